@@ -1,0 +1,1 @@
+"""Frozen networks that give one pooled vector for each image and layer."""

@@ -1,0 +1,101 @@
+"""The backbones, and what is known of each without loading it."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from aristotelian.errors import AristotelianError, unknown
+
+Pooling = Literal["mean", "cls"]
+Precision = Literal["auto", "fp32", "bf16"]
+
+HUB = "hub"
+RANDOM = "random"
+
+
+@dataclass(frozen=True)
+class BackboneSpec:
+    """
+    `depth` counts a VGG's convolutions and the other families' blocks; `width` is the last layer's size.
+    `patch` is set for transformers only. `weights` is `HUB`, `RANDOM` or a folder.
+    `revision` pins a commit of the Hub, or a folder's checksum.
+    """
+
+    name: str
+    family: Literal["vgg", "resnet", "vit", "dinov2"]
+    checkpoint: str
+    depth: int
+    width: int
+    patch: int | None = None
+    revision: str | None = None
+    weights: str = HUB
+
+    @property
+    def layers(self) -> list[str]:
+        """Layer names in depth order."""
+        numbers = range(1, self.depth + 1)
+        if self.family == "vgg":
+            return [f"conv{number}" for number in numbers]
+        blocks = [f"block{number}" for number in numbers]
+        return ["stem", *blocks] if self.family == "resnet" else [*blocks, "norm"]
+
+    @property
+    def poolings(self) -> list[Pooling]:
+        return ["mean", "cls"] if self.patch else ["mean"]
+
+    def with_weights(self, weights: str) -> "BackboneSpec":
+        return self if weights == HUB else replace(self, weights=weights, revision=None)
+
+    def check_layer(self, layer: str) -> None:
+        if layer not in self.layers:
+            raise unknown(f"{self.name} layer", layer, self.layers)
+
+    def check_pooling(self, pooling: str) -> None:
+        if pooling == "cls" and not self.patch:
+            raise AristotelianError(f"{self.name} is a CNN and has no CLS token. Set pooling to 'mean'.")
+        if pooling not in self.poolings:
+            raise unknown("pooling", pooling, self.poolings)
+
+    def check_image_size(self, size: int) -> None:
+        smallest = self.patch or 32  # Our CNNs halve an image five times.
+        if size < smallest:
+            raise AristotelianError(
+                f"image_size {size} is too small for {self.name}. Use {smallest} or more."
+            )
+        if self.patch and (spare := size % self.patch):
+            raise AristotelianError(
+                f"image_size {size} is not a multiple of {self.name}'s patch size, {self.patch}. "
+                f"Use {size - spare} or {size - spare + self.patch}."
+            )
+
+
+_REVISIONS = {
+    "resnet18": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "resnet50": "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "vit-base": "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3",
+    "dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "dinov2-base": "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    "dinov2-large": "47b73eefe95e8d44ec3623f8890bd894b6ea2d6c",
+}
+
+BACKBONES = {
+    spec.name: replace(spec, revision=_REVISIONS.get(spec.name))
+    for spec in (
+        BackboneSpec("vgg11", "vgg", "timm/vgg11.tv_in1k", 8, 512),
+        BackboneSpec("vgg16", "vgg", "timm/vgg16.tv_in1k", 13, 512),
+        BackboneSpec("vgg19", "vgg", "timm/vgg19.tv_in1k", 16, 512),
+        BackboneSpec("resnet18", "resnet", "timm/resnet18.a1_in1k", 8, 512),
+        BackboneSpec("resnet50", "resnet", "timm/resnet50.a1_in1k", 16, 2048),
+        BackboneSpec("resnet152", "resnet", "timm/resnet152.a1_in1k", 50, 2048),
+        BackboneSpec("vit-base", "vit", "google/vit-base-patch16-224", 12, 768, patch=16),
+        BackboneSpec("vit-large", "vit", "google/vit-large-patch16-224", 24, 1024, patch=16),
+        BackboneSpec("dinov2-small", "dinov2", "facebook/dinov2-small", 12, 384, patch=14),
+        BackboneSpec("dinov2-base", "dinov2", "facebook/dinov2-base", 12, 768, patch=14),
+        BackboneSpec("dinov2-large", "dinov2", "facebook/dinov2-large", 24, 1024, patch=14),
+    )
+}
+
+
+def find_backbone(name: str) -> BackboneSpec:
+    if name not in BACKBONES:
+        raise unknown("backbone", name, BACKBONES)
+    return BACKBONES[name]

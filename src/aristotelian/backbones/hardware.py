@@ -1,0 +1,43 @@
+"""Choose a device and a precision from what the machine has."""
+
+from typing import get_args
+
+import joblib
+import torch
+
+from aristotelian.backbones.catalog import Precision
+from aristotelian.errors import AristotelianError, unknown
+
+
+def choose_device(requested: str) -> torch.device:
+    """`auto` is the first of CUDA, MPS and the CPU that is present."""
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = ["cuda"] * bool(present) + present + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    if requested not in ("auto", *present):
+        raise AristotelianError(
+            f"This machine has no device {requested!r}. Set device to one of: auto, {', '.join(present)}."
+        )
+    return torch.device(present[0] if requested == "auto" else requested)
+
+
+def limit_threads(allowed: int) -> None:
+    """More threads than cores, as with `--cores 8` on a laptop, make torch several times slower."""
+    torch.set_num_threads(min(allowed, joblib.cpu_count()))
+
+
+def has_native_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    if device.type == "cpu":
+        capabilities = torch.cpu.get_capabilities()
+        return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return False
+
+
+def choose_precision(requested: str, device: torch.device) -> str:
+    """`auto` is bf16 only where the hardware has it: emulated, it is several times slower than fp32."""
+    if requested not in get_args(Precision):
+        raise unknown("precision", requested, get_args(Precision))
+    if requested == "auto":
+        return "bf16" if has_native_bf16(device) else "fp32"
+    return requested

@@ -1,0 +1,22 @@
+"""The one error that means "your input is at fault", and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AristotelianError(ValueError):
+    """A fault that the user can mend. The message names the cause and the cure."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> AristotelianError:
+    """The error for a name that is not among `choices`, suggesting the nearest one."""
+    choices = list(choices)
+    nearest = get_close_matches(str(name).lower(), choices, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return AristotelianError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def first_line(error: BaseException) -> str:
+    """What a library's error says, short enough to quote inside one of our messages."""
+    lines = str(error).strip().splitlines()
+    return lines[0].rstrip(".:") if lines else type(error).__name__

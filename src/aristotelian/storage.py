@@ -1,0 +1,132 @@
+"""Atomic, versioned and checksummed files. None of the formats can hold code."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import safetensors
+import safetensors.numpy
+
+from aristotelian.errors import AristotelianError, first_line
+
+HEADER = "aristotelian"
+REBUILD = "Delete it and run again."
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` once the block has ended without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A fixed name, so that the rerun of a killed job overwrites what that job left.
+    scratch = path.with_name(f".{path.name}.tmp")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def file_digest(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
+
+
+def content_digest(details: Mapping[str, Any], arrays: Mapping[str, np.ndarray] | None = None) -> str:
+    """SHA-256 of JSON-like details and of the names, types, shapes and values of arrays."""
+    digest = hashlib.sha256(json.dumps(details, sort_keys=True).encode())
+    for name, array in sorted((arrays or {}).items()):
+        digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array))
+    return digest.hexdigest()
+
+
+@contextmanager
+def reading(path: Path, cure: str = REBUILD) -> Iterator[None]:
+    """Report whatever a parser raises on a missing or damaged file as one message that names the file."""
+    try:
+        yield
+    except AristotelianError:
+        raise
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        pa.ArrowException,
+        safetensors.SafetensorError,
+    ) as error:
+        raise AristotelianError(f"{path} is missing or damaged ({first_line(error)}). {cure}") from error
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of stored file. Each file's header names its format and version, and carries its details."""
+
+    name: str
+    version: int
+
+    def header(self, details: Mapping[str, Any], arrays: Mapping[str, np.ndarray] | None = None) -> str:
+        checksum = content_digest(details, arrays)
+        fields = {"format": self.name, "version": self.version, "checksum": checksum, "details": details}
+        return json.dumps(fields, sort_keys=True, indent=1)
+
+    def details(
+        self, path: Path, header: str | bytes, arrays: Mapping[str, np.ndarray] | None = None
+    ) -> dict[str, Any]:
+        """Check a header against this format and the file's content. Call it inside `reading`."""
+        fields = json.loads(header)
+        if fields["format"] != self.name:
+            raise ValueError(f"its format is {fields['format']!r}, not {self.name!r}")
+        if fields["version"] > self.version:
+            raise AristotelianError(
+                f"{path} has version {fields['version']} of the {self.name} format, and this release reads "
+                f"up to version {self.version}. Upgrade aristotelian-manifolds."
+            )
+        if fields["checksum"] != content_digest(fields["details"], arrays):
+            raise ValueError("its checksum does not match")
+        return fields["details"]
+
+    def save_json(self, path: Path, details: Mapping[str, Any]) -> None:
+        write_text(path, self.header(details) + "\n")
+
+    def load_json(self, path: Path) -> dict[str, Any]:
+        with reading(path):
+            return self.details(path, path.read_bytes())
+
+    def save_arrays(self, path: Path, arrays: Mapping[str, np.ndarray], details: Mapping[str, Any]) -> None:
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        with atomic(path) as scratch:
+            scratch.write_bytes(safetensors.numpy.save(arrays, {HEADER: self.header(details, arrays)}))
+
+    def load_arrays(self, path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        with reading(path), safetensors.safe_open(path, "numpy") as file:
+            names = file.keys()
+            arrays = {name: file.get_tensor(name) for name in names}
+            return arrays, self.details(path, file.metadata()[HEADER], arrays)
+
+    def save_table(self, path: Path, table: pa.Table, details: Mapping[str, Any], **options: Any) -> None:
+        table = table.replace_schema_metadata({HEADER: self.header(details)})
+        with atomic(path) as scratch:
+            pq.write_table(table, scratch, write_page_checksum=True, **options)
+
+    def load_table(
+        self, path: Path, columns: list[str] | None = None, cure: str = REBUILD
+    ) -> tuple[pa.Table, dict[str, Any]]:
+        with reading(path, cure), pq.ParquetFile(path, page_checksum_verification=True) as file:
+            details = self.details(path, file.schema_arrow.metadata[HEADER.encode()])
+            return file.read(columns, use_threads=False), details
