@@ -1,0 +1,38 @@
+"""Aristotelian Manifolds, from downloads to tables. See docs/workflow.md."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+# Snakemake merges config files, and a study must inherit nothing from another.
+if not workflow.overwrite_configfiles:
+
+    configfile: "config.yaml"
+
+
+include: "rules/common.smk"
+include: "rules/data.smk"
+include: "rules/features.smk"
+include: "rules/sweep.smk"
+include: "rules/encoders.smk"
+include: "rules/evaluation.smk"
+include: "rules/report.smk"
+
+
+rule report:
+    """Every table and figure of the study."""
+    input:
+        RESULT_FILES,
+    default_target: True
+
+
+rule scores:
+    """The scores of the sweep and of both protocols."""
+    input:
+        SCORE_FILES,
+
+
+rule features:
+    """Every feature set: all the work that needs a backbone."""
+    input:
+        FEATURE_FILES,

@@ -1,0 +1,97 @@
+"""The study, its graph of keyed files, and the look-ups by which rules find their place in it."""
+
+import re
+import shlex
+import sys
+import time
+from pathlib import Path
+
+from aristotelian.config import scope
+from aristotelian.config.load import load_study
+from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.job import faults_since
+from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
+from aristotelian.report.catalog import RESULTS, SUFFIXES
+
+# `script:` hands this path to the shell unquoted, and exits 127 if it has a space.
+if Path(sys.executable).exists():
+    sys.executable = shlex.quote(sys.executable)
+
+STARTED = time.time()
+
+try:
+    STUDY = load_study(config, workflow.configfiles)
+    GRAPH = Graph(STUDY, Path(workflow.basedir))
+    RESULT_NODES = result_nodes(GRAPH)
+except AristotelianError as error:
+    sys.exit(f"Stopped: {error}")
+
+PATHS = GRAPH.patterns
+LOGS = f"{GRAPH.workdir}/logs"
+RESULTS_FOLDER = Path(scope.results_folder(STUDY)).as_posix()
+
+JOBS = [(*pair, role) for role in ("sweep", "all_way", "episodic") for pair in scope.pairs(STUDY, role)]
+FEATURE_FILES = [node.path for job in JOBS for node in GRAPH.features(*job)]
+SCORE_FILES = [GRAPH.scores(*job).path for job in JOBS]
+RESULT_FILES = [path for name in RESULT_NODES for path in result_files(GRAPH, name)]
+
+
+def one_of(names):
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
+
+
+# A cluster job reads the config again when it starts. If that was edited meanwhile, the job's key is no
+# longer among these, so it fails where it would have stored a wrong result under the old key.
+wildcard_constraints:
+    key=one_of(node.key for node in GRAPH.nodes.values()),
+    dataset=one_of(scope.datasets(STUDY)),
+    backbone=one_of(scope.backbones(STUDY)),
+    role="sweep|all_way|episodic",
+    split="validation|test",
+    part=r"\d+",
+
+
+def node_of(step, wildcards):
+    return GRAPH.nodes[PATHS[step].format(**wildcards)]
+
+
+def timeless(inputs, done):
+    """Inputs whose age is of no account, less the missing ones if the output is already there."""
+    kept = {}
+    for name, paths in inputs.items():
+        listed = [paths] if isinstance(paths, str) else paths
+        if not done or all(Path(path).exists() for path in listed):
+            kept[name] = ancient(paths)
+    return kept
+
+
+def inputs_of(step):
+    def inputs(wildcards):
+        node = node_of(step, wildcards)
+        return timeless(node.inputs, done=Path(node.path).exists())
+
+    return inputs
+
+
+def settings_of(step):
+    return lambda wildcards: node_of(step, wildcards).settings
+
+
+def code_of(step):
+    return lambda wildcards: node_of(step, wildcards).code
+
+
+def result_inputs(wildcards):
+    node = RESULT_NODES[wildcards.result]
+    marker = staleness_marker(node, [Path(path) for path in result_files(GRAPH, wildcards.result)])
+    return timeless(node.inputs, done=not marker) | ({"marker": marker} if marker else {})
+
+
+def results_of(kind):
+    return one_of(name for name in RESULT_NODES if RESULTS[name].kind == kind)
+
+
+onerror:
+    for fault in faults_since(Path(LOGS), STARTED):
+        print(f"\n{fault}\n", file=sys.stderr)

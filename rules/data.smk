@@ -1,0 +1,42 @@
+rule download:
+    """One raw file, from the mirror or its publisher. Compute nodes often have no network."""
+    output:
+        PATHS["download"],
+    log:
+        f"{LOGS}/download/{{source}}/{{file}}.log",
+    wildcard_constraints:
+        source=r"\w+",
+        file=one_of(Path(path).name for node in GRAPH.nodes.values() for path in node.inputs.get("raw", [])),
+    localrule: True
+    params:
+        settings=lambda wildcards: {"name": f"{wildcards.source}/{wildcards.file}"},
+    script:
+        "../workflow_scripts/download.py"
+
+
+rule image_store:
+    """A dataset's images, readable one at a time."""
+    input:
+        unpack(inputs_of("store")),
+    output:
+        PATHS["store"],
+    log:
+        f"{LOGS}/image_store/{{dataset}}/{{key}}.log",
+    params:
+        settings=settings_of("store"),
+    script:
+        "../workflow_scripts/image_store.py"
+
+
+rule sampling_plan:
+    """The images, trials and episodes of one role."""
+    input:
+        unpack(inputs_of("plan")),
+    output:
+        PATHS["plan"],
+    log:
+        f"{LOGS}/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.log",
+    params:
+        settings=settings_of("plan"),
+    script:
+        "../workflow_scripts/sampling_plan.py"

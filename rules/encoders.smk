@@ -1,0 +1,13 @@
+rule encoders:
+    """Each stage's encoder, fitted on the protocol's unlabelled images."""
+    input:
+        unpack(inputs_of("encoders")),
+    output:
+        PATHS["encoders"],
+    log:
+        f"{LOGS}/encoders/{{dataset}}/{{backbone}}/{{key}}.log",
+    params:
+        settings=settings_of("encoders"),
+        code=code_of("encoders"),
+    script:
+        "../workflow_scripts/encoders.py"

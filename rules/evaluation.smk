@@ -1,0 +1,28 @@
+rule all_way:
+    """The scores of each stage, metric and trial."""
+    input:
+        unpack(inputs_of("all_way")),
+    output:
+        PATHS["all_way"],
+    log:
+        f"{LOGS}/all_way/{{dataset}}/{{backbone}}/{{key}}.log",
+    params:
+        settings=settings_of("all_way"),
+        code=code_of("all_way"),
+    script:
+        "../workflow_scripts/all_way.py"
+
+
+rule episodic:
+    """The accuracy of each stage and metric in each episode."""
+    input:
+        unpack(inputs_of("episodic")),
+    output:
+        PATHS["episodic"],
+    log:
+        f"{LOGS}/episodic/{{dataset}}/{{backbone}}/{{key}}.log",
+    params:
+        settings=settings_of("episodic"),
+        code=code_of("episodic"),
+    script:
+        "../workflow_scripts/episodic.py"

@@ -1,0 +1,28 @@
+rule sweep:
+    """The accuracy of every layer, stage and size."""
+    input:
+        unpack(inputs_of("sweep")),
+    output:
+        PATHS["sweep"],
+    log:
+        f"{LOGS}/sweep/{{dataset}}/{{backbone}}/{{key}}.log",
+    params:
+        settings=settings_of("sweep"),
+        code=code_of("sweep"),
+    script:
+        "../workflow_scripts/sweep.py"
+
+
+rule selection:
+    """Each stage's layer and sizes: the sweep's best, or the fixed ones."""
+    input:
+        unpack(inputs_of("selection")),
+    output:
+        PATHS["selection"],
+    log:
+        f"{LOGS}/selection/{{dataset}}/{{backbone}}/{{key}}.log",
+    params:
+        settings=settings_of("selection"),
+        code=code_of("selection"),
+    script:
+        "../workflow_scripts/selection.py"

@@ -1,0 +1,108 @@
+"""Faults that lie between settings, or between a setting and a dataset or backbone."""
+
+from aristotelian.backbones.catalog import BACKBONES, HUB, RANDOM
+from aristotelian.config import scope
+from aristotelian.config.schema import Study
+from aristotelian.datasets.catalog import DATASETS
+from aristotelian.errors import AristotelianError, unknown
+
+
+def check_study(study: Study) -> None:
+    _check_datasets(study)
+    _check_backbone_options(study)
+    for name in scope.backbones(study):
+        spec = scope.backbone_spec(study, name)
+        spec.check_image_size(study.image_size)
+        spec.check_pooling(study.pooling)
+    _check_protocols(study)
+    _check_episodes(study)
+    _check_tables(study)
+
+
+def _check_datasets(study: Study) -> None:
+    for name in (*scope.datasets(study), *study.datasets):
+        if name not in DATASETS:
+            raise unknown("dataset", name, DATASETS)
+        if (resolution := scope.resolution(study, name)) not in DATASETS[name].files:
+            raise AristotelianError(
+                f"{name} has no file at {resolution} px. Set datasets.{name}.resolution to one of: "
+                f"{', '.join(map(str, DATASETS[name].files))}."
+            )
+    if not scope.datasets(study):
+        raise AristotelianError(
+            "The study has no dataset. Name one in all_way.datasets or episodic.datasets."
+        )
+    if study.sweep.datasets and not study.sweep.backbones:
+        raise AristotelianError("sweep.datasets has no backbone to run on. Name one in sweep.backbones.")
+
+
+def _check_backbone_options(study: Study) -> None:
+    for name, options in study.backbones.items():
+        spec = scope.backbone_spec(study, name)
+        reshaped = options.depth or options.width
+        if name in BACKBONES and (options.base or reshaped or options.weights == RANDOM):
+            raise AristotelianError(
+                f"backbones.{name} would give another network's results under the name {name}. Give it a "
+                f"name of its own, with `base: {options.base or name}`."
+            )
+        if reshaped and (options.weights == HUB or not spec.patch):
+            raise AristotelianError(
+                f"backbones.{name} sets depth or width, which only a transformer with its own `weights` can. "
+                "Remove them."
+            )
+        if options.revision and options.weights != HUB:
+            raise AristotelianError(
+                f"backbones.{name}.revision applies only to the Hub's weights. Remove it."
+            )
+
+
+def _check_protocols(study: Study) -> None:
+    for role, protocol in scope.protocols(study).items():
+        if protocol.datasets and not protocol.backbones:
+            raise AristotelianError(
+                f"{role}.datasets has no backbone to run on. Name one in {role}.backbones."
+            )
+        for name in protocol.datasets:
+            if (proper := scope.role_of(name)) != role:
+                reason = "share no class" if proper == "episodic" else "share their classes"
+                raise AristotelianError(
+                    f"The splits of {name} {reason}, so it does not suit {role}. Move it to {proper}.datasets."
+                )
+        if protocol.layer is not None:
+            for name in protocol.backbones:
+                scope.backbone_spec(study, name).check_layer(protocol.layer)
+        elif sizes := sorted(protocol.model_fields_set & {"n_components", "n_words"}):
+            raise AristotelianError(
+                f"{role}.{sizes[0]} applies only to a fixed layer; otherwise the sweep chooses it. "
+                f"Set {role}.layer, or set sweep.{sizes[0]} in its place."
+            )
+
+
+def _check_episodes(study: Study) -> None:
+    episodic = study.episodic
+    needed = max(episodic.shots) + episodic.queries
+    for name in episodic.datasets:
+        dataset = DATASETS[name]
+        if (classes := dataset.held_out[episodic.split]) < episodic.ways:
+            raise AristotelianError(
+                f"{name} has {classes} {episodic.split} classes, too few for {episodic.ways}-way episodes. "
+                f"Set episodic.ways to {classes} or less."
+            )
+        available = min(dataset.smallest_class, episodic.images_per_class or dataset.smallest_class)
+        if available < needed:
+            cure = ", or raise episodic.images_per_class" if needed <= dataset.smallest_class else ""
+            raise AristotelianError(
+                f"An episode needs {needed} images a class ({max(episodic.shots)} shots and {episodic.queries} "
+                f"queries), and {name} gives {available}. Lower episodic.shots or episodic.queries{cure}."
+            )
+
+
+def _check_tables(study: Study) -> None:
+    for table, names in scope.table_datasets(study).items():
+        for name in names:
+            if name not in DATASETS:
+                raise unknown("dataset", name, DATASETS)
+            if name not in study.episodic.datasets:
+                raise AristotelianError(
+                    f"tables.{table} names {name}, which is not in episodic.datasets. Add it there, or remove it."
+                )

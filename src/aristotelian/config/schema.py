@@ -1,0 +1,200 @@
+"""A study's settings. The defaults are the paper's sizes."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from aristotelian.backbones.catalog import HUB, Pooling, Precision
+
+Metric = Literal["mahalanobis", "euclidean", "cosine"]
+Split = Literal["validation", "test"]
+
+Item = TypeVar("Item")
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number, not yes or no")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _distinct(items: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(items))
+
+
+def _safe_name(name: str) -> str:
+    # Names become paths, wildcards, table cells and plot labels.
+    if not (name[:1].isalnum() and all(character.isalnum() or character in "_-." for character in name)):
+        raise ValueError("it should start with a letter or digit, and hold only those and '_', '-' or '.'")
+    return name
+
+
+def _no_braces(path: str) -> str:
+    if "{" in path or "}" in path:
+        raise ValueError("it should hold no braces, which Snakemake reads as wildcards")
+    return path
+
+
+Count = Annotated[int, BeforeValidator(_not_boolean), Field(gt=0)]
+Name = Annotated[str, AfterValidator(_safe_name)]
+Several = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Grid = Annotated[Several[Count], AfterValidator(sorted), Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_defaults(cls, value: Any) -> Any:
+        return {} if value is None else value
+
+
+class Sweep(Section):
+    datasets: Several[str] = []
+    """Datasets to sweep besides those of the two protocols."""
+    backbones: Several[str] = []
+    """Backbones to sweep on every dataset. A protocol's own are always swept on its own datasets."""
+    unlabelled: Count = 1000
+    """Training images that PCA and k-means are fitted on."""
+    labelled_per_class: Count = 64
+    """Dictionary entries for each class."""
+    evaluated: Count = 200
+    """Images that are scored."""
+    n_components: Grid = [64, 128, 256, 512]
+    """The values of A that Stage 2 tries."""
+    n_words: Grid = [64, 128, 256, 512]
+    """The values of V that Stage 3 tries."""
+    n_neighbors: Count = 3
+    """k."""
+    metric: Metric = "mahalanobis"
+    """The distance."""
+    lda: bool = True
+    """Whether to project by LDA first."""
+
+
+class Protocol(Section):
+    datasets: Several[str] = []
+    """The datasets to evaluate."""
+    backbones: Several[str] = []
+    """The backbones to evaluate. Each adds its rows to the tables."""
+    split: Split = "test"
+    """The images or classes that are scored."""
+    layer: str | None = None
+    """A fixed layer, in place of the sweep's choice."""
+    n_components: Count = 512
+    """With a fixed layer: Stage 2's A."""
+    n_words: Count = 256
+    """With a fixed layer: Stage 3's V."""
+    n_neighbors: Count = 15
+    """k."""
+    metrics: Annotated[Several[Metric], Field(min_length=1)] = ["mahalanobis", "euclidean", "cosine"]
+    """The distances."""
+
+
+class AllWay(Protocol):
+    lda: bool = True
+    """Whether to project by LDA first."""
+    unlabelled_per_class: Count = 5000
+    """Training images of each class that PCA and k-means are fitted on."""
+    labelled_per_class: Count = 512
+    """Dictionary entries for each class."""
+    trials: Count = 5
+    """Times that the dictionary is drawn."""
+    evaluated: Count | None = None
+    """A cap on the images that are scored. Unset, it is the whole split."""
+
+
+class Episodic(Protocol):
+    lda: bool = False
+    """Whether to project each episode by LDA first."""
+    unlabelled: Count = 500
+    """Images of the base classes that PCA and k-means are fitted on."""
+    ways: Annotated[Count, Field(ge=2)] = 5
+    """Classes in an episode."""
+    shots: Grid = [1, 5]
+    """Support images for each class."""
+    queries: Count = 15
+    """Query images for each class."""
+    episodes: Annotated[Count, Field(ge=2)] = 600
+    """Episodes to draw."""
+    views: Annotated[Count, Field(le=8)] = 8
+    """Views of each support image: 1 is the image alone, 4 its quarter turns, 8 all of D4."""
+    images_per_class: Count | None = None
+    """A cap on the pool that episodes are drawn from. Unset, it is every image."""
+
+
+class Tables(Section):
+    table3: Several[str] | None = None
+    """Table 3's datasets. Unset, they are the episodic datasets that are not in Table 4."""
+    table4: Several[str] | None = None
+    """Table 4's datasets. Unset, they are `cifar_fs` and `fc100`, where Table 3 does not name them."""
+
+
+class DatasetOptions(Section):
+    resolution: Count | None = None
+    """Which MedMNIST file to read: 28, 64, 128 or 224. Unset, it is 224."""
+
+
+class BackboneOptions(Section):
+    base: str | None = None
+    """For a name of your own: the built-in backbone whose architecture it has."""
+    weights: str = HUB
+    """`hub`, a folder that holds the Hub repository's files, or `random` (tests and timing only)."""
+    revision: str | None = None
+    """A commit, tag or branch of the Hub, in place of the pinned one."""
+    depth: Count | None = None
+    """A transformer's number of blocks, where it differs from its base's."""
+    width: Count | None = None
+    """A transformer's hidden size, where it differs from its base's."""
+
+
+class Study(Section):
+    name: Name
+    """The study's name, which every output carries."""
+    results: Annotated[str, AfterValidator(_no_braces), Field(min_length=1)] | None = None
+    """The folder for tables and figures. Unset, it is `results/<name>`."""
+    selection: Split = "validation"
+    """The split that the sweep scores. `test` replicates the paper, and flatters the results."""
+    seed: Annotated[int, BeforeValidator(_not_boolean), Field(ge=0, lt=2**32)] = 42
+    """The seed of every draw, and of k-means."""
+    image_size: Annotated[Count, Field(le=1024)] = 224
+    """The side, in pixels, that images are brought to."""
+    pooling: Pooling = "mean"
+    """The mean over patches, or a transformer's CLS token."""
+    stage3_components: Count = 512
+    """Stage 3's A."""
+    covariance: Literal["class", "pooled"] = "class"
+    """Whose covariance the Mahalanobis distance uses."""
+    ridge: Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, allow_inf_nan=False)] = 0.01
+    """The Mahalanobis ridge, relative to the variance within classes."""
+    precision: Precision = "auto"
+    """`auto` is bf16 where the hardware has it natively, else fp32."""
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
+    """Where backbones run: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`."""
+    parts: Count = 1
+    """Jobs to spread each feature set over."""
+    sweep: Sweep = Sweep()
+    all_way: AllWay = AllWay()
+    episodic: Episodic = Episodic()
+    tables: Tables = Tables()
+    datasets: Annotated[dict[str, DatasetOptions], BeforeValidator(lambda value: value or {})] = {}
+    backbones: Annotated[dict[Name, BackboneOptions], BeforeValidator(lambda value: value or {})] = {}
+
+
+# By dotted place; NAME stands for a dataset's or a backbone's.
+SECTIONS: dict[str, type[Section]] = {
+    "": Study,
+    "sweep": Sweep,
+    "all_way": AllWay,
+    "episodic": Episodic,
+    "tables": Tables,
+    "datasets.NAME": DatasetOptions,
+    "backbones.NAME": BackboneOptions,
+}

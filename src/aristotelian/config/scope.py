@@ -1,0 +1,74 @@
+"""What a study's settings come to: its backbones, and the pairs of dataset and backbone that each step runs."""
+
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+from aristotelian.backbones.catalog import BACKBONES, BackboneSpec
+from aristotelian.config.schema import AllWay, BackboneOptions, Episodic, Study
+from aristotelian.datasets.catalog import DATASETS
+from aristotelian.errors import unknown
+
+_TABLE4 = ("cifar_fs", "fc100")
+
+
+class Pair(NamedTuple):
+    dataset: str
+    backbone: str
+
+
+def protocols(study: Study) -> dict[str, AllWay | Episodic]:
+    return {"all_way": study.all_way, "episodic": study.episodic}
+
+
+def role_of(dataset: str) -> str:
+    """The protocol that a dataset is evaluated by."""
+    return "episodic" if DATASETS[dataset].few_shot else "all_way"
+
+
+def datasets(study: Study) -> list[str]:
+    return list(dict.fromkeys([*study.all_way.datasets, *study.episodic.datasets, *study.sweep.datasets]))
+
+
+def backbones(study: Study) -> list[str]:
+    return list(dict.fromkeys([*study.episodic.backbones, *study.all_way.backbones, *study.sweep.backbones]))
+
+
+def pairs(study: Study, role: str) -> list[Pair]:
+    """The pairs that `sweep`, `all_way` or `episodic` runs."""
+    if role != "sweep":
+        protocol = protocols(study)[role]
+        return [Pair(*pair) for pair in product(protocol.datasets, protocol.backbones)]
+    swept = [Pair(*pair) for pair in product(datasets(study), study.sweep.backbones)]
+    for name, protocol in protocols(study).items():
+        swept += pairs(study, name) if protocol.layer is None else []
+    return list(dict.fromkeys(swept))
+
+
+def table_datasets(study: Study) -> dict[str, list[str]]:
+    table3, table4 = study.tables.table3, study.tables.table4
+    if table4 is None:
+        table4 = [name for name in study.episodic.datasets if name in _TABLE4 and name not in (table3 or ())]
+    if table3 is None:
+        table3 = [name for name in study.episodic.datasets if name not in table4]
+    return {"table3": table3, "table4": table4}
+
+
+def resolution(study: Study, dataset: str) -> int:
+    options = study.datasets.get(dataset)
+    return (options and options.resolution) or next(iter(DATASETS[dataset].files))
+
+
+def backbone_spec(study: Study, name: str) -> BackboneSpec:
+    options = study.backbones.get(name, BackboneOptions())
+    base = options.base or name
+    if base not in BACKBONES:
+        own = [name for name, options in study.backbones.items() if options.base]
+        raise unknown("backbone", base, [*BACKBONES, *([] if options.base else own)])
+    spec = BACKBONES[base].with_weights(options.weights)
+    overrides = options.model_dump(include={"revision", "depth", "width"}, exclude_none=True)
+    return replace(spec, name=name, **overrides)
+
+
+def results_folder(study: Study) -> str:
+    return study.results or f"results/{study.name}"

@@ -1,0 +1,1 @@
+"""Per-layer features in Parquet shards: writing, resuming and reading."""

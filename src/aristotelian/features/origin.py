@@ -1,0 +1,40 @@
+"""What a feature set was made from. Its key holds what was asked for; its origin holds what that came to."""
+
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from aristotelian.errors import AristotelianError
+from aristotelian.storage import Format
+
+ORIGIN = Format("features-origin", 1)
+
+_MEANINGS = {
+    "precision": "precision",
+    "revision": "revision of the weights",
+    "data": "copy of the data",
+    "plan": "sampling plan",
+}
+
+
+def settle(folder: Path, proposed: Mapping[str, Any]) -> dict[str, Any]:
+    """The feature set's origin: `proposed`, unless another part or an earlier run came first."""
+    path = folder / "origin.json"
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch, suppress(FileExistsError):
+        draft = Path(scratch, path.name)
+        ORIGIN.save_json(draft, proposed)
+        path.hardlink_to(draft)  # Unlike a rename, a link never replaces a rival's file.
+    return ORIGIN.load_json(path)
+
+
+def check_same(path: Path, found: Mapping[str, Any], expected: Mapping[str, Any]) -> None:
+    """Refuse to mix the features at `path` with others that were made differently."""
+    for field, value in expected.items():
+        if found[field] != value:
+            raise AristotelianError(
+                f"{path} was made with another {_MEANINGS[field]} ({found[field]}, not {value}), and features "
+                f"of two kinds cannot be mixed. Delete the folder {path.parent} and run again."
+            )

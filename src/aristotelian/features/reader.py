@@ -1,0 +1,39 @@
+"""Read one layer of a feature set."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from aristotelian.features.origin import check_same
+from aristotelian.features.shards import MANIFEST, column_name, read_shard
+from aristotelian.protocols.plan import Plan
+
+
+class FeatureSet:
+    """The shards that `manifests` list, which must all have been made for `plan` and in one way."""
+
+    def __init__(self, manifests: Sequence[Path], plan: Plan) -> None:
+        contents = {path: MANIFEST.load_json(path) for path in manifests}
+        self.layers: list[str] = contents[manifests[0]]["layers"]
+        self.origin = contents[manifests[0]]["origin"] | {"plan": plan.checksum}
+        self._length = len(plan)
+        self._shards = []
+        for path, manifest in contents.items():
+            check_same(path, manifest["origin"], self.origin)
+            self._shards += [
+                (path.with_name(name), start, path) for name, start in manifest["shards"].items()
+            ]
+
+    def read(self, layer: str, pooling: str) -> np.ndarray:
+        """float32 (M, Z): a row for each row of the plan."""
+        name = column_name(layer, pooling)
+        features = np.empty((0, 0), np.float32)
+        for path, start, manifest in self._shards:
+            cure = f"Delete {manifest} and run again: only the bad shards are extracted anew."
+            columns, origin = read_shard(path, start, [name], cure)
+            check_same(path, origin, self.origin)
+            if not features.size:
+                features = np.full((self._length, columns[name].shape[1]), np.nan, np.float32)
+            features[start : start + len(columns[name])] = columns[name]
+        return features

@@ -1,0 +1,53 @@
+"""A shard: consecutive rows of a plan, with one fixed-size-list column for each layer and pooling."""
+
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from aristotelian.storage import REBUILD, Format, reading
+
+SHARD = Format("features", 1)
+MANIFEST = Format("features-manifest", 1)
+ROWS = 256
+
+
+def shard_name(number: int) -> str:
+    return f"shard{number:05}.parquet"
+
+
+def column_name(layer: str, pooling: str) -> str:
+    return f"{layer}.{pooling}"
+
+
+def write_shard(path: Path, start: int, columns: Mapping[str, np.ndarray], origin: Mapping[str, Any]) -> None:
+    """`columns` are float32 (N, Z), for the rows of the plan from `start` on."""
+    table = pa.table(
+        {
+            name: pa.FixedSizeListArray.from_arrays(array.ravel(), array.shape[1])
+            for name, array in columns.items()
+        }
+    )
+    checksums = {name: zlib.crc32(np.ascontiguousarray(array)) for name, array in columns.items()}
+    details = {"origin": origin, "start": start, "checksums": checksums}
+    # Activations neither repeat nor compress.
+    SHARD.save_table(path, table, details, compression="none", use_dictionary=False, write_statistics=False)
+
+
+def read_shard(
+    path: Path, start: int, names: list[str], cure: str = REBUILD
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The named columns, verified, and the shard's origin."""
+    table, details = SHARD.load_table(path, names, cure)
+    columns = {}
+    with reading(path, cure):
+        if details["start"] != start:
+            raise ValueError(f"it starts at row {details['start']}, not {start}")
+        for name in names:
+            columns[name] = table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+            if zlib.crc32(columns[name]) != details["checksums"][name]:
+                raise ValueError(f"the checksum of {name} does not match")
+    return columns, details["origin"]

@@ -1,0 +1,1 @@
+"""The estimators, and the tensor functions that they share with the protocols."""

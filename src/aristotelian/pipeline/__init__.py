@@ -1,0 +1,1 @@
+"""What the Snakefile needs to know: paths, keys and stamps. Nothing here imports Snakemake."""

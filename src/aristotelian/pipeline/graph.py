@@ -1,0 +1,180 @@
+"""A study's files, and what each is made from.
+
+Each file's path holds a key: a hash of its upstream keys, its settings and its code. So a file that exists is
+right, whatever its modification time, and a change of settings or code leads to new paths.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec
+from aristotelian.backbones.weights import folder_files
+from aristotelian.config import scope
+from aristotelian.config.schema import Study
+from aristotelian.datasets.catalog import DATASETS
+from aristotelian.pipeline.keys import KEY_LENGTH, VERSIONS, remembered_digest, source_digest
+from aristotelian.storage import content_digest
+
+# The steps that hash their source, and the module that each one's script calls.
+_MODULES = {
+    "sweep": "aristotelian.protocols.sweep",
+    "selection": "aristotelian.protocols.selection",
+    "encoders": "aristotelian.protocols.encoders",
+    "all_way": "aristotelian.protocols.all_way",
+    "episodic": "aristotelian.protocols.episodic",
+}
+
+# The settings of each role that decide which images it embeds.
+_SIZES = {
+    "sweep": {"unlabelled", "labelled_per_class", "evaluated"},
+    "all_way": {"unlabelled_per_class", "labelled_per_class", "trials", "evaluated"},
+    "episodic": {"unlabelled", "ways", "shots", "queries", "episodes", "images_per_class"},
+}
+
+
+@dataclass(frozen=True)
+class Node:
+    """One job's output. `code` maps a module to the digest that its source had when the graph was built."""
+
+    path: str
+    key: str
+    inputs: Mapping[str, str | list[str]] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    code: Mapping[str, str] = field(default_factory=dict)
+
+
+class Graph:
+    """Each method gives the node of one step, and records it in `nodes` together with all that it needs."""
+
+    def __init__(self, study: Study, basedir: Path) -> None:
+        self.study, self.basedir = study, basedir
+        self.workdir = work = f"data/studies/{study.name}"
+        self.nodes: dict[str, Node] = {}
+        self.source_digest = cache(source_digest)
+        pair = "{dataset}/{backbone}"
+        self.patterns = {
+            "download": "data/raw/{source}/{file}",
+            "weights": "data/weights/{backbone}/{key}.json",
+            "store": "data/images/{dataset}/{key}/index.parquet",
+            "plan": f"{work}/plans/{{dataset}}/{{role}}-{{split}}/{{key}}.safetensors",
+            "features": f"{work}/features/{pair}/{{role}}-{{split}}/{{key}}/part{{part}}of{study.parts}.json",
+            "sweep": f"{work}/sweeps/{pair}/{{key}}.parquet",
+            "selection": f"{work}/selections/{pair}/{{key}}.json",
+            "encoders": f"{work}/encoders/{pair}/{{key}}.safetensors",
+            "all_way": f"{work}/all_way/{pair}/{{key}}.parquet",
+            "episodic": f"{work}/episodic/{pair}/{{key}}.parquet",
+        }
+
+    def weights(self, backbone: str) -> Node:
+        spec = scope.backbone_spec(self.study, backbone)
+        if spec.weights not in (HUB, RANDOM):
+            checksums = {path.name: remembered_digest(path) for path in folder_files(spec)}
+            spec = replace(spec, revision=content_digest(checksums))
+        return self._add("weights", {"backbone": backbone}, {}, _identity(spec), {"backbone": spec})
+
+    def store(self, dataset: str) -> Node:
+        entry = DATASETS[dataset]
+        files = entry.files[scope.resolution(self.study, dataset)]
+        inputs: dict[str, Any] = {"raw": [f"data/raw/{file}" for file in files]}
+        identity = {"dataset": dataset, "files": files}
+        if entry.class_splits:
+            path = self.basedir / "data" / "splits" / entry.class_splits
+            inputs["class_splits"] = str(path)
+            identity["classes"] = path.read_text(encoding="utf-8-sig").split()
+        settings = {"dataset": dataset, "reader": entry.reader}
+        return self._add("store", {"dataset": dataset}, {}, identity, settings, inputs)
+
+    def plan(self, dataset: str, role: str) -> Node:
+        study = self.study
+        place = {"dataset": dataset, "role": role, "split": self._split(role)}
+        sizes = getattr(study, role).model_dump(include=_SIZES[role])
+        settings = place | {"few_shot": DATASETS[dataset].few_shot, "seed": study.seed, "sizes": sizes}
+        if role == "episodic":
+            sizes["shots"] = max(sizes["shots"])
+            settings["views"] = study.episodic.views
+        return self._add("plan", place, {"store": self.store(dataset)}, settings)
+
+    def features(self, dataset: str, backbone: str, role: str) -> list[Node]:
+        """A manifest for each part. The parts share a key and a folder, so `parts` changes no shard."""
+        study = self.study
+        weights = self.weights(backbone)
+        upstream = {"store": self.store(dataset), "plan": self.plan(dataset, role), "weights": weights}
+        identity = {"image_size": study.image_size, "precision": study.precision}
+        settings = identity | {"backbone": weights.settings["backbone"], "device": study.device}
+        settings |= {"parts": study.parts, "title": f"{backbone} on {dataset}, {role}"}
+        place = {"dataset": dataset, "backbone": backbone, "role": role, "split": self._split(role)}
+        return [
+            self._add("features", place | {"part": str(part)}, upstream, identity, settings | {"part": part})
+            for part in range(1, study.parts + 1)
+        ]
+
+    def scores(self, dataset: str, backbone: str, role: str) -> Node:
+        """The scores of `sweep`, `all_way` or `episodic`."""
+        study = self.study
+        upstream = self._embedded(dataset, backbone, role)
+        settings = study.model_dump(include={"pooling", "covariance", "ridge"})
+        own = {"n_neighbors", "lda", "metric", "metrics", "shots"}
+        if role == "sweep":
+            own |= {"n_components", "n_words"}
+            settings |= study.model_dump(include={"stage3_components", "seed"})
+        else:
+            upstream["encoders"] = self.encoders(dataset, backbone)
+        settings |= getattr(study, role).model_dump(include=own)
+        return self._add(role, {"dataset": dataset, "backbone": backbone}, upstream, settings)
+
+    def selection(self, dataset: str, backbone: str) -> Node:
+        study = self.study
+        protocol = scope.protocols(study)[scope.role_of(dataset)]
+        place = {"dataset": dataset, "backbone": backbone}
+        if protocol.layer is None:
+            return self._add("selection", place, {"sweep": self.scores(dataset, backbone, "sweep")}, {})
+        fixed = protocol.model_dump(include={"layer", "n_components", "n_words"})
+        return self._add(
+            "selection", place, {}, {"fixed": fixed | {"stage3_components": study.stage3_components}}
+        )
+
+    def encoders(self, dataset: str, backbone: str) -> Node:
+        upstream = self._embedded(dataset, backbone, scope.role_of(dataset))
+        upstream["selection"] = self.selection(dataset, backbone)
+        settings = self.study.model_dump(include={"pooling", "seed"})
+        return self._add("encoders", {"dataset": dataset, "backbone": backbone}, upstream, settings)
+
+    def _embedded(self, dataset: str, backbone: str, role: str) -> dict[str, Node | list[Node]]:
+        return {"plan": self.plan(dataset, role), "features": self.features(dataset, backbone, role)}
+
+    def _split(self, role: str) -> str:
+        return self.study.selection if role == "sweep" else scope.protocols(self.study)[role].split
+
+    def _add(
+        self,
+        step: str,
+        place: Mapping[str, str],
+        upstream: Mapping[str, Node | Sequence[Node]],
+        identity: Mapping[str, Any],
+        settings: Mapping[str, Any] | None = None,
+        files: Mapping[str, str | list[str]] | None = None,
+    ) -> Node:
+        """`identity` goes into the key. The job gets `settings`, which are the same unless they are given."""
+        inputs, keys = dict(files or {}), {}
+        for name, nodes in upstream.items():
+            inputs[name] = nodes.path if isinstance(nodes, Node) else [node.path for node in nodes]
+            keys[name] = nodes.key if isinstance(nodes, Node) else nodes[0].key
+        code = {_MODULES[step]: self.source_digest(_MODULES[step])} if step in _MODULES else {}
+        ingredients = {
+            "step": step,
+            "upstream": keys,
+            "identity": identity,
+            "code": code or VERSIONS.get(step),
+        }
+        key = content_digest(ingredients)[:KEY_LENGTH]
+        path = self.patterns[step].format(key=key, **place)
+        self.nodes[path] = Node(path, key, inputs, identity if settings is None else settings, code)
+        return self.nodes[path]
+
+
+def _identity(spec: BackboneSpec) -> dict[str, Any]:
+    """A folder of weights counts by its content, which is its revision, and not by where it lies."""
+    return asdict(spec) | {"weights": spec.weights if spec.weights in (HUB, RANDOM) else "folder"}

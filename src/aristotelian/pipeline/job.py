@@ -1,0 +1,56 @@
+"""What surrounds every job: its log, a check of its code, and one plain message if it fails."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.keys import source_digest
+
+_FAULT = "Stopped: "
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def job(logs: list[str], inputs: Mapping[str, Any], code: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    """Run a script's one call. It yields the rule's named inputs as paths."""
+    logging.basicConfig(filename=logs[0], filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
+    logging.getLogger("aristotelian").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    started = time.monotonic()
+    try:
+        for module, digest in code.items():
+            if source_digest(module) != digest:
+                raise AristotelianError(
+                    f"The code behind {module} was edited after this run began. Run again, and start long runs "
+                    "from a checkout of their own."
+                )
+        yield {
+            name: Path(value) if isinstance(value, str) else [Path(path) for path in value]
+            for name, value in inputs.items()
+        }
+    except AristotelianError as error:
+        log.error("%s%s", _FAULT, error)
+        sys.exit(1)
+    except OSError as error:
+        log.error("%s%s. Check the disk's free space and permissions, and run again.", _FAULT, error)
+        sys.exit(1)
+    except Exception:
+        log.exception("This is a fault in aristotelian-manifolds itself")
+        raise
+    log.info("Done in %.1f s", time.monotonic() - started)
+
+
+def faults_since(logs: Path, started: float) -> list[str]:
+    """The distinct messages of the jobs that failed in this run, for the last lines of its output."""
+    faults = []
+    for path in sorted(logs.rglob("*.log")):
+        if path.stat().st_mtime >= started:
+            _, found, message = path.read_text(encoding="utf-8").rpartition(_FAULT)
+            faults += [found + message.strip()] if found else []
+    return list(dict.fromkeys(faults))

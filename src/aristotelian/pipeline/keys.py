@@ -1,0 +1,51 @@
+"""The ingredients of a key: a step's code, and the content of files that come from outside the workflow."""
+
+import ast
+import json
+from functools import cache
+from pathlib import Path
+
+from aristotelian.storage import content_digest, file_digest, write_text
+
+KEY_LENGTH = 16
+
+# Hashing these steps' source would let an edit to a comment cost days of extraction. Raise a number whenever
+# the step's output changes; tests/pipeline/test_versions.py fails until you do.
+VERSIONS = {"store": 1, "plan": 1, "features": 1}
+
+_PACKAGE = Path(__file__).parents[1]
+_DIGESTS = Path("data/digests")
+
+
+def source_digest(module: str) -> str:
+    """A hash of one of our modules and of all of ours that it imports, directly or not."""
+    sources: dict[str, str] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        path = _PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
+        if name not in sources and name.startswith(f"{_PACKAGE.name}.") and path.is_file():
+            sources[name] = path.read_text(encoding="utf-8")
+            waiting += _imports(sources[name])
+    return content_digest(sources)
+
+
+def remembered_digest(path: Path) -> str:
+    """A file's SHA-256, read again only when the file system says that the file has changed."""
+    status = path.stat()
+    state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    note = _DIGESTS / content_digest({"path": str(path.resolve()), "state": state})
+    if not note.exists():
+        write_text(note, json.dumps(file_digest(path)))
+    return json.loads(note.read_bytes())
+
+
+@cache
+def _imports(source: str) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return names

@@ -1,0 +1,1 @@
+"""Sampling, the layer sweep, selection, and the all-way and episodic evaluations."""

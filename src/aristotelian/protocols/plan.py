@@ -1,0 +1,46 @@
+"""The sampling plan: which images a role embeds, and what each is used for."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from aristotelian.storage import Format, content_digest
+
+FORMAT = Format("plan", 1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Row `i` of a feature set is view `views[i]` of image `images[i]` of the store, for `i` below M.
+
+    images, views: (M,)
+    digests: (M,) the images' pixel digests
+    labels: (M,) class numbers; -1 for an image of a base class
+    unlabelled: (U,) rows that the encoders are fitted on
+    labelled: (trials, N) rows, or (episodes, ways, shots, views) rows; fewer shots take the first ones
+    evaluated: (Q,) rows, or (episodes, ways, queries) rows
+    """
+
+    images: np.ndarray
+    views: np.ndarray
+    digests: np.ndarray
+    labels: np.ndarray
+    unlabelled: np.ndarray
+    labelled: np.ndarray
+    evaluated: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    @cached_property
+    def checksum(self) -> str:
+        return content_digest({}, asdict(self))
+
+    def save(self, path: Path, classes: list[str]) -> None:
+        FORMAT.save_arrays(path, asdict(self), {"classes": classes})
+
+    @classmethod
+    def load(cls, path: Path) -> "Plan":
+        return cls(**FORMAT.load_arrays(path)[0])

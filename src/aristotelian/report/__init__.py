@@ -1,0 +1,1 @@
+"""Tidy scores, tables and figures."""
