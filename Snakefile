@@ -1,4 +1,4 @@
-"""Aristotelian Manifolds, from downloads to tables. See docs/workflow.md."""
+# Aristotelian Manifolds, from downloads to tables. See docs/workflow.md.
 
 from snakemake.utils import min_version
 
@@ -20,10 +20,10 @@ include: "rules/report.smk"
 
 
 rule report:
+    default_target: True
     """Every table and figure of the study."""
     input:
         RESULT_FILES,
-    default_target: True
 
 
 rule scores:

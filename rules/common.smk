@@ -1,4 +1,4 @@
-"""The study, its graph of keyed files, and the look-ups by which rules find their place in it."""
+# The study, its graph of keyed files, and the look-ups by which rules find their place in it.
 
 import re
 import shlex

@@ -4,8 +4,8 @@ rule weights:
         PATHS["weights"],
     log:
         f"{LOGS}/weights/{{backbone}}/{{key}}.log",
-    localrule: True
     priority: 10
+    localrule: True
     params:
         settings=settings_of("weights"),
     script:

@@ -1,7 +1,5 @@
 from pathlib import Path
 
-from snakemake.script import snakemake
-
 from aristotelian.datasets.download import download
 from aristotelian.pipeline.job import job
 

@@ -1,7 +1,5 @@
 from pathlib import Path
 
-from snakemake.script import snakemake
-
 from aristotelian.features.extract import extract
 from aristotelian.pipeline.job import job
 

@@ -1,7 +1,5 @@
 from pathlib import Path
 
-from snakemake.script import snakemake
-
 from aristotelian.datasets.build import build_store
 from aristotelian.pipeline.job import job
 

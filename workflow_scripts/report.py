@@ -1,7 +1,5 @@
 from pathlib import Path
 
-from snakemake.script import snakemake
-
 from aristotelian.pipeline.job import job
 from aristotelian.pipeline.results import write_stamp
 from aristotelian.report.render import write_result

@@ -1,7 +1,5 @@
 from pathlib import Path
 
-from snakemake.script import snakemake
-
 from aristotelian.backbones.weights import write_receipt
 from aristotelian.pipeline.job import job
 

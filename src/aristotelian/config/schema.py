@@ -172,7 +172,7 @@ class Study(Section):
     """Stage 3's A."""
     covariance: Literal["class", "pooled"] = "class"
     """Whose covariance the Mahalanobis distance uses."""
-    ridge: Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, allow_inf_nan=False)] = 0.01
+    ridge: Annotated[float, BeforeValidator(_not_boolean), Field(ge=1e-8, allow_inf_nan=False)] = 0.01
     """The Mahalanobis ridge, relative to the variance within classes."""
     precision: Precision = "auto"
     """`auto` is bf16 where the hardware has it natively, else fp32."""

@@ -38,7 +38,13 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
             "scores": [node.path for node in scores],
             "published": str(published),
         }
-        settings = {"name": name, "study": study, "pairs": pairs}
+        settings = {
+            "name": name,
+            "module": result.module,
+            "role": result.role,
+            "study": study,
+            "pairs": pairs,
+        }
         nodes[name] = Node(f"{graph.workdir}/stamps/{name}.json", key, inputs, settings, code)
     return nodes
 

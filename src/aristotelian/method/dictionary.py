@@ -1,0 +1,118 @@
+"""The supervised concept synthesis phase (section 4.2 of the paper)."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from aristotelian.method.distances import METRICS
+from aristotelian.method.encoding import project
+from aristotelian.method.lda import discriminant_axes
+from aristotelian.method.tensors import as_tensor
+from aristotelian.method.unsupervised import row_keys
+from aristotelian.method.votes import build_dictionary, vote_shares
+
+# Query-entry pairs in one step of `predict`, which bounds its memory at about 200 MB.
+_PAIRS = 1 << 21
+
+
+class ConceptDictionary(ClassifierMixin, BaseEstimator):
+    """Classify encodings, (N, D), by the vote of their nearest labelled entries.
+
+    Equally distant entries go by Euclidean distance, and tied votes by summed distance. The order of the
+    entries and the names of the classes change no prediction.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        k, capped at the number of entries. Every vote counts the same, so a class with far fewer than k
+        entries is outvoted by larger ones.
+    metric : {"mahalanobis", "euclidean", "cosine"}
+    lda : bool
+        Whether to project onto the discriminant axes first (Equation 6).
+    covariance : {"class", "pooled"}
+        Whether the Mahalanobis distance to an entry uses its own class's covariance, or all classes' together.
+    ridge : float
+        Added to that covariance's diagonal, as a fraction of the mean variance within classes.
+
+    Attributes
+    ----------
+    classes_ : (C,) array
+    centre_ : (D,) array
+    axes_ : (m, D) array, m < C
+        The LDA projection; both are None without `lda`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
+        "metric": [StrOptions(set(METRICS))],
+        "lda": ["boolean"],
+        "covariance": [StrOptions({"class", "pooled"})],
+        "ridge": [Interval(Real, 1e-8, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int = 15,
+        metric: str = "mahalanobis",
+        lda: bool = True,
+        covariance: str = "class",
+        ridge: float = 0.01,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.lda = lda
+        self.covariance = covariance
+        self.ridge = ridge
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self._validate_params()
+        entries, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        self._class_order, members = _canonical_order(entries, numbers)
+        entries, sizes = entries[np.concatenate(members)], [len(rows) for rows in members]
+        self.centre_, self.axes_ = discriminant_axes(entries, sizes) if self.lda else (None, None)
+        self._dictionary = build_dictionary(
+            self._concepts(entries), sizes, [self.metric], self.covariance, self.ridge
+        )
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """(Q, C) shares of the vote. The winner of a tie gets half a vote more, to agree with `predict`."""
+        check_is_fitted(self)
+        queries = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        shares = np.empty((len(queries), len(self.classes_)))
+        step = max(1, _PAIRS // sum(self._dictionary.sizes))
+        for start in range(0, len(queries), step):
+            concepts = self._concepts(queries[start : start + step])
+            (voted,) = vote_shares(concepts, self._dictionary, [self.metric], self.n_neighbors)
+            shares[start : start + step, self._class_order] = voted[0].numpy()
+        return shares
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def _concepts(self, encodings: np.ndarray) -> Any:
+        """A batch of one, as the tensor functions take it."""
+        vectors = as_tensor(encodings)[None]
+        if self.centre_ is None or self.axes_ is None:
+            return vectors
+        return project(vectors, as_tensor(self.centre_), as_tensor(self.axes_))
+
+
+def _canonical_order(entries: np.ndarray, numbers: np.ndarray) -> tuple[list[int], list[np.ndarray]]:
+    """The class numbers and each class's rows, ordered by the entries' values alone.
+
+    Every sum then runs in one order and every last tie falls one way, however the data was shuffled or named.
+    """
+    _, ranks = np.unique(row_keys(entries), return_inverse=True)
+    members = np.split(np.lexsort((ranks, numbers)), np.cumsum(np.bincount(numbers))[:-1])
+    order = sorted(range(len(members)), key=lambda number: ranks[members[number]].tolist())
+    return order, [members[number] for number in order]

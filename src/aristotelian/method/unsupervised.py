@@ -1,0 +1,49 @@
+"""Fit the alphabet (PCA) and the vocabulary (k-means) to unlabelled features."""
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+
+def principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean (Z,) of (N, Z) features, and as many axes (rank, Z) as they span, by falling variance.
+
+    The first A axes are the PCA to A components, so one call serves every A.
+    """
+    mean = features.mean(axis=0, dtype=np.float64)
+    centred = features - mean
+    # Decompose whichever of the two Gram matrices is smaller.
+    wide = len(centred) < centred.shape[1]
+    energies, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    # Below this lies the rounding of the features themselves, or of the decomposition.
+    noise = max(
+        float(np.finfo(features.dtype).eps) ** 2 * (energies.sum() + len(features) * mean @ mean),
+        np.finfo(np.float64).eps * max(centred.shape) * energies[-1],
+    )
+    axes = vectors[:, energies > noise].T[::-1]
+    if not len(axes):
+        return mean, np.eye(1, len(mean))
+    if wide:
+        axes = axes @ centred
+    # An eigenvector's sign is arbitrary, and differs between LAPACK builds.
+    largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1, keepdims=True), axis=1)
+    return mean, axes * np.sign(largest) / np.linalg.norm(axes, axis=1, keepdims=True)
+
+
+def distinct_rows(features: np.ndarray) -> np.ndarray:
+    """The position of the first of each set of equal rows."""
+    return np.sort(np.unique(row_keys(features), return_index=True)[1])
+
+
+def row_keys(features: np.ndarray) -> np.ndarray:
+    """One sortable value for each row, equal exactly where the rows are."""
+    rows = np.ascontiguousarray(features + 0.0)  # Adding zero turns -0.0 into 0.0.
+    return rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+
+
+def vocabulary(
+    alphabet: np.ndarray, distinct: np.ndarray, n_words: int, random_state: int | np.random.RandomState | None
+) -> np.ndarray:
+    """k-means centroids (V, A) of (N, A) points, of which the rows `distinct` are the different ones."""
+    if n_words >= len(distinct):
+        return alphabet[distinct]
+    return KMeans(n_words, n_init=1, random_state=random_state).fit(alphabet).cluster_centers_

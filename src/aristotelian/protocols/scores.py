@@ -1,0 +1,33 @@
+"""Stored scores: a tidy table for one dataset, backbone and role, and the facts that hold for all its rows."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from aristotelian.features.reader import FeatureSet
+from aristotelian.protocols.plan import Plan
+from aristotelian.storage import Format
+
+FORMAT = Format("scores", 1)
+
+# Empty where a stage has no such step.
+SIZE_COLUMNS = ["n_components", "n_words", "n_components_used", "n_words_used"]
+
+
+def save_scores(path: Path, rows: Sequence[Mapping[str, Any]], plan: Plan, features: FeatureSet) -> None:
+    """The counts are of the distinct images that were used, which can be fewer than the config's caps."""
+    frame = pd.DataFrame(rows).astype(dict.fromkeys(SIZE_COLUMNS, "Int64"))
+    labelled = plan.labelled[0] if plan.labelled.ndim == 2 else plan.labelled
+    uses = {"n_unlabelled": plan.unlabelled, "n_labelled": labelled, "n_evaluated": plan.evaluated}
+    counts = {name: len(np.unique(plan.images[used])) for name, used in uses.items()}
+    FORMAT.save_table(path, pa.table(frame), {"counts": counts, "origin": features.origin})
+
+
+def load_scores(path: Path) -> pd.DataFrame:
+    table, details = FORMAT.load_table(path)
+    frame = table.to_pandas().astype(dict.fromkeys(SIZE_COLUMNS, "Int64"))
+    return frame.assign(**details["counts"], precision=details["origin"]["precision"])

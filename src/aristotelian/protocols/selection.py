@@ -1,0 +1,42 @@
+"""Choose each stage's layer and sizes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from aristotelian.protocols.scores import load_scores
+from aristotelian.storage import Format
+
+FORMAT = Format("selection", 1)
+
+
+class Choice(NamedTuple):
+    stage: int
+    layer: str
+    n_components: int | None = None
+    n_words: int | None = None
+
+
+def write_selection(
+    output: Path, sweep: Path | None = None, *, fixed: Mapping[str, Any] | None = None
+) -> None:
+    """The sweep's best, or else what the config fixes."""
+    choices = best_choices(load_scores(sweep)) if sweep else _fixed_choices(**(fixed or {}))
+    FORMAT.save_json(output, {"stages": [choice._asdict() for choice in choices]})
+
+
+def load_selection(path: Path) -> list[Choice]:
+    return [Choice(**stage) for stage in FORMAT.load_json(path)["stages"]]
+
+
+def best_choices(sweep: pd.DataFrame) -> list[Choice]:
+    """Ties go to the shallower layer, then to the smaller size."""
+    order = ["stage", "accuracy", "depth", "n_components", "n_words"]
+    best = sweep.sort_values(order, ascending=[name != "accuracy" for name in order]).drop_duplicates("stage")
+    return [Choice(**row) for row in best[list(Choice._fields)].to_dict("records")]
+
+
+def _fixed_choices(layer: str, n_components: int, n_words: int, stage3_components: int) -> list[Choice]:
+    return [Choice(1, layer), Choice(2, layer, n_components), Choice(3, layer, stage3_components, n_words)]

@@ -1,0 +1,70 @@
+"""The layer-wise characterisation sweep (the paper's Table 1)."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aristotelian.features.reader import FeatureSet
+from aristotelian.method.dictionary import ConceptDictionary
+from aristotelian.method.encoding import full_encoding, project
+from aristotelian.method.tensors import as_tensor
+from aristotelian.method.unsupervised import distinct_rows, principal_axes, vocabulary
+from aristotelian.progress import progress
+from aristotelian.protocols.plan import Plan
+from aristotelian.protocols.scores import save_scores
+
+
+def write_sweep(
+    output: Path,
+    plan: Path,
+    features: Sequence[Path],
+    *,
+    pooling: str,
+    n_components: Sequence[int],
+    n_words: Sequence[int],
+    stage3_components: int,
+    seed: int,
+    **classifier: Any,
+) -> None:
+    """Score every layer at every stage and size. `classifier` holds the arguments of `ConceptDictionary`."""
+    drawn = Plan.load(plan)
+    embedded = FeatureSet(features, drawn)
+    labelled, evaluated = drawn.labelled[0], drawn.evaluated
+    rows = []
+    for depth, layer in enumerate(progress(embedded.layers, "sweep", unit=" layers"), start=1):
+        raw = embedded.read(layer, pooling)
+        for setting, encoded in encodings(
+            raw, drawn.unlabelled, n_components, n_words, stage3_components, seed
+        ):
+            dictionary = ConceptDictionary(**classifier).fit(encoded[labelled], drawn.labels[labelled])
+            accuracy = 100 * np.mean(dictionary.predict(encoded[evaluated]) == drawn.labels[evaluated])
+            rows.append({"layer": layer, "depth": depth, **setting, "accuracy": accuracy})
+    save_scores(output, rows, drawn, embedded)
+
+
+def encodings(
+    raw: np.ndarray,
+    unlabelled: np.ndarray,
+    n_components: Sequence[int],
+    n_words: Sequence[int],
+    stage3_components: int,
+    seed: int,
+) -> Iterator[tuple[dict[str, int], np.ndarray]]:
+    """What a `HierarchicalEncoder` would make of `raw` at each setting, from one decomposition."""
+    yield {"stage": 1}, raw
+    mean, axes = principal_axes(raw[unlabelled])
+    components = project(
+        as_tensor(raw), as_tensor(mean), as_tensor(axes[: max(*n_components, stage3_components)])
+    )
+    for size in n_components:
+        alphabet = components[:, :size]
+        yield {"stage": 2, "n_components": size, "n_components_used": alphabet.shape[1]}, alphabet.numpy()
+    alphabet = components[:, :stage3_components]
+    setting = {"stage": 3, "n_components": stage3_components, "n_components_used": alphabet.shape[1]}
+    distinct = distinct_rows(raw[unlabelled])
+    for size in n_words:
+        centroids = vocabulary(alphabet.numpy()[unlabelled], distinct, size, seed)
+        words = full_encoding(alphabet, as_tensor(centroids), concatenate=False)
+        yield setting | {"n_words": size, "n_words_used": len(centroids)}, words.numpy()

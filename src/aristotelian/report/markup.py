@@ -1,0 +1,26 @@
+"""A table of text as Markdown and as LaTeX."""
+
+from collections.abc import Sequence
+
+from tabulate import LATEX_ESCAPE_RULES, tabulate
+
+_LATEX = str.maketrans(LATEX_ESCAPE_RULES | {"±": r"$\pm$"})
+
+
+def as_markup(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str
+) -> dict[str, bytes]:
+    body = tabulate(rows, header, tablefmt="pipe", disable_numparse=True)
+    escaped = [[cell.translate(_LATEX) for cell in row] for row in (header, *rows)]
+    tabular = tabulate(escaped, "firstrow", tablefmt="latex_raw", disable_numparse=True)
+    latex = [
+        r"% Needs \usepackage{adjustbox}.",
+        r"\begin{table*}",
+        r"\centering",
+        rf"\caption{{{f'{title} {note}'.translate(_LATEX)}}}",
+        r"\begin{adjustbox}{max width=\linewidth}",
+        tabular,
+        r"\end{adjustbox}",
+        r"\end{table*}",
+    ]
+    return {"md": f"{title}\n\n{body}\n\n{note}\n".encode(), "tex": "\n".join([*latex, ""]).encode()}

@@ -1,0 +1,32 @@
+"""What a table or figure is a function of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from aristotelian.config.schema import Study
+
+STAGES = {1: "Stage 1 (raw)", 2: "Stage 2 (components)", 3: "Stage 3 (full)"}
+
+
+@dataclass(frozen=True)
+class Material:
+    """`scores` has the stored rows of one role, each with its study, dataset, backbone and selection."""
+
+    name: str
+    study: Study
+    scores: pd.DataFrame
+    published: pd.DataFrame
+
+
+def summarise_episodes(scores: pd.DataFrame) -> pd.DataFrame:
+    """One row for each run of episodes: their number, mean accuracy and 95% interval."""
+    setting = [column for column in scores if column not in ("episode", "accuracy")]
+    runs = scores.groupby(setting, dropna=False, sort=False)["accuracy"]
+    summary = runs.agg(episodes="size", accuracy="mean", deviation="std").reset_index()
+    return summary.assign(ci95=1.96 * summary.pop("deviation") / np.sqrt(summary["episodes"]))
+
+
+def as_csv(frame: pd.DataFrame) -> bytes:
+    return frame.to_csv(index=False, float_format="%.2f", lineterminator="\n").encode()
