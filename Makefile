@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint format
+.PHONY: install demo test lint format docs
 
 install: $(INSTALLED)
 
@@ -35,3 +35,6 @@ format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt Snakefile rules
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py

@@ -12,7 +12,7 @@ from aristotelian.errors import AristotelianError
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.job import faults_since
 from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
-from aristotelian.report.catalog import RESULTS, SUFFIXES
+from aristotelian.report.catalog import RESULTS, SUFFIXES, explain_absence
 
 # `script:` hands this path to the shell unquoted, and exits 127 if it has a space.
 if Path(sys.executable).exists():
@@ -83,13 +83,15 @@ def code_of(step):
 
 
 def result_inputs(wildcards):
+    if wildcards.result not in RESULT_NODES:
+        sys.exit(f"Stopped: {explain_absence(STUDY, wildcards.result)}")
     node = RESULT_NODES[wildcards.result]
     marker = staleness_marker(node, [Path(path) for path in result_files(GRAPH, wildcards.result)])
     return timeless(node.inputs, done=not marker) | ({"marker": marker} if marker else {})
 
 
 def results_of(kind):
-    return one_of(name for name in RESULT_NODES if RESULTS[name].kind == kind)
+    return one_of(name for name in RESULTS if RESULTS[name].kind == kind)
 
 
 onerror:

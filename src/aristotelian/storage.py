@@ -51,7 +51,7 @@ def content_digest(details: Mapping[str, Any], arrays: Mapping[str, np.ndarray] 
     digest = hashlib.sha256(json.dumps(details, sort_keys=True).encode())
     for name, array in sorted((arrays or {}).items()):
         digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 
@@ -97,6 +97,8 @@ class Format:
                 f"{path} has version {fields['version']} of the {self.name} format, and this release reads "
                 f"up to version {self.version}. Upgrade aristotelian-manifolds."
             )
+        if fields["version"] != self.version:
+            raise ValueError(f"there was never a version {fields['version']}")
         if fields["checksum"] != content_digest(fields["details"], arrays):
             raise ValueError("its checksum does not match")
         return fields["details"]

@@ -58,9 +58,7 @@ class BackboneSpec:
     def check_image_size(self, size: int) -> None:
         smallest = self.patch or 32  # Our CNNs halve an image five times.
         if size < smallest:
-            raise AristotelianError(
-                f"image_size {size} is too small for {self.name}. Use {smallest} or more."
-            )
+            raise AristotelianError(f"image_size {size} is too small for {self.name}. Use {smallest} or more.")
         if self.patch and (spare := size % self.patch):
             raise AristotelianError(
                 f"image_size {size} is not a multiple of {self.name}'s patch size, {self.patch}. "

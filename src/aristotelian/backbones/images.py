@@ -37,7 +37,5 @@ def _as_rgb(image: object) -> Image.Image:
         )
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these to white.
-        raise AristotelianError(
-            f"An image has more than 8 bits a channel ({image.mode}). Scale it to 8 first."
-        )
+        raise AristotelianError(f"An image has more than 8 bits a channel ({image.mode}). Scale it to 8 first.")
     return image.convert("RGB")

@@ -29,9 +29,7 @@ def _check_datasets(study: Study) -> None:
                 f"{', '.join(map(str, DATASETS[name].files))}."
             )
     if not scope.datasets(study):
-        raise AristotelianError(
-            "The study has no dataset. Name one in all_way.datasets or episodic.datasets."
-        )
+        raise AristotelianError("The study has no dataset. Name one in all_way.datasets or episodic.datasets.")
     if study.sweep.datasets and not study.sweep.backbones:
         raise AristotelianError("sweep.datasets has no backbone to run on. Name one in sweep.backbones.")
 
@@ -51,17 +49,13 @@ def _check_backbone_options(study: Study) -> None:
                 "Remove them."
             )
         if options.revision and options.weights != HUB:
-            raise AristotelianError(
-                f"backbones.{name}.revision applies only to the Hub's weights. Remove it."
-            )
+            raise AristotelianError(f"backbones.{name}.revision applies only to the Hub's weights. Remove it.")
 
 
 def _check_protocols(study: Study) -> None:
     for role, protocol in scope.protocols(study).items():
         if protocol.datasets and not protocol.backbones:
-            raise AristotelianError(
-                f"{role}.datasets has no backbone to run on. Name one in {role}.backbones."
-            )
+            raise AristotelianError(f"{role}.datasets has no backbone to run on. Name one in {role}.backbones.")
         for name in protocol.datasets:
             if (proper := scope.role_of(name)) != role:
                 reason = "share no class" if proper == "episodic" else "share their classes"

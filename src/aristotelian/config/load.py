@@ -47,9 +47,7 @@ def _explain(fault: ErrorDetails) -> AristotelianError:
     if fault["type"] in ("extra_forbidden", "invalid_key"):
         *parents, name = map(str, fault["loc"])
         here = SECTIONS[f"{parents[0]}.NAME" if len(parents) == 2 else ".".join(parents)]
-        homes = [
-            f"{at}.{name}".lstrip(".") for at, section in SECTIONS.items() if name in section.model_fields
-        ]
+        homes = [f"{at}.{name}".lstrip(".") for at, section in SECTIONS.items() if name in section.model_fields]
         if homes:
             typed = ".".join([*parents, name])
             return AristotelianError(f"Unknown key {typed!r}. Did you mean {' or '.join(map(repr, homes))}?")

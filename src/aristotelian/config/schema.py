@@ -46,9 +46,7 @@ Grid = Annotated[Several[Count], AfterValidator(sorted), Field(min_length=1)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
     @model_validator(mode="before")
     @classmethod

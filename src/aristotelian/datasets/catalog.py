@@ -64,6 +64,15 @@ DATASETS = {
         smallest_class=600,
         class_splits="mini_imagenet.csv",
     ),
+    "tiered_imagenet": Dataset(
+        "tieredImageNet",
+        "tiered_imagenet",
+        "aristotelian.datasets.tiered_imagenet:read",
+        {84: files_of("tiered_imagenet")},
+        held_out={"validation": 97, "test": 160},
+        smallest_class=732,  # The smallest of all ILSVRC-2012's.
+        class_splits="tiered_imagenet.csv",
+    ),
     "cifar_fs": _cifar("CIFAR-FS", "cifar_fs.csv", validation=16),
     "fc100": _cifar("FC100", "fc100.csv", validation=20),
 }

@@ -56,7 +56,7 @@ def verified_checksum(name: str, path: Path) -> str:
     if receipt.exists() and receipt.read_bytes().strip() == checksum.encode():
         return checksum
     remote = remote_file(name)
-    if file_digest(path, remote.algorithm) != remote.checksum:
+    if remote.checksum and file_digest(path, remote.algorithm) != remote.checksum:
         raise AristotelianError(
             f"{path} is not the published file: its {remote.algorithm} should be {remote.checksum}. Delete it "
             f"and run again. To use another copy on purpose, list it in the SHA256SUMS of a {VARIABLE} folder."
@@ -64,22 +64,20 @@ def verified_checksum(name: str, path: Path) -> str:
     return checksum
 
 
-def _receive(
-    remote: RemoteFile, output: Path, address: str, bring: Callable[[Path], bool], listed: str | None
-) -> bool:
+def _receive(remote: RemoteFile, output: Path, address: str, bring: Callable[[Path], bool], listed: str | None) -> bool:
     # A mirror's own copy may differ from the published one, so neither may resume the other.
-    partial = output.with_name(f".{output.name}.{(listed or remote.checksum)[:8]}.partial")
+    partial = output.with_name(f".{output.name}.{(listed or remote.checksum or 'unpinned')[:8]}.partial")
     if not bring(partial):
         return False
     sums = {algorithm: file_digest(partial, algorithm) for algorithm in {"sha256", remote.algorithm}}
     algorithm, expected = ("sha256", listed) if listed else (remote.algorithm, remote.checksum)
-    if sums[algorithm] != expected:
+    if expected and sums[algorithm] != expected:
         partial.unlink()
         raise AristotelianError(
             f"{address} gave the wrong bytes: their {algorithm} is {sums[algorithm]}, not {expected}. They were "
             f"discarded. Run again; if it happens twice, save a good copy as {output.absolute()}."
         )
-    if sums[remote.algorithm] != remote.checksum:
+    if remote.checksum and sums[remote.algorithm] != remote.checksum:
         log.warning("%s matches the mirror's SHA256SUMS but differs from the published file", remote.name)
     write_text(_receipt(output), sums["sha256"] + "\n")
     partial.replace(output)

@@ -16,7 +16,8 @@ class RemoteFile:
     name: str
     url: str
     algorithm: str
-    checksum: str
+    checksum: str | None
+    """None where none is known. The file's reader must then check its content."""
 
 
 SOURCES = {
@@ -28,13 +29,16 @@ SOURCES = {
     "mini_imagenet": Source(
         "Vinyals et al., 2016; Russakovsky et al., 2015", "ImageNet's terms: non-commercial research"
     ),
+    "tiered_imagenet": Source(
+        "Ren et al., 2018; Russakovsky et al., 2015", "ImageNet's terms: non-commercial research"
+    ),
 }
 
 _CIFAR = "https://huggingface.co/datasets/uoft-cs/cifar100/resolve/aadb3af77e9048adbea6b47c21a81e47dd092ae5"
 _LEARN2LEARN = "https://zenodo.org/records/7978538/files"
 
 # source: (base address, algorithm, {file: checksum})
-_PINNED = {
+_PINNED: dict[str, tuple[str, str, dict[str, str | None]]] = {
     "cifar100": (
         f"{_CIFAR}/cifar100",
         "sha256",
@@ -50,6 +54,18 @@ _PINNED = {
             "mini-imagenet-cache-train.pkl": "ee4e80dc7b716f3ceec891d199b5277a",
             "mini-imagenet-cache-validation.pkl": "c1145a80890b88d54a67d6e0022d53a5",
             "mini-imagenet-cache-test.pkl": "389b6c59d348b2e1ae9610f00a5e6724",
+        },
+    ),
+    "tiered_imagenet": (
+        _LEARN2LEARN,
+        "md5",
+        {
+            "tiered-imagenet-train_images_png.pkl": "e1a48fcfa1c8b3a0b402a19ba892adfb",
+            "tiered-imagenet-val_images_png.pkl": "6162949244106b348e24264057f5b66e",
+            "tiered-imagenet-test_images_png.pkl": "4d9b27d03460a3b2c525c249655ae501",
+            "tiered-imagenet-train_labels.pkl": None,
+            "tiered-imagenet-val_labels.pkl": None,
+            "tiered-imagenet-test_labels.pkl": None,
         },
     ),
 }

@@ -56,9 +56,7 @@ def extract(
         shard_name(start // ROWS): range(start, min(start + ROWS, len(wanted)))
         for start in range((part - 1) * ROWS, len(wanted), parts * ROWS)
     }
-    todo = [
-        name for name, rows in shards.items() if not _is_whole(output.parent / name, rows, columns, origin)
-    ]
+    todo = [name for name, rows in shards.items() if not _is_whole(output.parent / name, rows, columns, origin)]
     log.info("%d of %d shards to extract on %s: %s", len(todo), len(shards), choose_device(device), origin)
     with progress(None, title, total=sum(len(shards[name]) for name in todo), unit=" images") as bar:
         for name in todo:

@@ -21,9 +21,7 @@ class FeatureSet:
         self._shards = []
         for path, manifest in contents.items():
             check_same(path, manifest["origin"], self.origin)
-            self._shards += [
-                (path.with_name(name), start, path) for name, start in manifest["shards"].items()
-            ]
+            self._shards += [(path.with_name(name), start, path) for name, start in manifest["shards"].items()]
 
     def read(self, layer: str, pooling: str) -> np.ndarray:
         """float32 (M, Z): a row for each row of the plan."""

@@ -26,12 +26,9 @@ def column_name(layer: str, pooling: str) -> str:
 def write_shard(path: Path, start: int, columns: Mapping[str, np.ndarray], origin: Mapping[str, Any]) -> None:
     """`columns` are float32 (N, Z), for the rows of the plan from `start` on."""
     table = pa.table(
-        {
-            name: pa.FixedSizeListArray.from_arrays(array.ravel(), array.shape[1])
-            for name, array in columns.items()
-        }
+        {name: pa.FixedSizeListArray.from_arrays(array.ravel(), array.shape[1]) for name, array in columns.items()}
     )
-    checksums = {name: zlib.crc32(np.ascontiguousarray(array)) for name, array in columns.items()}
+    checksums = {name: zlib.crc32(np.ascontiguousarray(array).data) for name, array in columns.items()}
     details = {"origin": origin, "start": start, "checksums": checksums}
     # Activations neither repeat nor compress.
     SHARD.save_table(path, table, details, compression="none", use_dictionary=False, write_statistics=False)
@@ -48,6 +45,6 @@ def read_shard(
             raise ValueError(f"it starts at row {details['start']}, not {start}")
         for name in names:
             columns[name] = table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
-            if zlib.crc32(columns[name]) != details["checksums"][name]:
+            if zlib.crc32(columns[name].data) != details["checksums"][name]:
                 raise ValueError(f"the checksum of {name} does not match")
     return columns, details["origin"]

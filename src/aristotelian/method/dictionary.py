@@ -56,6 +56,9 @@ class ConceptDictionary(ClassifierMixin, BaseEstimator):
         "ridge": [Interval(Real, 1e-8, None, closed="left")],
     }
 
+    centre_: np.ndarray | None
+    axes_: np.ndarray | None
+
     def __init__(
         self,
         n_neighbors: int = 15,
@@ -78,9 +81,7 @@ class ConceptDictionary(ClassifierMixin, BaseEstimator):
         self._class_order, members = _canonical_order(entries, numbers)
         entries, sizes = entries[np.concatenate(members)], [len(rows) for rows in members]
         self.centre_, self.axes_ = discriminant_axes(entries, sizes) if self.lda else (None, None)
-        self._dictionary = build_dictionary(
-            self._concepts(entries), sizes, [self.metric], self.covariance, self.ridge
-        )
+        self._dictionary = build_dictionary(self._concepts(entries), sizes, [self.metric], self.covariance, self.ridge)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:

@@ -72,9 +72,7 @@ def mahalanobis(queries: Tensor, dictionary: Dictionary, squared: Tensor) -> Ten
     """`(q - x)' (S + lambda I)^-1 (q - x)`, with S the covariance of x's class; Euclidean if none varies."""
     assert dictionary.covariances is not None
     sizes, factors, ridge, flat = dictionary.covariances
-    groups = zip(
-        dictionary.entries.split(list(sizes), 1), squared.split(list(sizes), 2), factors, strict=True
-    )
+    groups = zip(dictionary.entries.split(list(sizes), 1), squared.split(list(sizes), 2), factors, strict=True)
     forms = []
     for entries, plain, factor in groups:
         along = squared_distances(queries @ factor.mT, entries @ factor.mT)

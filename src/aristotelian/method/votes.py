@@ -21,10 +21,7 @@ def vote_shares(queries: Tensor, dictionary: Dictionary, metrics: Sequence[str],
     """For each metric, (B, Q, classes) shares that sum to 1. The largest is the prediction, and is unique."""
     squared = squared_distances(queries, dictionary.entries)
     k = min(k, dictionary.entries.shape[1])
-    return [
-        _vote(METRICS[metric](queries, dictionary, squared), squared, dictionary.sizes, k)
-        for metric in metrics
-    ]
+    return [_vote(METRICS[metric](queries, dictionary, squared), squared, dictionary.sizes, k) for metric in metrics]
 
 
 def _vote(distances: Tensor, squared: Tensor, sizes: Sequence[int], k: int) -> Tensor:

@@ -132,9 +132,7 @@ class Graph:
         if protocol.layer is None:
             return self._add("selection", place, {"sweep": self.scores(dataset, backbone, "sweep")}, {})
         fixed = protocol.model_dump(include={"layer", "n_components", "n_words"})
-        return self._add(
-            "selection", place, {}, {"fixed": fixed | {"stage3_components": study.stage3_components}}
-        )
+        return self._add("selection", place, {}, {"fixed": fixed | {"stage3_components": study.stage3_components}})
 
     def encoders(self, dataset: str, backbone: str) -> Node:
         upstream = self._embedded(dataset, backbone, scope.role_of(dataset))

@@ -42,9 +42,7 @@ def write_all_way(
                     shares = np.zeros((len(truth), drawn.labels.max() + 1))
                     shares[:, dictionary.classes_] = dictionary.predict_proba(queries)
                     scores = measure(truth, shares)
-                rows.append(
-                    stage | {"metric": metric, "trial": trial} | scores | {"identical_trials": identical}
-                )
+                rows.append(stage | {"metric": metric, "trial": trial} | scores | {"identical_trials": identical})
     save_scores(output, rows, drawn, embedded)
 
 

@@ -55,9 +55,7 @@ def load_encoders(path: Path) -> dict[Choice, HierarchicalEncoder]:
     return encoders
 
 
-def encoded_stages(
-    path: Path, features: FeatureSet, pooling: str
-) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+def encoded_stages(path: Path, features: FeatureSet, pooling: str) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
     """For each stage, the columns that describe it in the scores, and every row of the plan encoded."""
     for choice, encoder in load_encoders(path).items():
         columns = choice._asdict() | {

@@ -75,9 +75,7 @@ def predict_episodes(
         step = max(1, _VALUES // (ways * size * encoded.shape[1]))
         for start in range(0, episodes, step):
             batch = slice(start, start + step)
-            dictionary = build_dictionary(
-                as_tensor(encoded[entries[batch]]), [size] * ways, metrics, covariance, ridge
-            )
+            dictionary = build_dictionary(as_tensor(encoded[entries[batch]]), [size] * ways, metrics, covariance, ridge)
             shares = vote_shares(as_tensor(encoded[asked[batch]]), dictionary, metrics, n_neighbors)
             predicted[:, batch] = [voted.argmax(-1).numpy() for voted in shares]
     return predicted.reshape(len(metrics), *queries.shape)

@@ -32,9 +32,7 @@ class Sampler:
         train = np.flatnonzero(store.splits == "train")
         # Public datasets repeat some pictures. A copy of an evaluated image must never be fitted.
         self.train = train[~np.isin(store.digests[train], store.digests[self.held_out])]
-        log.info(
-            "Left out %d training images that recur in the %s split", len(train) - len(self.train), split
-        )
+        log.info("Left out %d training images that recur in the %s split", len(train) - len(self.train), split)
         if few_shot:
             _, firsts = np.unique(store.digests[self.held_out], return_index=True)
             self.held_out = self.held_out[np.sort(firsts)]
@@ -56,15 +54,12 @@ class Sampler:
             candidates, held_out = held_out[~np.isin(held_out, scored)], scored
         return Draw(train[:unlabelled], self._cap(candidates, labelled_per_class)[None], held_out[:evaluated])
 
-    def all_way(
-        self, unlabelled_per_class: int, labelled_per_class: int, trials: int, evaluated: int | None
-    ) -> Draw:
+    def all_way(self, unlabelled_per_class: int, labelled_per_class: int, trials: int, evaluated: int | None) -> Draw:
         train = self._random("all_way", "train").permutation(self.train)
         # Trials draw from within the unlabelled pool, so that they cost no further forward passes.
         pool = self._cap(train, max(unlabelled_per_class, labelled_per_class))
         labelled = [
-            self._cap(self._random("trial", trial).permutation(pool), labelled_per_class)
-            for trial in range(trials)
+            self._cap(self._random("trial", trial).permutation(pool), labelled_per_class) for trial in range(trials)
         ]
         held_out = self._random("all_way", self.split).permutation(self.held_out)
         return Draw(self._cap(train, unlabelled_per_class), np.stack(labelled), np.sort(held_out[:evaluated]))

@@ -19,9 +19,7 @@ class Choice(NamedTuple):
     n_words: int | None = None
 
 
-def write_selection(
-    output: Path, sweep: Path | None = None, *, fixed: Mapping[str, Any] | None = None
-) -> None:
+def write_selection(output: Path, sweep: Path | None = None, *, fixed: Mapping[str, Any] | None = None) -> None:
     """The sweep's best, or else what the config fixes."""
     choices = best_choices(load_scores(sweep)) if sweep else _fixed_choices(**(fixed or {}))
     FORMAT.save_json(output, {"stages": [choice._asdict() for choice in choices]})

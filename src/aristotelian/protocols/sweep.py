@@ -35,9 +35,7 @@ def write_sweep(
     rows = []
     for depth, layer in enumerate(progress(embedded.layers, "sweep", unit=" layers"), start=1):
         raw = embedded.read(layer, pooling)
-        for setting, encoded in encodings(
-            raw, drawn.unlabelled, n_components, n_words, stage3_components, seed
-        ):
+        for setting, encoded in encodings(raw, drawn.unlabelled, n_components, n_words, stage3_components, seed):
             dictionary = ConceptDictionary(**classifier).fit(encoded[labelled], drawn.labels[labelled])
             accuracy = 100 * np.mean(dictionary.predict(encoded[evaluated]) == drawn.labels[evaluated])
             rows.append({"layer": layer, "depth": depth, **setting, "accuracy": accuracy})
@@ -55,9 +53,7 @@ def encodings(
     """What a `HierarchicalEncoder` would make of `raw` at each setting, from one decomposition."""
     yield {"stage": 1}, raw
     mean, axes = principal_axes(raw[unlabelled])
-    components = project(
-        as_tensor(raw), as_tensor(mean), as_tensor(axes[: max(*n_components, stage3_components)])
-    )
+    components = project(as_tensor(raw), as_tensor(mean), as_tensor(axes[: max(*n_components, stage3_components)]))
     for size in n_components:
         alphabet = components[:, :size]
         yield {"stage": 2, "n_components": size, "n_components_used": alphabet.shape[1]}, alphabet.numpy()

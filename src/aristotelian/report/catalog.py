@@ -49,3 +49,12 @@ RESULTS = {
     "figure3": Result("figure", "aristotelian.report.layer_trends", "sweep", _featured),
     "figure4": Result("figure", "aristotelian.report.metric_bars", "all_way"),
 }
+
+
+def explain_absence(study: Study, name: str) -> str:
+    role = RESULTS[name].role
+    present = ", ".join(other for other, result in RESULTS.items() if result.pairs(study))
+    return (
+        f"The study {study.name} has no {role} scores for {name}. Add what it shows to the study's `{role}` "
+        f"section, or ask for one of: {present}."
+    )

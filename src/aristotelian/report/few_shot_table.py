@@ -1,5 +1,7 @@
 """Tables 3 and 4: episodic accuracy, above the figures that the paper prints for the same datasets."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from aristotelian.datasets.catalog import DATASETS
@@ -20,10 +22,8 @@ def render(material: Material) -> dict[str, bytes]:
     ours = summarise_episodes(material.scores).assign(
         source="this study", method=_METHOD, ways=episodic.ways, images_per_class=episodic.images_per_class
     )
-    order = {"backbone": episodic.backbones, "metric": episodic.metrics}
-    ours = ours.sort_values(
-        list(order), key=lambda column: column.map(order[column.name].index), kind="stable"
-    )
+    order: dict[str, Sequence[str]] = {"backbone": episodic.backbones, "metric": episodic.metrics}
+    ours = ours.sort_values(list(order), key=lambda column: column.map(order[column.name].index), kind="stable")
     published = material.published.assign(source="published", ways=5)
     comparable = published["dataset"].isin(ours["dataset"]) & published["shots"].isin(ours["shots"])
     published = published[comparable & (published["ways"] == episodic.ways)]

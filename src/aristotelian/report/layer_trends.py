@@ -32,7 +32,7 @@ def render(material: Material) -> dict[str, bytes]:
                 axes.remove()
                 continue
             _draw(axes, panel)
-            count = panel["size"].max()
+            count = int(panel["size"].max())
             axes.set_title(f"{backbone}, {count} {_GROUPS[group]} dataset{'s' * (count > 1)}", fontsize=11)
     spread = "; bars are the SD over datasets" if points["size"].max() > 1 else ""
     return finish(

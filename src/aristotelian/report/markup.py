@@ -7,9 +7,7 @@ from tabulate import LATEX_ESCAPE_RULES, tabulate
 _LATEX = str.maketrans(LATEX_ESCAPE_RULES | {"±": r"$\pm$"})
 
 
-def as_markup(
-    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str
-) -> dict[str, bytes]:
+def as_markup(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str) -> dict[str, bytes]:
     body = tabulate(rows, header, tablefmt="pipe", disable_numparse=True)
     escaped = [[cell.translate(_LATEX) for cell in row] for row in (header, *rows)]
     tabular = tabulate(escaped, "firstrow", tablefmt="latex_raw", disable_numparse=True)

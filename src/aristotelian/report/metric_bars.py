@@ -39,9 +39,7 @@ def render(material: Material) -> dict[str, bytes]:
     datasets = scores["dataset"].unique()
     spread = " and datasets; bars are the SD over datasets" if len(datasets) > 1 else ""
     same = scores.loc[scores["identical_trials"], "dataset"].unique()
-    repeats = (
-        f" Every trial of {captions.dataset_list(material, same)} drew the same images." if len(same) else ""
-    )
+    repeats = f" Every trial of {captions.dataset_list(material, same)} drew the same images." if len(same) else ""
     return finish(
         figure,
         f"All-way accuracy on {protocol.split} images, averaged over {protocol.trials} trials{spread}. "

@@ -33,15 +33,11 @@ def write_result(
         "image_size": study.image_size,
     }
     frames = [
-        load_scores(path).assign(
-            **pair._asdict(), **context, resolution=scope.resolution(study, pair.dataset)
-        )
+        load_scores(path).assign(**pair._asdict(), **context, resolution=scope.resolution(study, pair.dataset))
         for pair, path in zip(pairs, scores, strict=True)
     ]
     figures = pd.read_csv(published, dtype={"stage": "Int64"})
-    contents = import_module(module).render(
-        Material(name, study, pd.concat(frames, ignore_index=True), figures)
-    )
+    contents = import_module(module).render(Material(name, study, pd.concat(frames, ignore_index=True), figures))
     for output in outputs:
         with atomic(output) as scratch:
             scratch.write_bytes(contents[output.suffix.removeprefix(".")])
