@@ -1,0 +1,163 @@
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file, save_file
+
+from aristotelian import AristotelianError, load_backbone
+from aristotelian.backbones.catalog import BACKBONES
+from aristotelian.backbones.hardware import choose_device, choose_precision
+from aristotelian.backbones.images import dihedral, square
+from aristotelian.backbones.weights import locate
+
+IMAGES = np.random.default_rng(0).integers(0, 256, (2, 56, 56, 3), np.uint8)
+
+
+@pytest.fixture(params=["resnet18", "dinov2-small"])
+def copied(request, tmp_path):
+    """A backbone's name, and its tensors in a folder of our own."""
+    shutil.copytree(locate(BACKBONES[request.param]).tensors.parent, tmp_path / "weights")
+    tensors = tmp_path / "weights/model.safetensors"
+    tensors.chmod(0o644)
+    return request.param, tensors
+
+
+def embed(name, tensors=None):
+    weights = tensors.parent if tensors else "hub"
+    return load_backbone(name, image_size=56, precision="fp32", weights=weights).embed(IMAGES)["block8"]
+
+
+def test_a_folder_in_either_format_gives_the_hubs_features(copied):
+    name, tensors = copied
+    assert (embed(name, tensors) == embed(name)).all()
+    torch.save(load_file(tensors), tensors.with_name("pytorch_model.bin"))
+    tensors.unlink()
+    assert (embed(name, tensors) == embed(name)).all()
+
+
+def test_truncated_weights_are_refused(copied):
+    name, tensors = copied
+    os.truncate(tensors, 100_000)
+    with pytest.raises(AristotelianError, match=f"{name} in {tensors.parent} will not load.*Replace them"):
+        embed(name, tensors)
+
+
+def test_a_missing_tensor_is_never_filled_at_random(copied):
+    name, tensors = copied
+    state = load_file(tensors)
+    del state[max(key for key in state if key.endswith(".weight"))]
+    save_file(state, tensors.with_name("new"))
+    tensors.with_name("new").replace(tensors)
+    with pytest.raises(AristotelianError, match="will not load"):
+        embed(name, tensors)
+
+
+def test_pickled_weights_cannot_run_code(copied, tmp_path):
+    class Intruder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    name, tensors = copied
+    tensors.unlink()
+    tensors.with_name("pytorch_model.bin").write_bytes(pickle.dumps(Intruder(), 2))
+    with pytest.raises(AristotelianError, match="will not load"):
+        embed(name, tensors)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_nan_features_are_refused(copied):
+    name, tensors = copied
+    state = {key: value.clone() for key, value in load_file(tensors).items()}
+    next(value for value in state.values() if value.ndim == 4).fill_(np.nan)
+    save_file(state, tensors)
+    with pytest.raises(AristotelianError, match=f"{name} gave NaN .* Replace its weights"):
+        embed(name, tensors)
+
+
+def test_a_folder_without_weights_names_the_files(tmp_path):
+    with pytest.raises(AristotelianError, match=r"no config\.json and no model\.safetensors"):
+        load_backbone("resnet18", weights=tmp_path)
+
+
+def test_weights_that_the_hub_does_not_give_name_the_way_round(server, tmp_path):
+    code = "from aristotelian.backbones import catalog, weights; weights.locate(catalog.BACKBONES['vgg16'])"
+    environment = os.environ | {"HF_ENDPOINT": server.url, "HF_HUB_CACHE": str(tmp_path)}
+    run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert "AristotelianError: Could not get the weights of vgg16" in run.stderr
+    assert "backbones.vgg16.weights" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("dinov2_small", {}, "Did you mean 'dinov2-small'"),
+        ("dinov2-small", {"image_size": 100}, "patch size, 14. Use 98 or 112"),
+        ("resnet18", {"image_size": 8}, "Use 32 or more"),
+        ("resnet18", {"device": "cuda:99"}, "no device 'cuda:99'"),
+        ("resnet18", {"precision": "fp16"}, "Unknown precision 'fp16'"),
+    ],
+)
+def test_a_bad_argument_is_named(name, options, message):
+    with pytest.raises(AristotelianError, match=message):
+        load_backbone(name, **options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((IMAGES, ["block9"]), "Unknown resnet18 layer 'block9'"),
+        ((IMAGES, None, "cls"), "no CLS token"),
+        ((IMAGES / 255,), "float64 array"),
+        ((IMAGES[0],), r"shape \(56, 3\)"),
+        ((["cat.jpg"],), "type str"),
+        (([],), "no images"),
+        ((Image.new("L", (9, 9)),), "single image"),
+        (([Image.new("I;16", (9, 9))],), "more than 8 bits"),
+    ],
+)
+def test_a_bad_request_to_embed_is_named(arguments, message):
+    with pytest.raises(AristotelianError, match=message):
+        load_backbone("resnet18", image_size=32, weights="random").embed(*arguments)
+
+
+@pytest.mark.parametrize(("gpus", "mps", "expected"), [(2, True, "cuda"), (0, True, "mps"), (0, False, "cpu")])
+def test_the_best_device_present_is_chosen(monkeypatch, gpus, mps, expected):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert (choose_device("auto").type, choose_device("cpu").type) == (expected, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("device", "hardware", "expected"),
+    [
+        ("cpu", {"avx2": True, "avx512_bf16": False}, "fp32"),
+        ("cpu", {"avx512_bf16": True}, "bf16"),
+        ("cpu", {"amx_bf16": True}, "bf16"),
+        ("cuda", (7, 5), "fp32"),
+        ("cuda", (8, 0), "bf16"),
+        ("mps", None, "fp32"),
+    ],
+)
+def test_bf16_is_chosen_only_where_it_is_native(monkeypatch, device, hardware, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: hardware)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: hardware)
+    assert choose_precision("auto", torch.device(device)) == expected
+    assert choose_precision("fp32", torch.device(device)) == "fp32"
+
+
+def test_the_views_are_the_eight_elements_of_d4_and_start_with_the_image():
+    views = [dihedral(np.array([[1, 2], [4, 3]]), view).ravel().tolist() for view in range(8)]
+    assert views[0] == [1, 2, 4, 3]
+    assert len({tuple(view) for view in views}) == 8
+    assert all(abs(view[0] - view[3]) == abs(view[1] - view[2]) == 2 for view in views)
+
+
+def test_a_tall_grey_image_becomes_its_rgb_centre():
+    tall = np.repeat([0, 200, 0], 8).astype(np.uint8)[:, None].repeat(8, 1)
+    assert square(Image.fromarray(tall), 8).tolist() == np.full((8, 8, 3), 200).tolist()

@@ -1,0 +1,130 @@
+import os
+import shutil
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import standins, studies
+
+from aristotelian import AristotelianError
+from aristotelian.backbones.backbone import Backbone
+from aristotelian.datasets.store import ImageStore
+from aristotelian.features import extract
+from aristotelian.features.reader import FeatureSet
+from aristotelian.protocols.plan import Plan
+
+JOB = ("mini_imagenet", "toy-vit", "episodic")
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    studies.enter(tmp_path, monkeypatch)
+    monkeypatch.setattr(extract, "ROWS", 64)
+
+
+def extracted(changes=()):
+    """The manifests and the feature set."""
+    graph = studies.graph_of(changes)
+    manifests = [studies.make(graph, node) for node in graph.features(*JOB)]
+    return manifests, FeatureSet(manifests, Plan.load(graph.plan(JOB[0], JOB[2]).path))
+
+
+def inodes(manifest):
+    return {path.name: path.stat().st_ino for path in manifest.parent.glob("*.parquet")}
+
+
+def test_each_row_holds_its_images_view_at_every_layer_and_pooling():
+    (manifest,), features = extracted({"image_size": 96})
+    graph = studies.graph_of()
+    plan, store = (
+        Plan.load(graph.plan(JOB[0], JOB[2]).path),
+        ImageStore(studies.make(graph, graph.store(JOB[0]))),
+    )
+    backbone = Backbone(graph.weights("toy-vit").settings["backbone"], 96, "cpu", "fp32")
+    turned = [np.rot90(image, view % 4) for image, view in zip(store.read(plan.images), plan.views, strict=True)]
+    views = [np.fliplr(image) if view >= 4 else image for image, view in zip(turned, plan.views, strict=True)]
+    for pooling in ("mean", "cls"):
+        for layer, expected in backbone.embed(views, pooling=pooling).items():
+            # Resizing before turning and after it differ by a rounding of the pixels.
+            assert np.abs(features.read(layer, pooling) - expected).max() < 0.05 * expected.std()
+    schema = pq.read_schema(manifest.with_name("shard00000.parquet"))
+    assert schema.names == [f"{layer}.{pooling}" for layer in features.layers for pooling in ("mean", "cls")]
+    assert all(kind == pa.list_(pa.float32(), 16) for kind in schema.types)
+
+
+def test_parts_give_the_same_features(tmp_path):
+    whole = extracted()[1].read("norm", "mean")
+    shutil.rmtree(tmp_path / "data/studies")
+    manifests, features = extracted({"parts": 3})
+    assert len(manifests) == 3
+    assert (features.read("norm", "mean") == whole).all()
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    content[200] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        flip,
+        os.remove,
+        lambda path: os.truncate(path, 999),
+        lambda path: shutil.copy(path.with_name("shard00000.parquet"), path),
+    ],
+    ids=["flipped", "missing", "truncated", "misplaced"],
+)
+def test_a_bad_shard_is_named_and_then_extracted_alone(damage):
+    (manifest,), features = extracted()
+    before, kept = features.read("block1", "mean"), inodes(manifest)
+    damage(manifest.with_name("shard00002.parquet"))
+    with pytest.raises(AristotelianError, match=f"shard00002.parquet is missing or damaged.*Delete {manifest}"):
+        features.read("block1", "mean")
+    manifest.unlink()
+    assert (extracted()[1].read("block1", "mean") == before).all()
+    del kept["shard00002.parquet"]
+    assert kept.items() < inodes(manifest).items()
+
+
+def test_auto_precision_is_settled_by_the_first_part(monkeypatch):
+    graph = studies.graph_of({"precision": "auto", "parts": 2})
+    first, second = graph.features(*JOB)
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)
+    studies.make(graph, first)
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"amx_bf16": True})
+    studies.make(graph, second)
+    assert extracted({"precision": "auto", "parts": 2})[1].origin["precision"] == "fp32"
+
+
+def test_a_set_begun_in_bf16_stops_on_hardware_without_it(monkeypatch):
+    graph = studies.graph_of({"precision": "auto", "parts": 2})
+    first, second = graph.features(*JOB)
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"amx_bf16": True})
+    before = inodes(manifest := studies.make(graph, first))
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)
+    with pytest.raises(AristotelianError, match="set `precision: fp32`"):
+        studies.make(graph, second)
+    assert inodes(manifest) == before
+
+
+def test_features_of_two_copies_of_the_data_are_never_mixed(tmp_path, monkeypatch):
+    (manifest,), _ = extracted()
+    manifest.unlink()
+    for folder in ("raw", "images"):
+        shutil.rmtree(tmp_path / "data" / folder)
+    studies.enter(tmp_path, monkeypatch, standins.mini_imagenet_contents(seeds=(0, 1, 9)))
+    with pytest.raises(AristotelianError, match="drawn from another copy of the data"):
+        extracted()
+    shutil.rmtree(tmp_path / "data/studies/tiny/plans")
+    with pytest.raises(AristotelianError, match=f"another copy of the data.*Delete the folder {manifest.parent}"):
+        extracted()
+
+
+def test_nan_features_leave_no_shard_and_no_manifest(tmp_path, monkeypatch):
+    monkeypatch.setattr("aristotelian.backbones.transformer.IMAGENET_STANDARD_MEAN", [np.nan] * 3)
+    with pytest.raises(AristotelianError, match="NaN"):
+        extracted()
+    assert [path.name for path in tmp_path.glob("data/studies/tiny/features/**/*.*")] == ["origin.json"]

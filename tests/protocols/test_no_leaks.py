@@ -1,0 +1,115 @@
+"""No evaluated image is fitted, and no test image or label bears on a choice made on validation."""
+
+import pickle
+
+import numpy as np
+import pytest
+from support import standins, studies
+
+from aristotelian import ConceptDictionary, HierarchicalEncoder
+from aristotelian.datasets.store import ImageStore
+from aristotelian.features.reader import FeatureSet
+from aristotelian.protocols import episodic, sweep
+from aristotelian.protocols.plan import Plan
+from aristotelian.protocols.scores import load_scores
+from aristotelian.protocols.selection import load_selection
+
+ROLES = [
+    ("breastmnist", "sweep"),
+    ("breastmnist", "all_way"),
+    ("mini_imagenet", "sweep"),
+    ("mini_imagenet", "episodic"),
+]
+
+
+def with_repeated_pictures():
+    """Copies of held-out images among the training ones, and within a held-out class, as in public data."""
+    arrays = standins.medmnist_arrays(classes=2)
+    arrays["train_images"][:20] = np.concatenate([arrays["val_images"][:10], arrays["test_images"][:10]])
+    mini = {name: pickle.loads(content) for name, content in standins.mini_imagenet_contents().items()}
+    train, validation, test = (content["image_data"] for content in mini.values())
+    for held_out in (validation, test):
+        held_out[1::8] = held_out[0::8]
+    train[:24] = np.concatenate([validation[::4], test[::4]])
+    return {"medmnist/breastmnist.npz": standins.npz(arrays)} | {name: pickle.dumps(mini[name]) for name in mini}
+
+
+@pytest.mark.parametrize("split", ["validation", "test"])
+@pytest.mark.parametrize(("dataset", "role"), ROLES)
+def test_no_evaluated_picture_is_among_the_fitted_ones(tmp_path, monkeypatch, dataset, role, split):
+    studies.enter(tmp_path, monkeypatch, with_repeated_pictures())
+    graph = studies.graph_of(
+        {"selection": split, "all_way.split": split, "episodic.split": split, "episodic.queries": 2}
+    )
+    plan = Plan.load(studies.make(graph, graph.plan(dataset, role)))
+    store = ImageStore(studies.make(graph, graph.store(dataset)))
+
+    def pictures(rows):
+        return {pixels.tobytes() for pixels in store.read(plan.images[rows.ravel()])}
+
+    assert set(store.splits[plan.images[plan.evaluated.ravel()]]) == {split}
+    assert pictures(plan.evaluated).isdisjoint(pictures(plan.unlabelled))
+    tasks = zip(plan.labelled, plan.evaluated, strict=True) if role == "episodic" else [(plan.labelled, plan.evaluated)]
+    for labelled, evaluated in tasks:
+        assert pictures(evaluated).isdisjoint(pictures(labelled))
+
+
+@pytest.mark.parametrize(("dataset", "role"), ROLES)
+def test_no_evaluated_image_moves_anything_that_is_fitted(tmp_path, monkeypatch, dataset, role):
+    """The protocols must keep to their plans: with the evaluated rows' features spoiled, every fit is the same."""
+    studies.enter(tmp_path, monkeypatch)
+    graph = studies.graph_of({"episodic.episodes": 2, "episodic.shots": [1]})
+    scores = studies.make(graph, graph.scores(dataset, "toy-vit", role))
+    plan = Plan.load(graph.plan(dataset, role).path)
+    fitted = []
+
+    def watch(owner, name, position):
+        original = getattr(owner, name)
+
+        def watched(*arguments):
+            fitted.append(np.asarray(arguments[position]).tobytes())
+            return original(*arguments)
+
+        monkeypatch.setattr(owner, name, watched)
+
+    for estimator in (HierarchicalEncoder, ConceptDictionary):
+        watch(estimator, "fit", 1)
+    for module, name in ((sweep, "principal_axes"), (sweep, "vocabulary"), (episodic, "build_dictionary")):
+        watch(module, name, 0)
+
+    def fits():
+        fitted.clear()
+        for path in (scores, *tmp_path.glob("data/studies/tiny/encoders/*/*/*")):
+            path.unlink()
+        return load_scores(studies.make(graph, str(scores)))["accuracy"].tolist(), list(fitted)
+
+    clean_scores, clean_fits = fits()
+    # One episode's query may be another's support.
+    spoiled = np.isin(np.arange(len(plan)), plan.evaluated)
+    if role == "episodic":
+        spoiled[plan.labelled] = False
+    read = FeatureSet.read
+    monkeypatch.setattr(FeatureSet, "read", lambda *arguments: np.where(spoiled[:, None], 7, read(*arguments)))
+    spoiled_scores, spoiled_fits = fits()
+    assert spoiled_fits == clean_fits != []
+    assert spoiled_scores != clean_scores
+
+
+def with_another_test_split():
+    arrays = standins.medmnist_arrays(classes=2)
+    # Other pictures, other labels and another count; some even recur in the training split.
+    arrays["test_images"] = np.concatenate([255 - arrays["test_images"], arrays["train_images"][:9]])
+    arrays["test_labels"] = (np.arange(39, dtype=np.uint8) // 5 % 3)[:, None]
+    return {"medmnist/breastmnist.npz": standins.npz(arrays)} | standins.mini_imagenet_contents(seeds=(0, 1, 99))
+
+
+@pytest.mark.parametrize(("selection", "unmoved"), [("validation", True), ("test", False)])
+@pytest.mark.parametrize("dataset", ["breastmnist", "mini_imagenet"])
+def test_the_test_split_bears_on_the_choice_only_when_asked_to(tmp_path, monkeypatch, dataset, selection, unmoved):
+    outcomes = []
+    for name, files in {"one": {}, "other": with_another_test_split()}.items():
+        studies.enter(tmp_path / name, monkeypatch, files)
+        graph = studies.graph_of({"selection": selection})
+        choices = load_selection(studies.make(graph, graph.selection(dataset, "toy-vit")))
+        outcomes.append((choices, load_scores(graph.scores(dataset, "toy-vit", "sweep").path).to_csv()))
+    assert (outcomes[0] == outcomes[1]) == unmoved
