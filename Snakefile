@@ -19,9 +19,9 @@ include: "rules/evaluation.smk"
 include: "rules/report.smk"
 
 
+# Every table and figure of the study.
 rule report:
     default_target: True
-    """Every table and figure of the study."""
     input:
         RESULT_FILES,
 

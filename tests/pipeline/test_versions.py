@@ -19,7 +19,13 @@ DATASETS = ["digits", "digits_fs", "breastmnist", "retinamnist", "mini_imagenet"
 
 STORES = {1: "828dffff86e3da8e"}
 PLANS = {1: "e70d02dadd942eff"}
-FEATURES = {1: {"resnet18": [-0.18169, 0.92673], "vit-base": [0.09095, -1.2907, 0.36021, -1.73418]}}
+FEATURES = {
+    1: {
+        "resnet18": [-0.18169, 0.92673],
+        "vit-base": [0.09095, -1.2907, 0.36021, -1.73418],
+        "dinov2-small": [-1.08363, 0.00321, -1.1246, 1.44758],
+    },
+}
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +51,7 @@ def test_plans_are_those_of_their_version():
 def test_features_are_those_of_their_version(backbone):
     sizes = {"unlabelled": 1, "ways": 2, "shots": [1], "queries": 1, "episodes": 2}
     changes = {f"episodic.{name}": size for name, size in sizes.items()}
+    changes |= {"all_way": None, "episodic.backbones": [backbone]}
     graph = studies.graph_of(changes | {"image_size": 42 if backbone == "dinov2-small" else 32})
     manifests = [studies.make(graph, node) for node in graph.features("mini_imagenet", backbone, "episodic")]
     features = FeatureSet(manifests, Plan.load(graph.plan("mini_imagenet", "episodic").path))
