@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint format docs
+.PHONY: install demo test test-paper lint format docs
 
 install: $(INSTALLED)
 
@@ -24,6 +24,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest
+
+test-paper: $(INSTALLED)
+	$(BIN)/python -m pytest -m paper
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -9,9 +9,11 @@ from pathlib import Path
 from aristotelian.config import scope
 from aristotelian.config.load import load_study
 from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.forecast import forecast
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.job import faults_since
-from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
+from aristotelian.pipeline.preflight import check_disk, describe
+from aristotelian.pipeline.results import clear_leftovers, result_files, result_nodes, staleness_marker
 from aristotelian.report.catalog import RESULTS, SUFFIXES, explain_absence
 
 # `script:` hands this path to the shell unquoted, and exits 127 if it has a space.
@@ -19,6 +21,13 @@ if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
 STARTED = time.time()
+FORCING = workflow.dag_settings and any(
+    getattr(workflow.dag_settings, how) for how in ("forceall", "forcerun", "forcetargets")
+)
+
+# One download at a time, so that the weights, which have priority, can fail before any large dataset starts.
+if "connections" not in workflow.global_resources:
+    workflow.register_resource("connections", 1)
 
 try:
     STUDY = load_study(config, workflow.configfiles)
@@ -29,11 +38,11 @@ except AristotelianError as error:
 
 PATHS = GRAPH.patterns
 LOGS = f"{GRAPH.workdir}/logs"
-RESULTS_FOLDER = Path(scope.results_folder(STUDY)).as_posix()
+RESULTS_FOLDER = scope.results_folder(STUDY).as_posix()
 
-JOBS = [(*pair, role) for role in ("sweep", "all_way", "episodic") for pair in scope.pairs(STUDY, role)]
+JOBS = [(*pair, role) for role in scope.ROLES for pair in scope.pairs(STUDY, role)]
 FEATURE_FILES = [node.path for job in JOBS for node in GRAPH.features(*job)]
-SCORE_FILES = [GRAPH.scores(*job).path for job in JOBS]
+SCORE_FILES = [node.path for node in GRAPH.all_scores()]
 RESULT_FILES = [path for name in RESULT_NODES for path in result_files(GRAPH, name)]
 
 
@@ -57,11 +66,11 @@ def node_of(step, wildcards):
 
 
 def timeless(inputs, done):
-    """Inputs whose age is of no account, less the missing ones if the output is already there."""
+    """Inputs whose age is of no account, less the missing ones if the output is already there and will stay."""
     kept = {}
     for name, paths in inputs.items():
         listed = [paths] if isinstance(paths, str) else paths
-        if not done or all(Path(path).exists() for path in listed):
+        if listed and (FORCING or not done or all(Path(path).exists() for path in listed)):
             kept[name] = ancient(paths)
     return kept
 
@@ -90,8 +99,21 @@ def result_inputs(wildcards):
     return timeless(node.inputs, done=not marker) | ({"marker": marker} if marker else {})
 
 
+def result_outputs(kind):
+    return [f"{RESULTS_FOLDER}/{{result}}.{suffix}" for suffix in SUFFIXES[kind]]
+
+
 def results_of(kind):
     return one_of(name for name in RESULTS if RESULTS[name].kind == kind)
+
+
+onstart:
+    LEFT = forecast(GRAPH, {str(path) for job in workflow.dag.needrun_jobs() for path in job.output})
+    try:
+        print(describe(STUDY, LEFT, workflow.local_exec), *clear_leftovers(GRAPH), sep="\n", file=sys.stderr)
+        check_disk(LEFT)
+    except AristotelianError as error:
+        sys.exit(f"Stopped: {error}")
 
 
 onerror:

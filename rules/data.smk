@@ -8,6 +8,8 @@ rule download:
         source=r"\w+",
         file=one_of(Path(path).name for node in GRAPH.nodes.values() for path in node.inputs.get("raw", [])),
     localrule: True
+    resources:
+        connections=1,
     params:
         settings=lambda wildcards: {"name": f"{wildcards.source}/{wildcards.file}"},
     script:
@@ -24,6 +26,7 @@ rule image_store:
         f"{LOGS}/image_store/{{dataset}}/{{key}}.log",
     params:
         settings=settings_of("store"),
+        code=code_of("store"),
     script:
         "../workflow_scripts/image_store.py"
 
@@ -38,5 +41,6 @@ rule sampling_plan:
         f"{LOGS}/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.log",
     params:
         settings=settings_of("plan"),
+        code=code_of("plan"),
     script:
         "../workflow_scripts/sampling_plan.py"

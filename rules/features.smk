@@ -6,6 +6,8 @@ rule weights:
         f"{LOGS}/weights/{{backbone}}/{{key}}.log",
     priority: 10
     localrule: True
+    resources:
+        connections=1,
     params:
         settings=settings_of("weights"),
     script:
@@ -25,8 +27,9 @@ rule extract:
     log:
         f"{LOGS}/extract/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-part{{part}}.log",
     # One at a time: jobs that share the cores or the GPU are slower together than in turn.
-    threads: workflow.cores
+    threads: lambda wildcards: workflow.cores
     params:
         settings=settings_of("features"),
+        code=code_of("features"),
     script:
         "../workflow_scripts/extract.py"

@@ -1,28 +1,42 @@
-rule tidy_scores:
-    """One role's scores, gathered for people. No rule reads them."""
+rule csv:
+    """Scores or verdicts, gathered for people."""
     input:
         unpack(result_inputs),
     output:
-        f"{RESULTS_FOLDER}/{{result}}.csv",
+        result_outputs("csv"),
     log:
         f"{LOGS}/report/{{result}}.log",
     wildcard_constraints:
-        result=results_of("tidy"),
+        result=results_of("csv"),
     params:
         node=lambda wildcards: RESULT_NODES[wildcards.result],
     script:
         "../workflow_scripts/report.py"
 
 
-use rule tidy_scores as table with:
+use rule csv as table with:
     output:
-        [f"{RESULTS_FOLDER}/{{result}}.{suffix}" for suffix in SUFFIXES["table"]],
+        result_outputs("table"),
     wildcard_constraints:
         result=results_of("table"),
 
 
-use rule tidy_scores as figure with:
+use rule csv as figure with:
     output:
-        [f"{RESULTS_FOLDER}/{{result}}.{suffix}" for suffix in SUFFIXES["figure"]],
+        result_outputs("figure"),
     wildcard_constraints:
         result=results_of("figure"),
+
+
+use rule csv as provenance with:
+    output:
+        result_outputs("provenance"),
+    wildcard_constraints:
+        result=results_of("provenance"),
+
+
+use rule csv as page with:
+    output:
+        result_outputs("page"),
+    wildcard_constraints:
+        result=results_of("page"),

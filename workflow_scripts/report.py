@@ -8,5 +8,6 @@ node = snakemake.params.node
 outputs = [Path(path) for path in snakemake.output]
 
 with job(snakemake.log, snakemake.input, node.code) as inputs:
-    write_result(outputs, inputs["scores"], inputs["published"], **node.settings)
+    inputs.pop("marker", None)  # It only makes Snakemake run this job.
+    write_result(outputs, **inputs, **node.settings)
     write_stamp(Path(node.path), node.key, outputs)

@@ -8,11 +8,13 @@ import timm
 import torch
 from PIL import Image
 from sklearn.datasets import load_sample_images
+from torch.utils.flop_counter import FlopCounterMode
 from torchvision import transforms
 from transformers import AutoImageProcessor, AutoModel
 
 from aristotelian import load_backbone
 from aristotelian.backbones.catalog import BACKBONES
+from aristotelian.backbones.cost import cost_of
 
 PHOTOS = [Image.fromarray(photo) for photo in load_sample_images().images]
 
@@ -84,11 +86,16 @@ def test_a_vgg_from_a_folder_gives_timms_activations(tmp_path):
 
 
 @pytest.mark.parametrize("name", sorted(set(BACKBONES) - {"resnet18", "vgg11", "vit-base", "dinov2-small"}))
-def test_every_other_architecture_has_the_layers_that_the_catalogue_lists(name):
+def test_every_other_architecture_has_the_layers_and_the_cost_that_the_catalogue_lists(name):
     spec = BACKBONES[name]
-    features = load_backbone(name, image_size=2 * (spec.patch or 16), weights="random").embed(PHOTOS)
+    backbone = load_backbone(name, image_size=2 * (spec.patch or 16), device="cpu", precision="fp32", weights="random")
+    with FlopCounterMode(display=False) as counter:
+        features = backbone.embed(PHOTOS)
     assert list(features) == spec.layers
     assert features[spec.layers[-1]].shape == (2, spec.width)
+    cost = cost_of(spec, backbone.image_size)
+    assert cost.feature_bytes == len(spec.poolings) * sum(rows[0].nbytes for rows in features.values())
+    assert cost.flops == pytest.approx(counter.get_total_flops() / 2, rel=0.03)
 
 
 @pytest.mark.parametrize("name", ["resnet18", "dinov2-small"])

@@ -9,6 +9,7 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from transformers import Dinov2WithRegistersConfig, Dinov2WithRegistersModel
 
 from aristotelian import AristotelianError, load_backbone
 from aristotelian.backbones.catalog import BACKBONES
@@ -78,6 +79,14 @@ def test_nan_features_are_refused(copied):
     save_file(state, tensors)
     with pytest.raises(AristotelianError, match=f"{name} gave NaN .* Replace its weights"):
         embed(name, tensors)
+
+
+def test_a_near_relatives_weights_are_refused(tmp_path):
+    config = Dinov2WithRegistersConfig(hidden_size=384, num_attention_heads=6, patch_size=14)
+    Dinov2WithRegistersModel(config).save_pretrained(tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text('{"image_mean": [0, 0, 0], "image_std": [1, 1, 1]}')
+    with pytest.raises(AristotelianError, match="dinov2_with_registers model"):
+        load_backbone("dinov2-small", weights=tmp_path)
 
 
 def test_a_folder_without_weights_names_the_files(tmp_path):

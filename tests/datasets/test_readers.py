@@ -36,6 +36,8 @@ def contents(store, split=None):
 def test_the_medmnist_sets_are_all_the_single_label_2d_ones_at_every_size():
     assert set(MEDMNIST) == {name for name in INFO if not name.endswith("3d")} - {"chestmnist"}
     for name, dataset in MEDMNIST.items():
+        facts = (tuple(INFO[name]["n_samples"].values()), len(INFO[name]["label"]), INFO[name]["n_channels"])
+        assert (dataset.images, dataset.classes.test, dataset.channels) == facts
         for size, (file,) in dataset.files.items():
             remote = remote_file(file)
             assert f"/{file.removeprefix('medmnist/')}?" in remote.url
@@ -130,13 +132,14 @@ def test_a_file_in_another_format_is_named_and_leaves_no_store(store_of, tmp_pat
 def test_the_catalogue_counts_the_classes_of_the_split_files(name):
     rows = standins.class_splits(name)
     assert len({row["class"] for row in rows}) == len(rows)
-    assert Counter(row["split"] for row in rows if row["split"] != "train") == DATASETS[name].held_out
+    assert Counter(row["split"] for row in rows) == DATASETS[name].classes._asdict()
 
 
 def test_the_digits_are_all_there_and_the_few_shot_test_classes_are_0_to_4(store_of):
     all_way, few_shot = store_of("digits"), store_of("digits_fs")
     assert sorted(contents(all_way)) == sorted(contents(few_shot))
-    assert len(all_way.labels) == 1797
+    assert Counter(all_way.splits) == DATASETS["digits"].images._asdict()
+    assert Counter(few_shot.splits) == DATASETS["digits_fs"].images._asdict()
     assert all(len(set(all_way.labels[all_way.splits == split])) == 10 for split in set(all_way.splits))
     assert set(few_shot.labels[few_shot.splits == "test"]) == set("01234")
     assert min(Counter(few_shot.labels).values()) == DATASETS["digits_fs"].smallest_class

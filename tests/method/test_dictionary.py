@@ -97,6 +97,19 @@ def test_a_class_with_no_variance_wins_its_own_queries_and_no_others(copies, met
 
 
 @pytest.mark.parametrize("lda", [True, False])
+def test_at_the_default_k_a_class_with_no_variance_wins_only_its_own_queries(lda):
+    labels = np.arange(5).repeat(8)
+    noise = np.random.default_rng(0).normal(size=(2, 40, 30)) * (labels > 0)[:, None]
+    entries, queries = 10 * np.eye(5, 30)[labels] + noise
+    assert ((ConceptDictionary(lda=lda).fit(entries, labels).predict(queries) == 0) == (labels == 0)).all()
+
+
+def test_a_class_too_small_ever_to_win_is_pointed_out():
+    with pytest.warns(UserWarning, match="Class b has 3 entries.*n_neighbors to 5"):
+        ConceptDictionary().fit(np.arange(11.0)[:, None], list("aaaaaaaabbb"))
+
+
+@pytest.mark.parametrize("lda", [True, False])
 @pytest.mark.parametrize("copies", [1, 3])
 def test_with_no_variance_at_all_mahalanobis_is_euclidean(copies, lda):
     points = np.random.default_rng(0).normal(size=(44, 6))

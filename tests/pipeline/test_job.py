@@ -28,8 +28,9 @@ def run(tmp_path):
     return run
 
 
-def test_a_job_whose_code_was_edited_since_the_dag_was_built_does_not_start(run):
-    (fault,) = run(lambda: pytest.fail("The job ran."), {MODULE: "an earlier digest"})
+@pytest.mark.parametrize("code", [MODULE, "features"])
+def test_a_job_whose_code_was_edited_since_the_dag_was_built_does_not_start(run, code):
+    (fault,) = run(lambda: pytest.fail("The job ran."), {code: "0"})
     assert "was edited after this run began" in fault
 
 

@@ -78,7 +78,7 @@ def test_parts_change_only_the_manifests():
     [
         ("method/votes.py", CHOICE),
         ("protocols/episodic.py", {"episodic"}),
-        ("report/canvas.py", set()),
+        ("report/figures/canvas.py", set()),
         ("features/extract.py", set()),
     ],
 )
@@ -102,5 +102,5 @@ def test_a_folder_of_weights_counts_by_content_and_is_read_once(tmp_path, monkey
     assert key("two") == first
     (tmp_path / "two/model.safetensors").write_bytes(b"second")
     assert key("two") != first
-    monkeypatch.delattr(keys, "file_digest")
+    monkeypatch.delattr("aristotelian.digests.file_digest")
     assert key("one") == first

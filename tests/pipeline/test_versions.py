@@ -15,9 +15,18 @@ from aristotelian.pipeline.keys import VERSIONS
 from aristotelian.protocols.plan import Plan
 from aristotelian.storage import content_digest
 
-DATASETS = ["digits", "digits_fs", "breastmnist", "retinamnist", "mini_imagenet", "cifar_fs", "fc100"]
+DATASETS = [
+    "digits",
+    "digits_fs",
+    "breastmnist",
+    "retinamnist",
+    "mini_imagenet",
+    "tiered_imagenet",
+    "cifar_fs",
+    "fc100",
+]
 
-STORES = {1: "828dffff86e3da8e"}
+STORES = {1: "8eaf024e0870bbed"}
 PLANS = {1: "e70d02dadd942eff"}
 FEATURES = {
     1: {

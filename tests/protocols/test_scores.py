@@ -1,12 +1,14 @@
 """Each protocol's stored scores, recomputed from the stored features by the public estimators or the oracle."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from support import oracle, studies
+from support import oracle, standins, studies
 
-from aristotelian import ConceptDictionary, HierarchicalEncoder
+from aristotelian import AristotelianError, ConceptDictionary, HierarchicalEncoder
 from aristotelian.features.reader import FeatureSet
 from aristotelian.protocols.encoders import load_encoders
 from aristotelian.protocols.plan import Plan
@@ -113,6 +115,15 @@ def test_a_fixed_layer_needs_no_sweep_and_its_encoders_open_as_they_were_fitted(
     for choice, encoder in encoders.items():
         assert (encoder.transform(FeatureSet(manifests, plan).read("block2", "mean")) == encode(choice)).all()
     assert set(scores["depth"]) == {2}
+
+
+def test_encoders_are_never_applied_to_features_of_another_origin(tmp_path, monkeypatch):
+    run("retinamnist", "all_way")
+    for folder in ("raw", "images", "studies/tiny/plans", "studies/tiny/features"):
+        shutil.rmtree(tmp_path / "data" / folder)
+    studies.enter(tmp_path, monkeypatch, {"medmnist/retinamnist.npz": standins.npz(standins.medmnist_arrays())})
+    with pytest.raises(AristotelianError, match=r"encoders/.* was made with another copy of the data"):
+        run("retinamnist", "all_way", {"all_way.n_neighbors": 5})
 
 
 def test_selection_breaks_ties_by_the_shallower_layer_and_then_the_smaller_size():

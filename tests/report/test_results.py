@@ -1,16 +1,14 @@
-import io
+import hashlib
+import json
+from importlib.metadata import version
 
-import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 from support import studies
 
 from aristotelian.pipeline.results import result_nodes
 from aristotelian.protocols.scores import load_scores
-from aristotelian.report.layer_trends import trends
-from aristotelian.report.markup import as_markup
-from aristotelian.report.metric_bars import bars
+from aristotelian.report.tables.markup import as_markup
 
 SIZES = "n_components n_words n_components_used n_words_used"
 SHARED = f"study dataset backbone selection pooling layer depth stage {SIZES}"
@@ -62,6 +60,7 @@ def test_table_3_gives_each_mean_with_its_interval_and_marks_what_is_published()
     published = table[table["source"] == "published"]
     assert len(published) == 30
     assert published["study"].isna().all()
+    assert table["difference"].isna().all()
     assert "toy-vit has RANDOM weights" in files["md"].read_text()
 
 
@@ -92,29 +91,27 @@ def test_text_stays_text_in_latex():
     assert r"\textbackslash{}input\{x\} $\pm$ \$1" in latex
 
 
-def test_figure_3_averages_over_sizes_before_datasets():
-    sweep = pd.DataFrame({"dataset": ["cifar_fs"] * 3 + ["fc100", "digits"], "accuracy": [10, 20, 30, 60, 99]})
-    points = trends(sweep.assign(backbone="b", stage=2, depth=1, layer="block1")).set_index("group")
-    assert points.loc["episodic", ["mean", "std"]].tolist() == pytest.approx([40, np.std([20, 60], ddof=1)])
-    assert points.loc["all_way", "mean"] == 99
+def test_the_protocol_tables_come_from_the_config():
+    graph = studies.graph_of({"sweep.n_neighbors": 7, "episodic.images_per_class": 8, "all_way.layer": "norm"})
+    assert not result_nodes(graph)["table1"].inputs["scores"]
+    sweep, protocols = (pd.read_csv(studies.render(graph, name)["csv"], index_col=0) for name in ("table1", "table2"))
+    assert sweep.loc["Classifier", "sweep"] == "LDA; k = 7; Mahalanobis"
+    assert sweep.loc["Datasets", "sweep"] == "miniImageNet"
+    assert protocols.loc["Scored on", "episodic"] == "3 queries a test class, from 8 images"
+    assert protocols.loc["Layer and sizes", "all_way"].startswith("fixed: norm")
 
 
-def test_figure_4_averages_over_trials_before_datasets():
-    scores = pd.DataFrame({"dataset": list("aaab"), "accuracy": [10, 20, 30, 60]})
-    (bar,) = bars(scores.assign(backbone="b", metric="cosine", stage=1)).values
-    assert bar == pytest.approx([40, np.std([20, 60], ddof=1)])
+def test_the_provenance_names_the_data_the_weights_and_the_machine():
+    record = json.loads(studies.render(studies.graph_of(), "provenance")["json"].read_text())
+    name = "medmnist/breastmnist.npz"
+    assert record["data_sha256"][name] == [hashlib.sha256(studies.mirror_files()[name]).hexdigest()]
+    assert record["backbones"]["toy-vit"]["revision"] == ["random"]
+    assert record["backbones"]["toy-vit"]["precision"] == ["fp32"]
+    assert [machine["torch"] for machine in record["extracted_on"]] == [version("torch")]
+    assert record["config"]["episodic"]["episodes"] == 12
 
 
-@pytest.mark.parametrize("name", ["figure3", "figure4"])
-def test_a_figure_stays_inside_its_page_and_is_the_same_each_time(name):
-    graph = studies.graph_of(
-        {"all_way.datasets": ["breastmnist", "retinamnist"], "all_way.backbones": ["toy-vit", "toy-resnet"]}
-    )
-    first, second = (
-        {suffix: path.read_bytes() for suffix, path in studies.render(graph, name).items()} for _ in range(2)
-    )
-    assert first == second
-    assert first["pdf"].startswith(b"%PDF")
-    page = np.asarray(Image.open(io.BytesIO(first["png"])).convert("L"))
-    assert page.min() == 0
-    assert page[[0, -1]].min() == page[:, [0, -1]].min() == 255
+def test_a_backbone_that_is_only_swept_is_featured_when_the_protocols_ones_are_not_swept():
+    fixed = {"all_way.layer": "stem", "all_way.backbones": ["resnet18"], "episodic.layer": "norm"}
+    nodes = result_nodes(studies.graph_of(fixed | {"sweep.backbones": ["resnet50"]}))
+    assert {pair.backbone for _, pair in nodes["figure3"].settings["pairs"]} == {"resnet50"}

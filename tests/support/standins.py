@@ -75,12 +75,14 @@ def mini_imagenet_contents(seeds=(0, 1, 2), protocol=2):
     return contents
 
 
-def tiered_imagenet_contents():
-    """One image for each class, and seven more for each of a split's first five."""
+def tiered_imagenet_contents(test_images=1):
+    """One image for each class, or `test_images` for a test class, and seven more for each of a split's first five."""
     contents = {}
     for seed, (split, short) in enumerate({"train": "train", "validation": "val", "test": "test"}.items()):
         classes = sum(row["split"] == split for row in class_splits("tiered_imagenet"))
-        labels = np.concatenate([np.arange(classes), np.arange(5).repeat(7)]).astype(np.int32)
+        labels = np.concatenate(
+            [np.arange(classes).repeat(test_images if split == "test" else 1), np.arange(5).repeat(7)]
+        ).astype(np.int32)
         buffers = []
         for pixels in pictures(labels, 16, seed):
             Image.fromarray(pixels).save(png := io.BytesIO(), "PNG")

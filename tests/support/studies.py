@@ -1,7 +1,7 @@
 """A study with tiny random-weight backbones, and a way to run its steps without a process for each."""
 
 import copy
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from aristotelian.backbones.weights import write_receipt
@@ -83,11 +83,13 @@ def graph_of(changes=()):
     return Graph(load_study(tiny(changes)), standins.ROOT)
 
 
+@cache
 def mirror_files():
     return {
         "medmnist/breastmnist.npz": standins.npz(standins.medmnist_arrays(classes=2)),
         "medmnist/retinamnist.npz": standins.npz(standins.medmnist_arrays(grey=False)),
         **standins.mini_imagenet_contents(),
+        **standins.tiered_imagenet_contents(),
         **standins.cifar_files(),
     }
 
@@ -120,5 +122,10 @@ def render(graph, name):
     """A result's files, by suffix."""
     node, outputs = result_nodes(graph)[name], [Path(path) for path in result_files(graph, name)]
     scores = [make(graph, path) for path in node.inputs["scores"]]
-    write_result(outputs, scores, Path(node.inputs["published"]), **node.settings)
+    others = [
+        path
+        for other in dict.fromkeys(Path(path).stem for path in node.inputs["results"])
+        for path in render(graph, other).values()
+    ]
+    write_result(outputs, Path(node.inputs["published"]), scores, others, **node.settings)
     return {path.suffix[1:]: path for path in outputs}

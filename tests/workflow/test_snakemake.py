@@ -3,56 +3,29 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import pytest
-import yaml
 from support import standins, studies
 from support.server import Server
+from support.workflow import Run, checkout
 
 RESULTS = {
-    *(f"{name}.csv" for name in ("sweep", "all_way", "episodic")),
-    *(f"{name}.{suffix}" for name in ("table3", "table4") for suffix in ("csv", "md", "tex")),
-    *(f"{name}.{suffix}" for name in ("figure3", "figure4") for suffix in ("png", "pdf")),
+    *(f"{name}.csv" for name in ("sweep", "all_way", "episodic", "claims")),
+    *(f"table{number}.{suffix}" for number in range(1, 5) for suffix in ("csv", "md", "tex")),
+    *(f"figure{number}.{suffix}" for number in (*range(1, 8), 14) for suffix in ("png", "pdf")),
+    *("provenance.json", "report.html"),
 }
-REPORT = {"tidy_scores": 3, "table": 2, "figure": 2}
+REPORT = {"csv": 4, "table": 4, "figure": 8, "provenance": 1, "page": 1}
 # Fixing one protocol's layer tests that route too, and spares two sweeps.
 STUDY = {"episodic.datasets": ["mini_imagenet", "cifar_fs"], "episodic.layer": "block2"}
 
 
-class Run:
-    def __init__(self, folder, *arguments, changes=(), python=sys.executable, **environment):
-        (folder / "my study.yaml").write_text(yaml.safe_dump(studies.tiny(STUDY | dict(changes))))
-        command = [python, "-m", "snakemake", *arguments, "--cores", "2", "--configfile", "my study.yaml"]
-        # The folder's own copy of the package, so that a test can edit the code.
-        environment = os.environ | {"PYTHONPATH": str(folder / "src")} | environment
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        self.failed, self.output = bool(done.returncode), done.stdout + done.stderr
-        self.jobs = Counter(re.findall(r"^(?:local)?rule (\w+):", self.output, re.MULTILINE))
-        del self.jobs["report"]
-
-    def ran(self):
-        assert not self.failed, self.output
-        return self.jobs
-
-    def fault(self):
-        assert self.failed
-        assert "Traceback" not in self.output, self.output
-        (message,) = re.findall(r"^Stopped: (.*)", self.output, re.MULTILINE)
-        return message
-
-
-def checkout(folder):
-    for name in ("src", "rules", "workflow_scripts", "profiles", "data/splits", "data/published"):
-        shutil.copytree(standins.ROOT / name, folder / name)
-    for name in ("Snakefile", "config.yaml"):
-        shutil.copy(standins.ROOT / name, folder)
-    return folder
+def run_study(folder, *arguments, changes=(), **options):
+    return Run(folder, *arguments, "--cores", "2", config=studies.tiny(STUDY | dict(changes)), **options)
 
 
 def results(folder):
@@ -67,7 +40,7 @@ def first(tmp_path_factory):
     python = root / "my python" / Path(sys.executable).relative_to(sys.prefix)
     with Server() as server:
         server.files, server.faults = standins.with_sums(studies.mirror_files()), [503]
-        run = Run(checkout(root / "first run"), python=python, ARISTOTELIAN_MIRROR=server.url)
+        run = run_study(checkout(root / "first run"), python=python, ARISTOTELIAN_MIRROR=server.url)
     run.ran()
     return root / "first run", run
 
@@ -92,26 +65,49 @@ def test_the_study_runs_to_every_result_with_a_log_for_each_job(first):
     assert len(logs) == run.jobs.total()
     assert all("Done in" in path.read_text() for path in logs)
     assert set(pd.read_csv(folder / "results/tiny/episodic.csv")["dataset"]) == {"mini_imagenet", "cifar_fs"}
-    assert not Run(folder).ran()
+    assert not run_study(folder).ran()
+
+
+def test_a_run_starts_with_its_forecast_and_gets_the_weights_first(first):
+    before, _, after = first[1].output.partition("localrule ")
+    assert re.search(r"Forward passes: \d.*Device: +cpu in fp32", before, re.DOTALL)
+    assert after.startswith("weights:")
+    assert after.index("(Rule: weights)") < after.index("localrule download:")
+
+
+def test_a_forced_job_gets_its_missing_inputs_back(folder):
+    shutil.rmtree(folder / "data/studies/tiny/encoders")
+    assert run_study(folder, "scores", "--dry-run", "-R", "all_way").ran() == {"encoders": 1, "all_way": 1, "scores": 1}
+
+
+def test_results_that_the_study_no_longer_has_are_removed_unless_they_were_edited(folder):
+    (folder / "results/tiny/table4.tex").write_text("My own caption")
+    run = run_study(folder, "results/tiny/table2.csv", changes={"episodic.datasets": ["mini_imagenet"]})
+    assert RESULTS - set(results(folder)) == {"table4.csv", "table4.md"}
+    assert "table4.tex is no result of the study" in run.output
+
+
+def test_a_stale_lock_can_be_lifted_as_the_manual_says(folder):
+    assert "Unlocked" in Run(folder, "--unlock", config=studies.tiny(STUDY)).output
 
 
 def test_modification_times_and_missing_raw_data_redo_nothing(folder):
-    assert not Run(folder).ran()
+    assert not run_study(folder).ran()
     for name in ("raw", "images", "weights"):
         shutil.rmtree(folder / "data" / name)
-    assert not Run(folder).ran()
+    assert not run_study(folder).ran()
 
 
 def test_a_new_k_redoes_scores_without_raw_data_and_the_way_back_only_renders(folder):
     before = results(folder)["table3.csv"]
     for name in ("raw", "images", "weights"):
         shutil.rmtree(folder / "data" / name)
-    assert Run(folder, "results/tiny/table3.csv", changes={"episodic.n_neighbors": 1}).ran() == {
+    assert run_study(folder, "results/tiny/table3.csv", changes={"episodic.n_neighbors": 1}).ran() == {
         "episodic": 1,
         "table": 1,
     }
     assert results(folder)["table3.csv"] != before
-    assert Run(folder, "results/tiny/table3.csv").ran() == {"table": 1}
+    assert run_study(folder, "results/tiny/table3.csv").ran() == {"table": 1}
     assert results(folder)["table3.csv"] == before
 
 
@@ -119,13 +115,13 @@ def test_an_edited_or_deleted_result_is_rendered_again(folder):
     before = results(folder)
     (folder / "results/tiny/table4.md").write_text("100%")
     (folder / "results/tiny/sweep.csv").unlink()
-    assert Run(folder).ran() == {"table": 1, "tidy_scores": 1}
+    assert run_study(folder).ran() == {"table": 1, "csv": 1}
     assert results(folder) == before
 
 
 def test_a_fresh_clone_recomputes_a_committed_result(first, folder):
     shutil.rmtree(folder / "data/studies")
-    assert Run(folder, "--dry-run").ran().keys() == first[1].jobs.keys() - {
+    assert run_study(folder, "--dry-run").ran().keys() == first[1].jobs.keys() - {
         "download",
         "weights",
         "image_store",
@@ -136,11 +132,11 @@ def test_an_edit_to_the_method_redoes_all_that_follows_the_features(folder):
     with (folder / "src/aristotelian/method/distances.py").open("a") as file:
         file.write("# Edited.\n")
     scoring = {"sweep": 1, "selection": 1, "encoders": 3, "all_way": 1, "episodic": 2}
-    assert Run(folder, "--dry-run").ran() == scoring | REPORT
+    assert run_study(folder, "--dry-run").ran() == scoring | REPORT | {"table": 2}
 
 
 def test_a_config_fault_stops_the_run_before_any_job(tmp_path):
-    run = Run(checkout(tmp_path), changes={"episodic.layer": "block9"})
+    run = run_study(checkout(tmp_path), changes={"episodic.layer": "block9"})
     assert run.fault().startswith("Unknown toy-vit layer 'block9'")
     assert not run.jobs
     assert sorted(path.name for path in (tmp_path / "data").iterdir()) == ["published", "splits"]
@@ -149,19 +145,26 @@ def test_a_config_fault_stops_the_run_before_any_job(tmp_path):
 def test_a_failed_job_ends_the_run_with_one_message_and_no_half_written_file(tmp_path, server):
     name = "mini_imagenet/mini-imagenet-cache-test.pkl"
     server.files = {name: b"<html>"}
-    run = Run(checkout(tmp_path), f"data/raw/{name}", ARISTOTELIAN_MIRROR=server.url)
+    run = run_study(checkout(tmp_path), f"data/raw/{name}", ARISTOTELIAN_MIRROR=server.url)
     assert "gave the wrong bytes" in run.fault()
     assert not list(tmp_path.glob("data/raw/*/*"))
 
 
 def test_a_result_that_the_study_cannot_have_is_explained(tmp_path):
-    run = Run(checkout(tmp_path), "results/tiny/table4.csv", changes={"episodic.datasets": ["mini_imagenet"]})
+    run = run_study(checkout(tmp_path), "results/tiny/table4.csv", changes={"episodic.datasets": ["mini_imagenet"]})
     assert "no episodic scores for table4" in run.fault()
 
 
-def test_building_the_dag_loads_no_torch(tmp_path):
-    run = Run(checkout(tmp_path), "--dry-run", PYTHONPROFILEIMPORTTIME="1")
+def test_the_papers_dag_reaches_every_table_and_figure_and_loads_no_torch(tmp_path):
+    run = Run(checkout(tmp_path), "--dry-run", "--cores", "8", PYTHONPROFILEIMPORTTIME="1")
     imported = set(re.findall(r"\| +(\w+)$", run.output, re.MULTILINE))
-    assert run.ran()
+    assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4, 15, 15 * 11)
     assert "aristotelian" in imported
     assert imported.isdisjoint({"torch", "medmnist", "sklearn", "matplotlib"})
+
+
+def test_the_papers_table_3_needs_only_vit_large_and_the_two_imagenet_subsets(tmp_path):
+    run = Run(checkout(tmp_path), "--dry-run", "--cores", "8", "results/table3.csv")
+    assert run.ran()["episodic"] == 2
+    assert set(re.findall(r"backbone=([\w-]+)", run.output)) == {"vit-large"}
+    assert set(re.findall(r"(?:dataset|source)=(\w+)", run.output)) == {"mini_imagenet", "tiered_imagenet"}

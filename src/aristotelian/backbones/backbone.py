@@ -62,7 +62,7 @@ def load_backbone(
     name: str,
     *,
     image_size: int = 224,
-    device: str = "auto",
+    device: str | torch.device = "auto",
     precision: Precision = "auto",
     weights: str | os.PathLike[str] = HUB,
 ) -> Backbone:
@@ -70,7 +70,7 @@ def load_backbone(
 
     `weights` is "hub", a folder that holds the Hub repository's files, or "random" for tests and timing.
     """
-    return Backbone(find_backbone(name).with_weights(os.fspath(weights)), image_size, device, precision)
+    return Backbone(find_backbone(name).with_weights(os.fspath(weights)), image_size, str(device), precision)
 
 
 def embed_squares(

@@ -1,5 +1,6 @@
 """Choose a device and a precision from what the machine has."""
 
+from importlib.metadata import version
 from typing import get_args
 
 import joblib
@@ -41,3 +42,14 @@ def choose_precision(requested: str, device: torch.device) -> str:
     if requested == "auto":
         return "bf16" if has_native_bf16(device) else "fp32"
     return requested
+
+
+def describe_machine(device: torch.device) -> dict[str, str]:
+    """The hardware and the libraries that features are computed with."""
+    if device.type == "cuda":
+        hardware = torch.cuda.get_device_name(device)
+    else:
+        processor = torch.cpu.get_capabilities().get("cpu_name", "CPU")
+        cores = f"{joblib.cpu_count()} cores, {torch.backends.cpu.get_cpu_capability()}"
+        hardware = f"{processor} ({'MPS' if device.type == 'mps' else cores})"
+    return {"hardware": hardware} | {name: version(name) for name in ("torch", "timm", "transformers", "pillow")}

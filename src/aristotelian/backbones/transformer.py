@@ -40,6 +40,9 @@ class _FirstBlock(nn.Module):
 def build(spec: BackboneSpec, tensors: Path | None) -> Network:
     model_class, options, embedding_options = _FAMILIES[spec.family]
     if tensors:
+        # A near relative, such as DINOv2 with registers, would load without its extra tensors and give wrong features.
+        if (kind := json.loads(tensors.with_name("config.json").read_bytes())["model_type"]) != spec.family:
+            raise ValueError(f"they are those of a {kind} model, not of a {spec.family}")
         with _quiet():
             model, report = model_class.from_pretrained(
                 tensors.parent, dtype="float32", local_files_only=True, output_loading_info=True, **options

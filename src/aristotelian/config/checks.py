@@ -2,7 +2,7 @@
 
 from aristotelian.backbones.catalog import BACKBONES, HUB, RANDOM
 from aristotelian.config import scope
-from aristotelian.config.schema import Study
+from aristotelian.config.schema import DatasetOptions, Study
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.errors import AristotelianError, unknown
 
@@ -23,15 +23,27 @@ def _check_datasets(study: Study) -> None:
     for name in (*scope.datasets(study), *study.datasets):
         if name not in DATASETS:
             raise unknown("dataset", name, DATASETS)
-        if (resolution := scope.resolution(study, name)) not in DATASETS[name].files:
-            raise AristotelianError(
-                f"{name} has no file at {resolution} px. Set datasets.{name}.resolution to one of: "
-                f"{', '.join(map(str, DATASETS[name].files))}."
-            )
+        _check_dataset_options(name, scope.dataset_options(study, name))
     if not scope.datasets(study):
         raise AristotelianError("The study has no dataset. Name one in all_way.datasets or episodic.datasets.")
     if study.sweep.datasets and not study.sweep.backbones:
         raise AristotelianError("sweep.datasets has no backbone to run on. Name one in sweep.backbones.")
+
+
+def _check_dataset_options(name: str, options: DatasetOptions) -> None:
+    dataset = DATASETS[name]
+    if options.resolution not in (None, *dataset.files):
+        raise AristotelianError(
+            f"{name} has no file at {options.resolution} px. Set datasets.{name}.resolution to one of: "
+            f"{', '.join(map(str, dataset.files))}."
+        )
+    if options.way != "download" and options.way not in dataset.own_ways:
+        raise AristotelianError(f"{name} can only be downloaded. Remove datasets.{name}.way.")
+    if (options.way == "download") == bool(options.folder):
+        raise AristotelianError(
+            f"To read {name} from your own images, set both datasets.{name}.folder and datasets.{name}.way "
+            "(ilsvrc or folders). To download it, set neither."
+        )
 
 
 def _check_backbone_options(study: Study) -> None:
@@ -77,7 +89,7 @@ def _check_episodes(study: Study) -> None:
     needed = max(episodic.shots) + episodic.queries
     for name in episodic.datasets:
         dataset = DATASETS[name]
-        if (classes := dataset.held_out[episodic.split]) < episodic.ways:
+        if (classes := getattr(dataset.classes, episodic.split)) < episodic.ways:
             raise AristotelianError(
                 f"{name} has {classes} {episodic.split} classes, too few for {episodic.ways}-way episodes. "
                 f"Set episodic.ways to {classes} or less."

@@ -1,6 +1,7 @@
 """From what Snakemake read to a checked `Study`, or to one message about what is wrong."""
 
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,16 @@ def load_study(config: Mapping[str, Any], files: Iterable[str | Path] = ()) -> S
     return study
 
 
+def read_study(file: Path) -> Study:
+    try:
+        config = yaml.safe_load(file.read_bytes())
+    except yaml.YAMLError as error:
+        raise AristotelianError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(config, dict):
+        raise AristotelianError(f"{file} is no study. It should have lines of `key: value`, starting with `name`.")
+    return load_study(config, [file])
+
+
 def _refuse_repeats(file: str | Path, node: yaml.Node | None) -> None:
     """YAML readers keep the last of two equal keys and say nothing."""
     if not isinstance(node, yaml.MappingNode):
@@ -47,11 +58,18 @@ def _explain(fault: ErrorDetails) -> AristotelianError:
     if fault["type"] in ("extra_forbidden", "invalid_key"):
         *parents, name = map(str, fault["loc"])
         here = SECTIONS[f"{parents[0]}.NAME" if len(parents) == 2 else ".".join(parents)]
+        # A near miss in the same section is likelier than the same key in another.
+        near = [".".join([*parents, other]) for other in get_close_matches(name.lower(), here.model_fields, n=1)]
         homes = [f"{at}.{name}".lstrip(".") for at, section in SECTIONS.items() if name in section.model_fields]
         if homes:
-            typed = ".".join([*parents, name])
-            return AristotelianError(f"Unknown key {typed!r}. Did you mean {' or '.join(map(repr, homes))}?")
+            typed, meant = ".".join([*parents, name]), " or ".join(map(repr, near + homes))
+            return AristotelianError(f"Unknown key {typed!r}. Did you mean {meant}?")
         return unknown(f"{'.'.join(parents)} key".lstrip(), name, here.model_fields)
+    if key in ("datasets", "backbones") and fault["type"] == "dict_type":
+        return AristotelianError(
+            f"The top-level `{key}` holds options, by name. List those to run in all_way.{key}, episodic.{key} "
+            f"or sweep.{key}."
+        )
     if fault["type"] == "missing":
         return AristotelianError(f"The study has no {key!r}. Add a line `{key}: ...`.")
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")

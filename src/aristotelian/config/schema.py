@@ -138,6 +138,10 @@ class Tables(Section):
 class DatasetOptions(Section):
     resolution: Count | None = None
     """Which MedMNIST file to read: 28, 64, 128 or 224. Unset, it is 224."""
+    way: Literal["download", "ilsvrc", "folders"] = "download"
+    """For the ImageNet subsets: the 84 px `download`, or your own images as `ilsvrc` or `folders`."""
+    folder: str | None = None
+    """Where your own images are."""
 
 
 class BackboneOptions(Section):

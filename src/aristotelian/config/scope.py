@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 from aristotelian.backbones.catalog import BACKBONES, BackboneSpec
-from aristotelian.config.schema import AllWay, BackboneOptions, Episodic, Study
+from aristotelian.config.schema import AllWay, BackboneOptions, DatasetOptions, Episodic, Study
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.errors import unknown
+
+ROLES = ("sweep", "all_way", "episodic")
 
 _TABLE4 = ("cifar_fs", "fc100")
 
@@ -54,9 +57,14 @@ def table_datasets(study: Study) -> dict[str, list[str]]:
     return {"table3": table3, "table4": table4}
 
 
-def resolution(study: Study, dataset: str) -> int:
-    options = study.datasets.get(dataset)
-    return (options and options.resolution) or next(iter(DATASETS[dataset].files))
+def dataset_options(study: Study, dataset: str) -> DatasetOptions:
+    return study.datasets.get(dataset, DatasetOptions())
+
+
+def resolution(study: Study, dataset: str) -> int | None:
+    """The side of the source images. It is None for the user's own, which come in any size."""
+    options = dataset_options(study, dataset)
+    return None if options.folder else options.resolution or next(iter(DATASETS[dataset].files))
 
 
 def backbone_spec(study: Study, name: str) -> BackboneSpec:
@@ -70,5 +78,5 @@ def backbone_spec(study: Study, name: str) -> BackboneSpec:
     return replace(spec, name=name, **overrides)
 
 
-def results_folder(study: Study) -> str:
-    return study.results or f"results/{study.name}"
+def results_folder(study: Study) -> Path:
+    return Path(study.results or f"results/{study.name}").expanduser()

@@ -1,27 +1,39 @@
 """Turn a dataset's raw files into its image store."""
 
-import csv
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from zipfile import BadZipFile
 
+from aristotelian.datasets.catalog import read_class_splits
 from aristotelian.datasets.download import verified_checksum
-from aristotelian.datasets.store import Sample, write_store
+from aristotelian.datasets.imagenet_folders import keep_listed, list_images
+from aristotelian.datasets.store import Sample, write_linked_store, write_store
+from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError, first_line
 from aristotelian.progress import progress
+from aristotelian.storage import content_digest
 
 log = logging.getLogger(__name__)
 
 
 def build_store(
-    output: Path, raw: Sequence[Path] = (), class_splits: Path | None = None, *, dataset: str, reader: str
+    output: Path,
+    raw: Sequence[Path] = (),
+    class_splits: Path | None = None,
+    *,
+    dataset: str,
+    reader: str,
+    own: Mapping[str, str] | None = None,
 ) -> None:
-    """A reader takes the raw files and the rows of the class splits, and yields `Sample`s one at a time."""
+    """A reader takes the raw files and the rows of the class splits, and yields `Sample`s one at a time.
+
+    `own` has the `way`, `folder` and `content` digest of the user's own images, which then replace the reader.
+    """
     names = [f"{path.parent.name}/{path.name}" for path in raw]
     checksums = {name: verified_checksum(name, path) for name, path in zip(names, raw, strict=True)}
-    classes = list(csv.DictReader(class_splits.read_text("utf-8-sig").splitlines())) if class_splits else []
+    classes = read_class_splits(class_splits) if class_splits else []
 
     def samples() -> Iterator[Sample]:
         try:
@@ -32,5 +44,14 @@ def build_store(
                 "files and download them from the publisher, or from a mirror that keeps their format."
             ) from error
 
-    write_store(output, progress(samples(), f"{dataset} image store", unit=" images"), checksums)
+    if own:
+        folder = Path(own["folder"])
+        files = list_images(dataset, own["way"], folder, classes)
+        digests = remembered_digests(folder, [file.name for file in files])
+        if content_digest(digests) != own["content"]:
+            raise AristotelianError(f"The images in {folder} changed after this run began. Run again.")
+        checksums[f"{dataset} ({own['way']})"] = own["content"]
+        write_linked_store(output, keep_listed(files, raw) if raw else files, digests, checksums)
+    else:
+        write_store(output, progress(samples(), f"{dataset} image store", unit=" images"), checksums)
     log.info("Stored %s from %s", dataset, checksums or "its package")

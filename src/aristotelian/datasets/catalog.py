@@ -1,9 +1,18 @@
 """The datasets, and what is known of each before it is downloaded."""
 
+import csv
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from aristotelian.datasets.sources import files_of, medmnist_file
+
+
+class Splits(NamedTuple):
+    train: int
+    validation: int
+    test: int
 
 
 @dataclass(frozen=True)
@@ -11,47 +20,80 @@ class Dataset:
     """
     `reader` is the `module:function` that yields the images; see `aristotelian.datasets.build`.
     `files` maps each resolution that can be asked for to its downloads; the first is the default.
-    `held_out` counts the validation and test classes of a few-shot dataset, whose splits share no class,
-    and `smallest_class` is the fewest images that any of them has.
+    `images` and `classes` count each split's.
+    `smallest_class` is set for a few-shot dataset, whose splits share no class: the fewest images that a class has.
     `class_splits` is its file under `data/splits`.
+    `own_ways` are the ways to read it from the user's own images, each with the downloads that it needs.
     """
 
     title: str
     source: str
     reader: str
     files: Mapping[int, tuple[str, ...]]
-    held_out: Mapping[str, int] = field(default_factory=dict)
+    images: Splits
+    classes: Splits
+    channels: int = 3
     smallest_class: int = 0
     class_splits: str | None = None
+    own_ways: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def few_shot(self) -> bool:
-        return bool(self.held_out)
+        return bool(self.smallest_class)
 
 
-def _medmnist(title: str) -> Dataset:
+def read_class_splits(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+
+
+def _medmnist(title: str, images: Splits, classes: int, channels: int) -> Dataset:
     files = {size: (medmnist_file(title.lower(), size),) for size in (224, 128, 64, 28)}
-    return Dataset(title, "medmnist", "aristotelian.datasets.medmnist:read", files)
+    reader = "aristotelian.datasets.medmnist:read"
+    return Dataset(title, "medmnist", reader, files, images, Splits(classes, classes, classes), channels)
 
 
-def _cifar(title: str, class_splits: str, validation: int) -> Dataset:
-    held_out = {"validation": validation, "test": 20}
-    reader = "aristotelian.datasets.cifar100:read"
-    return Dataset(title, "cifar100", reader, {32: files_of("cifar100")}, held_out, 600, class_splits)
+def _cifar(title: str, class_splits: str, classes: Splits) -> Dataset:
+    reader, images = "aristotelian.datasets.cifar100:read", Splits(*(600 * count for count in classes))
+    files = {32: files_of("cifar100")}
+    return Dataset(title, "cifar100", reader, files, images, classes, smallest_class=600, class_splits=class_splits)
 
 
 # ChestMNIST is left out, as in the paper: it is multi-label.
-_MEDICAL = "Path Derma OCT Pneumonia Retina Breast Blood Tissue OrganA OrganC OrganS"
-MEDMNIST = {f"{name}MNIST".lower(): _medmnist(f"{name}MNIST") for name in _MEDICAL.split()}
+MEDMNIST = {
+    dataset.title.lower(): dataset
+    for dataset in (
+        _medmnist("PathMNIST", Splits(89996, 10004, 7180), classes=9, channels=3),
+        _medmnist("DermaMNIST", Splits(7007, 1003, 2005), classes=7, channels=3),
+        _medmnist("OCTMNIST", Splits(97477, 10832, 1000), classes=4, channels=1),
+        _medmnist("PneumoniaMNIST", Splits(4708, 524, 624), classes=2, channels=1),
+        _medmnist("RetinaMNIST", Splits(1080, 120, 400), classes=5, channels=3),
+        _medmnist("BreastMNIST", Splits(546, 78, 156), classes=2, channels=1),
+        _medmnist("BloodMNIST", Splits(11959, 1712, 3421), classes=8, channels=3),
+        _medmnist("TissueMNIST", Splits(165466, 23640, 47280), classes=8, channels=1),
+        _medmnist("OrganAMNIST", Splits(34561, 6491, 17778), classes=11, channels=1),
+        _medmnist("OrganCMNIST", Splits(12975, 2392, 8216), classes=11, channels=1),
+        _medmnist("OrganSMNIST", Splits(13932, 2452, 8827), classes=11, channels=1),
+    )
+}
 
 DATASETS = {
-    "digits": Dataset("Digits", "digits", "aristotelian.datasets.digits:read_all_way", {8: ()}),
+    "digits": Dataset(
+        "Digits",
+        "digits",
+        "aristotelian.datasets.digits:read_all_way",
+        {8: ()},
+        images=Splits(1085, 357, 355),
+        classes=Splits(10, 10, 10),
+        channels=1,
+    ),
     "digits_fs": Dataset(
         "Few-shot digits",
         "digits",
         "aristotelian.datasets.digits:read_few_shot",
         {8: ()},
-        held_out={"validation": 3, "test": 5},
+        images=Splits(363, 533, 901),
+        classes=Splits(2, 3, 5),
+        channels=1,
         smallest_class=174,
     ),
     **MEDMNIST,
@@ -60,19 +102,23 @@ DATASETS = {
         "mini_imagenet",
         "aristotelian.datasets.mini_imagenet:read",
         {84: files_of("mini_imagenet")},
-        held_out={"validation": 16, "test": 20},
+        images=Splits(38400, 9600, 12000),
+        classes=Splits(64, 16, 20),
         smallest_class=600,
         class_splits="mini_imagenet.csv",
+        own_ways={"ilsvrc": files_of("mini_imagenet_lists"), "folders": ()},
     ),
     "tiered_imagenet": Dataset(
         "tieredImageNet",
         "tiered_imagenet",
         "aristotelian.datasets.tiered_imagenet:read",
         {84: files_of("tiered_imagenet")},
-        held_out={"validation": 97, "test": 160},
+        images=Splits(448695, 124261, 206209),
+        classes=Splits(351, 97, 160),
         smallest_class=732,  # The smallest of all ILSVRC-2012's.
         class_splits="tiered_imagenet.csv",
+        own_ways={"ilsvrc": (), "folders": ()},
     ),
-    "cifar_fs": _cifar("CIFAR-FS", "cifar_fs.csv", validation=16),
-    "fc100": _cifar("FC100", "fc100.csv", validation=20),
+    "cifar_fs": _cifar("CIFAR-FS", "cifar_fs.csv", Splits(64, 16, 20)),
+    "fc100": _cifar("FC100", "fc100.csv", Splits(60, 20, 20)),
 }

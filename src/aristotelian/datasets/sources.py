@@ -35,6 +35,7 @@ SOURCES = {
 }
 
 _CIFAR = "https://huggingface.co/datasets/uoft-cs/cifar100/resolve/aadb3af77e9048adbea6b47c21a81e47dd092ae5"
+_RAVI = "https://raw.githubusercontent.com/twitter-research/meta-learning-lstm/0cffa2481619ce643d0951bd637bf05b23ef827a"
 _LEARN2LEARN = "https://zenodo.org/records/7978538/files"
 
 # source: (base address, algorithm, {file: checksum})
@@ -54,6 +55,15 @@ _PINNED: dict[str, tuple[str, str, dict[str, str | None]]] = {
             "mini-imagenet-cache-train.pkl": "ee4e80dc7b716f3ceec891d199b5277a",
             "mini-imagenet-cache-validation.pkl": "c1145a80890b88d54a67d6e0022d53a5",
             "mini-imagenet-cache-test.pkl": "389b6c59d348b2e1ae9610f00a5e6724",
+        },
+    ),
+    "mini_imagenet_lists": (
+        f"{_RAVI}/data/miniImagenet",
+        "sha256",
+        {
+            "train.csv": "498519cd8e49ce97ed26a4a3638966698ae41ab35e9c68538319fc9b46ba7d2f",
+            "val.csv": "5658a59921ca027ee76af92949869c5d6f41d77592ff3b18db325a9d10c893b9",
+            "test.csv": "2b7cfa78342995761a572a8158e539bc4e0a80f9bbd7d00c1e17a460fbbb93fa",
         },
     ),
     "tiered_imagenet": (

@@ -1,16 +1,19 @@
-"""The image store: one dataset's pixels on disk, in a form that any one image can be read from.
+"""The image store: one dataset's images on disk, in a form that any one of them can be read from.
 
-`pixels.bin` holds uint8 images end to end. `index.parquet`, written last, has a row for each: its split,
-label, pixel digest, offset and shape.
+`index.parquet` has a row for each image, with its split, label and digest. The images are either uint8 pixels, end to
+end in `pixels.bin`, with their offsets and shapes in the index; or the user's own files, which the index names and
+which are not copied.
 """
 
 import hashlib
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from PIL import Image
 
 from aristotelian.errors import AristotelianError
 from aristotelian.storage import Format, atomic, reading
@@ -18,10 +21,10 @@ from aristotelian.storage import Format, atomic, reading
 FORMAT = Format("image-store", 1)
 SPLITS = ("train", "validation", "test")
 
-_SCHEMA = pa.schema(
-    {"split": pa.string(), "label": pa.string(), "digest": pa.uint64(), "offset": pa.int64()}
-    | dict.fromkeys(("height", "width", "channels"), pa.int32())
-)
+_SIDES = ("height", "width", "channels")
+_COMMON = {"split": pa.string(), "label": pa.string(), "digest": pa.uint64()}
+_PACKED = pa.schema(_COMMON | {"offset": pa.int64()} | dict.fromkeys(_SIDES, pa.int32()))
+_LINKED = pa.schema(_COMMON | {"name": pa.string()})
 
 
 class Sample(NamedTuple):
@@ -31,46 +34,75 @@ class Sample(NamedTuple):
     """uint8, (H, W) or (H, W, 3)."""
 
 
-def pixel_digest(pixels: bytes) -> int:
-    return int.from_bytes(hashlib.sha256(pixels).digest()[:8])
-
-
 def write_store(index: Path, samples: Iterable[Sample], checksums: Mapping[str, str]) -> None:
     """Stream `samples` to disk. `checksums` are those of the raw files that they came from."""
     rows = []
     with atomic(index.with_name("pixels.bin")) as scratch, scratch.open("wb") as file:
         for split, label, pixels in samples:
             content = pixels.tobytes()
-            rows.append((split, label, pixel_digest(content), file.tell(), *np.atleast_3d(pixels).shape))
+            rows.append((split, label, _digest(content), file.tell(), *np.atleast_3d(pixels).shape))
             file.write(content)
-    # Ordered by content, so that every copy of a dataset gives the same draws however its rows were shuffled.
-    # Test images come last, so that they move no other row.
-    rows.sort(key=lambda row: (SPLITS.index(row[0]), row[1], row[2]))
-    table = pa.table([list(column) for column in zip(*rows, strict=True)], schema=_SCHEMA)
-    FORMAT.save_table(index, table, {"checksums": checksums})
+    _write_index(index, rows, _PACKED, checksums)
+
+
+def write_linked_store(
+    index: Path, files: Iterable[tuple[str, str, str]], digests: Mapping[str, str], checksums: Mapping[str, str]
+) -> None:
+    """`files` are each a split, a label and a name, and `digests` has each name's SHA-256."""
+    rows = [(split, label, int(digests[name][:16], 16), name) for split, label, name in files]
+    _write_index(index, rows, _LINKED, checksums)
 
 
 class ImageStore:
-    def __init__(self, index: Path) -> None:
-        table, details = FORMAT.load_table(index)
-        self.index = index
+    """`folder` is where the user's own files are now, if the store names any."""
+
+    def __init__(self, index: Path, folder: str | None = None) -> None:
+        self._table, details = FORMAT.load_table(index)
+        self.index, self._folder = index, folder
         self.checksums: dict[str, str] = details["checksums"]
-        self.splits: np.ndarray = table["split"].to_numpy()
-        self.labels: np.ndarray = table["label"].to_numpy()
-        self.digests: np.ndarray = table["digest"].to_numpy()
-        self._offsets = table["offset"].to_numpy()
-        self._shapes = np.column_stack([table[side].to_numpy() for side in ("height", "width", "channels")])
+        self.splits: np.ndarray = self._table["split"].to_numpy()
+        self.labels: np.ndarray = self._table["label"].to_numpy()
+        self.digests: np.ndarray = self._table["digest"].to_numpy()
 
     def read(self, rows: Iterable[int]) -> Iterator[np.ndarray]:
         """Each row's image as uint8 (H, W, 3), checked against its digest."""
+        records = self._table.take(list(rows)).to_pylist()
+        if self._folder is None:
+            return self._unpack(records)
+        return (_decode(Path(self._folder, record["name"]), record["digest"]) for record in records)
+
+    def _unpack(self, records: list[dict[str, Any]]) -> Iterator[np.ndarray]:
         path = self.index.with_name("pixels.bin")
         cure = f"Delete the folder {self.index.parent} and run again."
         with reading(path, cure), path.open("rb") as file:
-            for row in rows:
-                height, width, channels = self._shapes[row].tolist()
-                file.seek(self._offsets[row])
+            for record in records:
+                height, width, channels = (record[side] for side in _SIDES)
+                file.seek(record["offset"])
                 content = file.read(height * width * channels)
-                if pixel_digest(content) != int(self.digests[row]):
-                    raise AristotelianError(f"{path} is damaged at image {row}. {cure}")
+                if _digest(content) != record["digest"]:
+                    raise AristotelianError(f"{path} is damaged at byte {record['offset']}. {cure}")
                 pixels = np.frombuffer(content, np.uint8).reshape(height, width, channels)
                 yield np.broadcast_to(pixels, (height, width, 3))
+
+
+def _digest(content: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8])
+
+
+def _write_index(index: Path, rows: list[Any], schema: pa.Schema, checksums: Mapping[str, str]) -> None:
+    # Ordered by content, so that every copy of a dataset gives the same draws however its rows were shuffled.
+    # Test images come last, so that they move no other row.
+    rows.sort(key=lambda row: (SPLITS.index(row[0]), row[1], row[2]))
+    table = pa.table([list(column) for column in zip(*rows, strict=True)], schema=schema)
+    FORMAT.save_table(index, table, {"checksums": checksums})
+
+
+def _decode(path: Path, digest: int) -> np.ndarray:
+    with reading(path, "Replace or remove it, and run again."):
+        content = path.read_bytes()
+        if _digest(content) != digest:
+            raise AristotelianError(f"{path} changed after this run began. Run again.")
+        try:
+            return np.asarray(Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]).convert("RGB"))
+        except (Image.UnidentifiedImageError, Image.DecompressionBombError) as error:
+            raise ValueError("it is no JPEG or PNG of a sane size") from error

@@ -11,7 +11,13 @@ from tqdm import tqdm
 
 from aristotelian.backbones.backbone import Backbone, embed_squares
 from aristotelian.backbones.catalog import BackboneSpec
-from aristotelian.backbones.hardware import choose_device, choose_precision, has_native_bf16, limit_threads
+from aristotelian.backbones.hardware import (
+    choose_device,
+    choose_precision,
+    describe_machine,
+    has_native_bf16,
+    limit_threads,
+)
 from aristotelian.backbones.images import dihedral, square
 from aristotelian.backbones.weights import as_received, locate
 from aristotelian.datasets.store import ImageStore
@@ -34,6 +40,7 @@ def extract(
     image_size: int,
     precision: str,
     device: str,
+    folder: str | None,
     part: int,
     parts: int,
     title: str,
@@ -41,7 +48,7 @@ def extract(
 ) -> None:
     """Write every `parts`-th shard, from number `part - 1` on, and then the manifest `output` beside them."""
     limit_threads(threads)
-    images, wanted, spec = ImageStore(store), Plan.load(plan), as_received(backbone, weights)
+    images, wanted, spec = ImageStore(store, folder), Plan.load(plan), as_received(backbone, weights)
     if wanted.images.max() >= len(images.digests) or (images.digests[wanted.images] != wanted.digests).any():
         raise AristotelianError(f"{plan} was drawn from another copy of the data. Delete it and run again.")
     sources = {"revision": locate(spec).revision, "data": images.checksums, "plan": wanted.checksum}
@@ -66,7 +73,8 @@ def extract(
             write_shard(output.parent / name, shards[name].start, named, origin)
             log.info("Wrote %s", name)
     starts = {name: rows.start for name, rows in shards.items()}
-    MANIFEST.save_json(output, {"layers": spec.layers, "origin": origin, "shards": starts})
+    machine = describe_machine(choose_device(device))
+    MANIFEST.save_json(output, {"layers": spec.layers, "origin": origin, "shards": starts, "machine": machine})
 
 
 def _adopt_origin(folder: Path, sources: dict[str, Any], precision: str, device: str) -> dict[str, Any]:

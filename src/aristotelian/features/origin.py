@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +22,11 @@ def settle(folder: Path, proposed: Mapping[str, Any]) -> dict[str, Any]:
     """The feature set's origin: `proposed`, unless another part or an earlier run came first."""
     path = folder / "origin.json"
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch, suppress(FileExistsError):
-        draft = Path(scratch, path.name)
-        ORIGIN.save_json(draft, proposed)
-        path.hardlink_to(draft)  # Unlike a rename, a link never replaces a rival's file.
+    if not path.exists():
+        # Parts may start at once, so each has a draft of its own. Should two still race, `check_same` will tell.
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+            ORIGIN.save_json(Path(scratch, path.name), proposed)
+            Path(scratch, path.name).replace(path)
     return ORIGIN.load_json(path)
 
 

@@ -17,6 +17,7 @@ class FeatureSet:
         contents = {path: MANIFEST.load_json(path) for path in manifests}
         self.layers: list[str] = contents[manifests[0]]["layers"]
         self.origin = contents[manifests[0]]["origin"] | {"plan": plan.checksum}
+        self.machines = [manifest["machine"] for manifest in contents.values()]
         self._length = len(plan)
         self._shards = []
         for path, manifest in contents.items():

@@ -1,5 +1,6 @@
 """The supervised concept synthesis phase (section 4.2 of the paper)."""
 
+import warnings
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -80,6 +81,7 @@ class ConceptDictionary(ClassifierMixin, BaseEstimator):
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         self._class_order, members = _canonical_order(entries, numbers)
         entries, sizes = entries[np.concatenate(members)], [len(rows) for rows in members]
+        _warn_if_outvoted(self.classes_[self._class_order], sizes, self.n_neighbors)
         self.centre_, self.axes_ = discriminant_axes(entries, sizes) if self.lda else (None, None)
         self._dictionary = build_dictionary(self._concepts(entries), sizes, [self.metric], self.covariance, self.ridge)
         return self
@@ -106,6 +108,17 @@ class ConceptDictionary(ClassifierMixin, BaseEstimator):
         if self.centre_ is None or self.axes_ is None:
             return vectors
         return project(vectors, as_tensor(self.centre_), as_tensor(self.axes_))
+
+
+def _warn_if_outvoted(classes: np.ndarray, sizes: list[int], k: int) -> None:
+    least = min(sizes)
+    # At best, no class gets more votes than the smallest has entries.
+    if min(k, sum(sizes)) > least * len(sizes):
+        warnings.warn(
+            f"Class {classes[sizes.index(least)]} has {least} entries, too few to win a vote of {min(k, sum(sizes))}. "
+            f"Set n_neighbors to {2 * least - 1} or less.",
+            stacklevel=3,
+        )
 
 
 def _canonical_order(entries: np.ndarray, numbers: np.ndarray) -> tuple[list[int], list[np.ndarray]]:

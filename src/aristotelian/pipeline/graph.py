@@ -14,8 +14,10 @@ from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec
 from aristotelian.backbones.weights import folder_files
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.datasets.catalog import DATASETS
-from aristotelian.pipeline.keys import KEY_LENGTH, VERSIONS, remembered_digest, source_digest
+from aristotelian.datasets.catalog import DATASETS, read_class_splits
+from aristotelian.datasets.imagenet_folders import list_images
+from aristotelian.digests import remembered_digests
+from aristotelian.pipeline.keys import KEY_LENGTH, VERSIONS, fingerprint, source_digest
 from aristotelian.storage import content_digest
 
 # The steps that hash their source, and the module that each one's script calls.
@@ -37,8 +39,10 @@ _SIZES = {
 
 @dataclass(frozen=True)
 class Node:
-    """One job's output. `code` maps a module to the digest that its source had when the graph was built."""
+    """One job's output. `place` holds its wildcards, and `code` its fingerprints from when the graph was built."""
 
+    step: str
+    place: Mapping[str, str]
     path: str
     key: str
     inputs: Mapping[str, str | list[str]] = field(default_factory=dict)
@@ -53,7 +57,8 @@ class Graph:
         self.study, self.basedir = study, basedir
         self.workdir = work = f"data/studies/{study.name}"
         self.nodes: dict[str, Node] = {}
-        self.source_digest = cache(source_digest)
+        # These three read files, and are asked for again and again.
+        self.source_digest, self.weights, self.store = cache(source_digest), cache(self._weights), cache(self._store)
         pair = "{dataset}/{backbone}"
         self.patterns = {
             "download": "data/raw/{source}/{file}",
@@ -68,23 +73,31 @@ class Graph:
             "episodic": f"{work}/episodic/{pair}/{{key}}.parquet",
         }
 
-    def weights(self, backbone: str) -> Node:
+    def _weights(self, backbone: str) -> Node:
         spec = scope.backbone_spec(self.study, backbone)
         if spec.weights not in (HUB, RANDOM):
-            checksums = {path.name: remembered_digest(path) for path in folder_files(spec)}
+            files = folder_files(spec)
+            checksums = remembered_digests(files[0].parent, [path.name for path in files])
             spec = replace(spec, revision=content_digest(checksums))
         return self._add("weights", {"backbone": backbone}, {}, _identity(spec), {"backbone": spec})
 
-    def store(self, dataset: str) -> Node:
+    def _store(self, dataset: str) -> Node:
         entry = DATASETS[dataset]
-        files = entry.files[scope.resolution(self.study, dataset)]
+        options, resolution = scope.dataset_options(self.study, dataset), scope.resolution(self.study, dataset)
+        files = entry.files[resolution] if resolution else entry.own_ways[options.way]
         inputs: dict[str, Any] = {"raw": [f"data/raw/{file}" for file in files]}
-        identity = {"dataset": dataset, "files": files}
+        identity: dict[str, Any] = {"dataset": dataset, "files": files}
+        settings: dict[str, Any] = {"dataset": dataset, "reader": entry.reader}
         if entry.class_splits:
             path = self.basedir / "data" / "splits" / entry.class_splits
             inputs["class_splits"] = str(path)
             identity["classes"] = path.read_text(encoding="utf-8-sig").split()
-        settings = {"dataset": dataset, "reader": entry.reader}
+        if options.folder:
+            folder = Path(options.folder).expanduser()
+            images = list_images(dataset, options.way, folder, read_class_splits(path))
+            content = content_digest(remembered_digests(folder, [image.name for image in images]))
+            identity |= {"way": options.way, "content": content}
+            settings["own"] = {"way": options.way, "folder": str(folder), "content": content}
         return self._add("store", {"dataset": dataset}, {}, identity, settings, inputs)
 
     def plan(self, dataset: str, role: str) -> Node:
@@ -104,6 +117,7 @@ class Graph:
         upstream = {"store": self.store(dataset), "plan": self.plan(dataset, role), "weights": weights}
         identity = {"image_size": study.image_size, "precision": study.precision}
         settings = identity | {"backbone": weights.settings["backbone"], "device": study.device}
+        settings["folder"] = self.store(dataset).settings.get("own", {}).get("folder")
         settings |= {"parts": study.parts, "title": f"{backbone} on {dataset}, {role}"}
         place = {"dataset": dataset, "backbone": backbone, "role": role, "split": self._split(role)}
         return [
@@ -124,6 +138,9 @@ class Graph:
             upstream["encoders"] = self.encoders(dataset, backbone)
         settings |= getattr(study, role).model_dump(include=own)
         return self._add(role, {"dataset": dataset, "backbone": backbone}, upstream, settings)
+
+    def all_scores(self) -> list[Node]:
+        return [self.scores(*pair, role) for role in scope.ROLES for pair in scope.pairs(self.study, role)]
 
     def selection(self, dataset: str, backbone: str) -> Node:
         study = self.study
@@ -168,8 +185,10 @@ class Graph:
             "code": code or VERSIONS.get(step),
         }
         key = content_digest(ingredients)[:KEY_LENGTH]
+        if step in VERSIONS:
+            code = {step: fingerprint(step)}
         path = self.patterns[step].format(key=key, **place)
-        self.nodes[path] = Node(path, key, inputs, identity if settings is None else settings, code)
+        self.nodes[path] = Node(step, place, path, key, inputs, identity if settings is None else settings, code)
         return self.nodes[path]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aristotelian.errors import AristotelianError
-from aristotelian.pipeline.keys import source_digest
+from aristotelian.pipeline.keys import fingerprint
 
 _FAULT = "Stopped: "
 
@@ -25,7 +25,7 @@ def job(logs: list[str], inputs: Mapping[str, Any], code: Mapping[str, str]) -> 
     started = time.monotonic()
     try:
         for module, digest in code.items():
-            if source_digest(module) != digest:
+            if fingerprint(module) != digest:
                 raise AristotelianError(
                     f"The code behind {module} was edited after this run began. Run again, and start long runs "
                     "from a checkout of their own."

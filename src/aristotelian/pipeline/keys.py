@@ -1,11 +1,10 @@
 """The ingredients of a key: a step's code, and the content of files that come from outside the workflow."""
 
 import ast
-import json
 from functools import cache
 from pathlib import Path
 
-from aristotelian.storage import content_digest, file_digest, write_text
+from aristotelian.storage import content_digest
 
 KEY_LENGTH = 16
 
@@ -14,7 +13,6 @@ KEY_LENGTH = 16
 VERSIONS = {"store": 1, "plan": 1, "features": 1}
 
 _PACKAGE = Path(__file__).parents[1]
-_DIGESTS = Path("data/digests")
 
 
 def source_digest(module: str) -> str:
@@ -30,14 +28,9 @@ def source_digest(module: str) -> str:
     return content_digest(sources)
 
 
-def remembered_digest(path: Path) -> str:
-    """A file's SHA-256, read again only when the file system says that the file has changed."""
-    status = path.stat()
-    state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    note = _DIGESTS / content_digest({"path": str(path.resolve()), "state": state})
-    if not note.exists():
-        write_text(note, json.dumps(file_digest(path)))
-    return json.loads(note.read_bytes())
+def fingerprint(code: str) -> str:
+    """What a job checks when it starts: a versioned step's number, or else the digest of a module's source."""
+    return str(VERSIONS[code]) if code in VERSIONS else source_digest(code)
 
 
 @cache

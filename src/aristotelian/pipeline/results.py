@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from aristotelian.config import scope
 from aristotelian.errors import AristotelianError
 from aristotelian.pipeline.graph import Graph, Node
 from aristotelian.pipeline.keys import KEY_LENGTH
-from aristotelian.report.catalog import RESULTS
+from aristotelian.report.catalog import RESULTS, SUFFIXES
 from aristotelian.storage import Format, content_digest, file_digest, write_text
 
 STAMP = Format("stamp", 1)
@@ -27,46 +28,59 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
         "study": study.model_dump(exclude={"device", "parts", "results"}),
         "published": published.read_text(encoding="utf-8"),
     }
-    nodes = {}
+    nodes: dict[str, Node] = {}
     for name, result in RESULTS.items():
         if not (pairs := result.pairs(study)):
             continue
-        scores = [graph.scores(*pair, result.role) for pair in pairs]
-        code = {module: graph.source_digest(module) for module in (_RENDER, result.module)}
-        key = content_digest(identity | {"scores": [node.key for node in scores], "code": code})[:KEY_LENGTH]
+        pairs = pairs if result.reads_scores else []
+        scores = [graph.scores(*pair, role) for role, pair in pairs]
+        others = dict(nodes) if result.kind == "page" else {}
+        module = f"aristotelian.report.{result.module}"
+        code = {each: graph.source_digest(each) for each in (_RENDER, module)}
+        upstream = [node.key for node in (*scores, *others.values())]
+        key = content_digest(identity | {"upstream": upstream, "code": code})[:KEY_LENGTH]
         inputs: dict[str, str | list[str]] = {
-            "scores": [node.path for node in scores],
             "published": str(published),
+            "scores": [node.path for node in scores],
+            "results": [path for other in others for path in result_files(graph, other)],
         }
-        settings = {
-            "name": name,
-            "module": result.module,
-            "role": result.role,
-            "study": study,
-            "pairs": pairs,
-        }
-        nodes[name] = Node(f"{graph.workdir}/stamps/{name}.json", key, inputs, settings, code)
+        settings = {"name": name, "module": module, "study": study, "pairs": pairs}
+        nodes[name] = Node("result", {"result": name}, str(_stamp_path(graph, name)), key, inputs, settings, code)
     return nodes
 
 
 def result_files(graph: Graph, name: str) -> list[str]:
-    folder = Path(scope.results_folder(graph.study))
-    return [(folder / f"{name}.{suffix}").as_posix() for suffix in RESULTS[name].suffixes]
+    folder = scope.results_folder(graph.study)
+    return [(folder / f"{name}.{suffix}").as_posix() for suffix in SUFFIXES[RESULTS[name].kind]]
 
 
 def write_stamp(path: Path, key: str, files: Sequence[Path]) -> None:
     STAMP.save_json(path, {"key": key, "files": {file.name: file_digest(file) for file in files}})
 
 
+def clear_leftovers(graph: Graph) -> list[str]:
+    """Remove the results of an earlier config that this one has no scores for, and say what was done.
+
+    A file that no stamp vouches for may hold someone's work, so it is only pointed out.
+    """
+    notices = []
+    for name, result in RESULTS.items():
+        files = [] if result.pairs(graph.study) else [Path(path) for path in result_files(graph, name)]
+        for file in filter(Path.exists, files):
+            if _stamp(_stamp_path(graph, name)).get("files", {}).get(file.name) == file_digest(file):
+                file.unlink()
+                notices.append(f"Removed {file}, which the study no longer has.")
+            else:
+                notices.append(f"{file} is no result of the study as it now stands. Delete it if it is a leftover.")
+    return notices
+
+
 def staleness_marker(node: Node, files: Sequence[Path]) -> str | None:
     """None if the stamp vouches for `files`. Otherwise a new file that, as an input, makes Snakemake rerun."""
     present = [file for file in files if file.exists()]
     expected = {"key": node.key, "files": {file.name: file_digest(file) for file in present}}
-    try:
-        if STAMP.load_json(Path(node.path)) == expected:
-            return None
-    except AristotelianError:
-        pass  # A missing or damaged stamp vouches for nothing.
+    if _stamp(Path(node.path)) == expected:
+        return None
     marker = Path(node.path).with_suffix(".stale")
     # Snakemake overlooks a newer input whose content it has seen before.
     write_text(marker, str(time.time_ns()))
@@ -74,3 +88,14 @@ def staleness_marker(node: Node, files: Sequence[Path]) -> str | None:
     if marker.stat().st_mtime <= newest:
         os.utime(marker, (newest + 0.01, newest + 0.01))
     return str(marker)
+
+
+def _stamp_path(graph: Graph, name: str) -> Path:
+    return Path(graph.workdir, "stamps", f"{name}.json")
+
+
+def _stamp(path: Path) -> dict[str, Any]:
+    try:
+        return STAMP.load_json(path)
+    except AristotelianError:
+        return {}  # A missing or damaged stamp vouches for nothing.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from aristotelian.features.origin import check_same
 from aristotelian.features.reader import FeatureSet
 from aristotelian.method.encoder import HierarchicalEncoder
 from aristotelian.protocols.plan import Plan
@@ -57,6 +58,7 @@ def load_encoders(path: Path) -> dict[Choice, HierarchicalEncoder]:
 
 def encoded_stages(path: Path, features: FeatureSet, pooling: str) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
     """For each stage, the columns that describe it in the scores, and every row of the plan encoded."""
+    check_same(path, FORMAT.load_arrays(path)[1]["origin"], features.origin)
     for choice, encoder in load_encoders(path).items():
         columns = choice._asdict() | {
             "depth": features.layers.index(choice.layer) + 1,

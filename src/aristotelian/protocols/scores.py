@@ -24,10 +24,17 @@ def save_scores(path: Path, rows: Sequence[Mapping[str, Any]], plan: Plan, featu
     labelled = plan.labelled[0] if plan.labelled.ndim == 2 else plan.labelled
     uses = {"n_unlabelled": plan.unlabelled, "n_labelled": labelled, "n_evaluated": plan.evaluated}
     counts = {name: len(np.unique(plan.images[used])) for name, used in uses.items()}
-    FORMAT.save_table(path, pa.table(frame), {"counts": counts, "origin": features.origin})
+    FORMAT.save_table(
+        path, pa.table(frame), {"counts": counts, "origin": features.origin | {"machines": features.machines}}
+    )
 
 
 def load_scores(path: Path) -> pd.DataFrame:
     table, details = FORMAT.load_table(path)
     frame = table.to_pandas().astype(dict.fromkeys(SIZE_COLUMNS, "Int64"))
     return frame.assign(**details["counts"], precision=details["origin"]["precision"])
+
+
+def load_origin(path: Path) -> dict[str, Any]:
+    """How the features behind the scores were made, and on what."""
+    return FORMAT.load_table(path, [])[1]["origin"]

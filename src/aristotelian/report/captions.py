@@ -30,13 +30,42 @@ def selection(material: Material) -> str:
     return _SELECTIONS[material.scores["selection"].iloc[0]]
 
 
+def own_images(material: Material) -> list[str]:
+    options = {name: scope.dataset_options(material.study, name) for name in material.scores["dataset"].unique()}
+    return [
+        f"{DATASETS[name].title} was read from local files ({own.way})." for name, own in options.items() if own.folder
+    ]
+
+
 def dataset_list(material: Material, names: Iterable[str]) -> str:
     """Titles, with the resolution of any file that is smaller than the paper's."""
     titles = []
     for name in names:
         dataset, resolution = DATASETS[name], scope.resolution(material.study, name)
-        titles.append(dataset.title + (f" ({resolution} px)" if resolution < max(dataset.files) else ""))
+        titles.append(dataset.title + (f" ({resolution} px)" if resolution and resolution < max(dataset.files) else ""))
     return ", ".join(titles)
+
+
+def sweep(material: Material) -> str:
+    """What the sweep behind a figure was run on."""
+    study, scores = material.study, material.scores
+    return (
+        f"The sweep scored {count(scores['n_evaluated'])} {study.selection} images, with at most "
+        f"{study.sweep.labelled_per_class} labelled images a class and {count(scores['n_unlabelled'])} unlabelled, "
+        f"on {dataset_list(material, scores['dataset'].unique())}. {conditions(material)}"
+    )
+
+
+def all_way(material: Material) -> str:
+    """What the all-way protocol behind a figure was run on."""
+    protocol, scores = material.study.all_way, material.scores
+    same = scores.loc[scores["identical_trials"], "dataset"].unique()
+    repeats = f" Every trial of {dataset_list(material, same)} drew the same images." if len(same) else ""
+    return (
+        f"{count(scores['n_evaluated'])} {protocol.split} images were scored, with at most "
+        f"{protocol.labelled_per_class} labelled images a class, on "
+        f"{dataset_list(material, scores['dataset'].unique())}.{repeats} {selection(material)} {conditions(material)}"
+    )
 
 
 def count(values: Iterable[int]) -> str:

@@ -1,60 +1,97 @@
 """Every result file, and the scores that it reads. Importing this loads neither pandas nor matplotlib."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.config.scope import Pair
+from aristotelian.config.scope import ROLES, Pair
 
-SUFFIXES = {"tidy": ("csv",), "table": ("csv", "md", "tex"), "figure": ("png", "pdf")}
+SUFFIXES = {
+    "csv": ("csv",),
+    "table": ("csv", "md", "tex"),
+    "figure": ("png", "pdf"),
+    "provenance": ("json",),
+    "page": ("html",),
+}
+FAMILIES = {"vgg": "VGG", "resnet": "ResNet", "vit": "ViT", "dinov2": "DINOv2"}
+GROUPS = {"episodic": "few-shot", "all_way": "all-way"}
+
+Keep = Callable[[Study, Pair], bool]
 
 
 @dataclass(frozen=True)
 class Result:
-    """`module` has a `render(material)` that returns each suffix's content.
+    """`module`, within `aristotelian.report`, has a `render(material)` that returns each suffix's content.
 
-    It is given the `role` scores of those pairs that `keep` accepts. With none, the study has no such result.
+    It reads the scores of `roles`, for the pairs that `keep` accepts. Where there are none, the study has no such
+    result. One with `reads_scores` off describes those roles from the config alone.
     """
 
+    title: str
     kind: str
     module: str
-    role: str
-    keep: Callable[[Study, Pair], bool] = lambda study, pair: True
+    roles: tuple[str, ...]
+    keep: Keep = field(default=lambda study, pair: True)
+    reads_scores: bool = True
 
-    @property
-    def suffixes(self) -> tuple[str, ...]:
-        return SUFFIXES[self.kind]
-
-    def pairs(self, study: Study) -> list[Pair]:
-        return [pair for pair in scope.pairs(study, self.role) if self.keep(study, pair)]
+    def pairs(self, study: Study) -> list[tuple[str, Pair]]:
+        return [(role, pair) for role in self.roles for pair in scope.pairs(study, role) if self.keep(study, pair)]
 
 
-def _in_table(table: str) -> Callable[[Study, Pair], bool]:
+def _in_table(table: str) -> Keep:
     return lambda study, pair: pair.dataset in scope.table_datasets(study)[table]
 
 
 def _featured(study: Study, pair: Pair) -> bool:
     """The paper follows two backbones, those of its protocols. Where a study has fewer, the sweep's fill up."""
-    own = {*study.episodic.backbones, *study.all_way.backbones}
-    return pair.backbone in scope.backbones(study)[: max(2, len(own))]
+    swept = {backbone for _, backbone in scope.pairs(study, "sweep")}
+    own = swept & {*study.episodic.backbones, *study.all_way.backbones}
+    return pair.backbone in [name for name in scope.backbones(study) if name in swept][: max(2, len(own))]
 
+
+def _family_figure(group: str, family: str) -> Result:
+    def keep(study: Study, pair: Pair) -> bool:
+        return scope.role_of(pair.dataset) == group and scope.backbone_spec(study, pair.backbone).family == family
+
+    title = f"{FAMILIES[family]} layers on the {GROUPS[group]} datasets"
+    return Result(title, "figure", "figures.family_layers", ("sweep",), keep)
+
+
+_FAMILY_FIGURES = [_family_figure(group, family) for group in GROUPS for family in FAMILIES]
 
 RESULTS = {
-    "sweep": Result("tidy", "aristotelian.report.tidy", "sweep"),
-    "all_way": Result("tidy", "aristotelian.report.tidy", "all_way"),
-    "episodic": Result("tidy", "aristotelian.report.tidy", "episodic"),
-    "table3": Result("table", "aristotelian.report.few_shot_table", "episodic", _in_table("table3")),
-    "table4": Result("table", "aristotelian.report.few_shot_table", "episodic", _in_table("table4")),
-    "figure3": Result("figure", "aristotelian.report.layer_trends", "sweep", _featured),
-    "figure4": Result("figure", "aristotelian.report.metric_bars", "all_way"),
+    "sweep": Result("The sweep's scores", "csv", "tidy", ("sweep",)),
+    "all_way": Result("All-way scores", "csv", "tidy", ("all_way",)),
+    "episodic": Result("Episodic scores", "csv", "tidy", ("episodic",)),
+    "table1": Result("The sweep's protocol", "table", "tables.protocols", ("sweep",), reads_scores=False),
+    "table2": Result("The evaluation protocols", "table", "tables.protocols", ROLES[1:], reads_scores=False),
+    "table3": Result("Few-shot accuracy", "table", "tables.few_shot", ("episodic",), _in_table("table3")),
+    "table4": Result("Few-shot accuracy, continued", "table", "tables.few_shot", ("episodic",), _in_table("table4")),
+    "figure1": Result("Each backbone at its best", "figure", "figures.backbone_bars", ("sweep",)),
+    "figure2": Result("Each stage at its best", "figure", "figures.stage_bars", ("sweep",), _featured),
+    "figure3": Result("Accuracy by layer", "figure", "figures.layer_trends", ("sweep",), _featured),
+    "figure4": Result("All-way accuracy by stage and metric", "figure", "figures.metric_bars", ("all_way",)),
+    "figure5": Result("The best layers", "figure", "figures.best_layers", ("sweep",), _featured),
+    "figure6": Result("Each dataset at its best layer", "figure", "figures.dataset_peaks", ("sweep",), _featured),
+    "figure7": Result("All-way accuracy by dataset", "figure", "figures.dataset_bars", ("all_way",)),
+    **{f"figure{number}": result for number, result in enumerate(_FAMILY_FIGURES, start=8)},
+    "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", ROLES),
+    "provenance": Result("Provenance", "provenance", "provenance", ROLES),
+    # Last, because it is made from the files of all that come before it.
+    "report": Result("The report", "page", "page", ROLES, reads_scores=False),
 }
 
 
+def omitted(study: Study) -> list[str]:
+    """The tables and figures that the study has no scores for."""
+    return [name for name, result in RESULTS.items() if result.kind in ("table", "figure") and not result.pairs(study)]
+
+
 def explain_absence(study: Study, name: str) -> str:
-    role = RESULTS[name].role
+    wanted = RESULTS[name]
     present = ", ".join(other for other, result in RESULTS.items() if result.pairs(study))
     return (
-        f"The study {study.name} has no {role} scores for {name}. Add what it shows to the study's `{role}` "
-        f"section, or ask for one of: {present}."
+        f"The study {study.name} has no {' or '.join(wanted.roles)} scores for {name} ({wanted.title}). Add its "
+        f"datasets and backbones to the study, or ask for one of: {present}."
     )

@@ -1,6 +1,9 @@
 """What a table or figure is a function of."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +15,23 @@ STAGES = {1: "Stage 1 (raw)", 2: "Stage 2 (components)", 3: "Stage 3 (full)"}
 
 @dataclass(frozen=True)
 class Material:
-    """`scores` has the stored rows of one role, each with its study, dataset, backbone and selection."""
+    """
+    `by_role` has each role's stored scores; a row also names its study, dataset, backbone and selection.
+    `origins` says how the features behind them were made. `results` are other results' files, by name.
+    """
 
     name: str
     study: Study
-    scores: pd.DataFrame
+    by_role: Mapping[str, pd.DataFrame]
     published: pd.DataFrame
+    origins: Sequence[Mapping[str, Any]] = ()
+    results: Mapping[str, Path] = field(default_factory=dict)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Those of a result that reads one role."""
+        (scores,) = self.by_role.values()
+        return scores
 
 
 def summarise_episodes(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,43 +1,58 @@
-"""Gather a result's scores, and write what its module makes of them."""
+"""Gather what a result is made from, and write what its module makes of that."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from aristotelian.backbones.catalog import HUB, RANDOM
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.protocols.scores import load_scores
+from aristotelian.protocols.scores import load_origin, load_scores
 from aristotelian.report.material import Material
 from aristotelian.storage import atomic
 
 
 def write_result(
     outputs: Sequence[Path],
-    scores: Sequence[Path],
     published: Path,
+    scores: Sequence[Path] = (),
+    results: Sequence[Path] = (),
     *,
     name: str,
     module: str,
-    role: str,
     study: Study,
-    pairs: Sequence[scope.Pair],
+    pairs: Sequence[tuple[str, scope.Pair]],
 ) -> None:
-    protocol = scope.protocols(study).get(role)
-    context = {
-        "study": study.name,
-        "selection": "fixed" if protocol and protocol.layer else study.selection,
-        "split": protocol.split if protocol else study.selection,
-        "pooling": study.pooling,
-        "image_size": study.image_size,
-    }
-    frames = [
-        load_scores(path).assign(**pair._asdict(), **context, resolution=scope.resolution(study, pair.dataset))
-        for pair, path in zip(pairs, scores, strict=True)
-    ]
-    figures = pd.read_csv(published, dtype={"stage": "Int64"})
-    contents = import_module(module).render(Material(name, study, pd.concat(frames, ignore_index=True), figures))
+    """`pairs` says whose each of `scores` is."""
+    frames, origins = defaultdict(list), []
+    for (role, pair), path in zip(pairs, scores, strict=True):
+        protocol = scope.protocols(study).get(role)
+        context: dict[str, Any] = {
+            "study": study.name,
+            "selection": "fixed" if protocol and protocol.layer else study.selection,
+            "split": protocol.split if protocol else study.selection,
+            "pooling": study.pooling,
+            "image_size": study.image_size,
+            "resolution": scope.resolution(study, pair.dataset),
+        }
+        weights = scope.backbone_spec(study, pair.backbone).weights
+        context["weights"] = weights if weights in (HUB, RANDOM) else "folder"
+        context |= getattr(study, role).model_dump(include={"n_neighbors", "lda", "ways", "views", "images_per_class"})
+        frames[role].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
+        origins.append({**pair._asdict(), "role": role, **load_origin(path)})
+    material = Material(
+        name,
+        study,
+        {role: pd.concat(parts, ignore_index=True) for role, parts in frames.items()},
+        pd.read_csv(published, dtype={"stage": "Int64"}),
+        origins,
+        {path.name: path for path in results},
+    )
+    contents = import_module(module).render(material)
     for output in outputs:
         with atomic(output) as scratch:
             scratch.write_bytes(contents[output.suffix.removeprefix(".")])

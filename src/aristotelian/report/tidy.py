@@ -7,11 +7,12 @@ _SETTING = ["study", "dataset", "backbone", "selection", "pooling", "layer", "de
 _SCORES = {
     "sweep": ["accuracy"],
     "all_way": ["metric", "trial", "accuracy", "balanced_accuracy", "auc", "identical_trials"],
-    "episodic": ["metric", "shots", "episodes", "accuracy", "ci95"],
+    "episodic": ["metric", "shots", "episodes", "accuracy", "ci95", "ways", "views", "images_per_class"],
 }
-_CONDITIONS = ["split", "resolution", "image_size", "precision", "n_unlabelled", "n_labelled", "n_evaluated"]
+_CONDITIONS = ["split", "n_neighbors", "lda", "weights", "resolution", "image_size", "precision"]
+_COUNTS = ["n_unlabelled", "n_labelled", "n_evaluated"]
 
 
 def render(material: Material) -> dict[str, bytes]:
     scores = summarise_episodes(material.scores) if material.name == "episodic" else material.scores
-    return {"csv": as_csv(scores[[*_SETTING, *_SCORES[material.name], *_CONDITIONS]])}
+    return {"csv": as_csv(scores[[*_SETTING, *_SCORES[material.name], *_CONDITIONS, *_COUNTS]])}

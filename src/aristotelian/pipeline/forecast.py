@@ -1,0 +1,116 @@
+"""What a study still has to download, compute and store, estimated before anything is spent."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aristotelian.backbones.catalog import HUB
+from aristotelian.backbones.cost import cost_of
+from aristotelian.config import scope
+from aristotelian.datasets.catalog import DATASETS, Dataset
+from aristotelian.features.shards import ROWS, shard_name
+from aristotelian.pipeline.graph import Graph, Node
+from aristotelian.protocols.plan import Plan
+
+# Most of the publishers' archives come to about this share of their pixels.
+_PACKING = 0.8
+# On one core, at the paper's sizes.
+_SECONDS_A_LAYER = 3
+_SECONDS_A_PROTOCOL = 40
+
+
+@dataclass
+class Forecast:
+    files: int = 0
+    dataset_bytes: float = 0
+    backbones: int = 0
+    weight_bytes: float = 0
+    passes: int = 0
+    flops: float = 0
+    stored_bytes: float = 0
+    scoring_seconds: float = 0
+
+    @property
+    def disk_bytes(self) -> float:
+        """Under `data`. The weights go to the Hub's cache."""
+        return self.dataset_bytes + self.stored_bytes
+
+
+def missing(graph: Graph, targets: Iterable[str]) -> set[str]:
+    """The files that must be made to reach `targets`. Nothing behind a file that exists is needed."""
+    found, waiting = set(), list(targets)
+    while waiting:
+        path = waiting.pop()
+        if path not in found and not Path(path).exists():
+            found.add(path)
+            for value in graph.nodes[path].inputs.values() if path in graph.nodes else ():
+                waiting += [value] if isinstance(value, str) else value
+    return found
+
+
+def forecast(graph: Graph, paths: set[str]) -> Forecast:
+    """The cost of making `paths`."""
+    study, total = graph.study, Forecast()
+    downloads: dict[str, float] = {}
+    for node in graph.nodes.values():
+        if node.step == "store":
+            raw, size = node.inputs["raw"], _pixel_bytes(graph, node.settings["dataset"])
+            downloads |= {path: _PACKING * size / len(raw) for path in raw if path in paths}
+            total.stored_bytes += size * (node.path in paths)
+        elif node.path not in paths:
+            continue
+        elif node.step == "weights" and node.settings["backbone"].weights == HUB:
+            total.backbones += 1
+            total.weight_bytes += cost_of(node.settings["backbone"], study.image_size).weight_bytes
+        elif node.step == "features":
+            passes, cost = _passes_left(graph, node), cost_of(node.settings["backbone"], study.image_size)
+            total.passes += passes
+            total.flops += passes * cost.flops
+            total.stored_bytes += passes * cost.feature_bytes
+        elif node.step == "sweep":
+            layers = len(scope.backbone_spec(study, node.place["backbone"]).layers)
+            total.scoring_seconds += layers * _SECONDS_A_LAYER * min(1, study.sweep.unlabelled / 1000)
+        elif node.step in ("all_way", "episodic"):
+            total.scoring_seconds += _SECONDS_A_PROTOCOL
+    total.files, total.dataset_bytes = len(downloads), sum(downloads.values())
+    return total
+
+
+def expected_passes(dataset: Dataset, role: str, split: str, sizes: Mapping[str, Any], views: int) -> int:
+    """The length of a plan that has not been drawn yet, if the dataset's classes were of one size."""
+    train, held_out, classes = dataset.images.train, getattr(dataset.images, split), getattr(dataset.classes, split)
+    if role == "episodic":
+        pool = min(held_out / classes, sizes["images_per_class"] or math.inf)
+
+        def drawn(each: int) -> float:
+            chance = sizes["ways"] / classes * each / pool
+            return classes * pool * (1 - (1 - chance) ** sizes["episodes"])
+
+        plain, turned = drawn(sizes["shots"] + sizes["queries"]), drawn(sizes["shots"])
+        return round(min(train, sizes["unlabelled"]) + plain + (views - 1) * turned)
+    labelled, evaluated = sizes["labelled_per_class"] * classes, min(held_out, sizes["evaluated"] or held_out)
+    if dataset.few_shot:
+        return min(train, sizes["unlabelled"]) + min(held_out, labelled + evaluated)
+    unlabelled = sizes["unlabelled"] if role == "sweep" else sizes["unlabelled_per_class"] * classes
+    return min(train, max(unlabelled, labelled)) + evaluated
+
+
+def _pixel_bytes(graph: Graph, name: str) -> int:
+    """The user's own images are not copied, and count as none."""
+    dataset = DATASETS[name]
+    return sum(dataset.images) * (scope.resolution(graph.study, name) or 0) ** 2 * dataset.channels
+
+
+def _passes_left(graph: Graph, node: Node) -> int:
+    plan = graph.nodes[str(node.inputs["plan"])]
+    if Path(plan.path).exists():
+        length = len(Plan.load(Path(plan.path)))
+    else:
+        drawn = plan.settings
+        dataset = DATASETS[drawn["dataset"]]
+        length = expected_passes(dataset, drawn["role"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
+    starts = range((node.settings["part"] - 1) * ROWS, length, node.settings["parts"] * ROWS)
+    folder = Path(node.path).parent
+    return sum(min(ROWS, length - start) for start in starts if not (folder / shard_name(start // ROWS)).exists())

@@ -1,0 +1,81 @@
+"""A forecast in words: what `aristotelian plan` prints, and what a run prints before its first job."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from aristotelian.config.schema import Study
+from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.forecast import Forecast
+from aristotelian.report.catalog import omitted
+
+# Taken now, because the Snakefile goes on to quote `sys.executable` for the shell.
+_PYTHON = sys.executable
+
+# The share of a large matrix product's speed that a forward pass reaches.
+_EFFICIENCY = {"cpu": 1.0, "mps": 0.5, "cuda": 0.3}
+# The estimate is rough, so a run is refused only when the disk is clearly too small.
+_DISK_DOUBT = 0.8
+_UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
+_DAY = 86400
+
+
+def describe(study: Study, left: Forecast, on_this_machine: bool = True) -> str:
+    """`on_this_machine` is off when the jobs go to a cluster, whose hardware cannot be seen from here."""
+    lines = [f"Study {study.name}: what is left to do, roughly"]
+    if left.files or left.backbones:
+        data, weights = _size(left.dataset_bytes), _size(left.weight_bytes)
+        lines.append(f"  Downloads:      {left.files} data files ({data}), {left.backbones} backbones ({weights})")
+    lines.append(f"  Forward passes: {left.passes:,}")
+    lines.append(f"  Disk:           {_size(left.disk_bytes)} under data/, where {_size(_free_bytes())} is free")
+    advice = []
+    if on_this_machine and left.passes:
+        machine = _probe(study)
+        seconds = left.flops / machine["flops"] / _EFFICIENCY[machine["device"]]
+        seconds += left.scoring_seconds / joblib.cpu_count()
+        lines.append(f"  Device:         {machine['device']} in {machine['precision']}: {machine['hardware']}")
+        lines.append(f"  Time:           {_duration(seconds)}, downloads aside")
+        if machine["device"] == "cpu" and seconds > _DAY:
+            advice.append(
+                "This would take days on a CPU. Use a GPU, or run the smaller study:\n"
+                "  snakemake --cores 8 --configfile studies/laptop.yaml"
+            )
+    if absent := omitted(study):
+        lines.append(f"  Has no scores for {', '.join(absent)}")
+    return "\n".join(lines + advice)
+
+
+def check_disk(left: Forecast) -> None:
+    if (free := _free_bytes()) < _DISK_DOUBT * left.disk_bytes:
+        raise AristotelianError(
+            f"The run needs about {_size(left.disk_bytes)} under {Path('data').resolve()}, where {_size(free)} is "
+            "free. Free some space, work on a larger disk, or ask for fewer results, datasets or backbones."
+        )
+
+
+def _probe(study: Study) -> dict[str, Any]:
+    command = [_PYTHON, "-m", "aristotelian.backbones.probe", study.device, study.precision]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise AristotelianError(done.stderr.strip().rpartition("\n")[2])
+    return json.loads(done.stdout)
+
+
+def _free_bytes() -> int:
+    return shutil.disk_usage("data" if Path("data").exists() else ".").free
+
+
+def _size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in _UNITS:
+        if seconds >= 1.5 * length:
+            return f"about {seconds / length:.0f} {unit}"
+    return "about a minute"

@@ -1,0 +1,84 @@
+"""The scores that bear on a claim, and how a difference between them becomes a verdict."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+HOLDS, FAILS, INCONCLUSIVE, NOT_TESTABLE = "holds", "fails", "inconclusive", "not testable"
+
+
+class Untestable(Exception):
+    """The study lacks what a rule needs. The message says what."""
+
+
+class Gap(NamedTuple):
+    """A difference in points, the half-width of its 95% interval, and the least that the claim needs."""
+
+    label: str
+    points: float
+    margin: float
+    needed: float = 0
+
+    @property
+    def verdict(self) -> str:
+        if self.points - self.margin > self.needed:
+            return HOLDS
+        return FAILS if self.points + self.margin <= self.needed else INCONCLUSIVE
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.points:+.1f} ± {self.margin:.1f}"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`test` gets the `role` scores on `datasets`, and gives gaps that must all be met.
+
+    The paper makes the claim about `backbones`; empty means about all. An `exact` claim is a published number, which
+    only the paper's own backbone, datasets and protocol can test.
+    """
+
+    name: str
+    section: str
+    claim: str
+    rule: str
+    role: str
+    datasets: Sequence[str]
+    backbones: Sequence[str]
+    test: Callable[[pd.DataFrame], list[Gap]]
+    exact: bool = False
+
+
+def overall(gaps: Sequence[Gap]) -> str:
+    verdicts = {gap.verdict for gap in gaps}
+    return next(verdict for verdict in (FAILS, INCONCLUSIVE, HOLDS) if verdict in verdicts)
+
+
+def level(scores: pd.DataFrame, reduce: str = "mean") -> tuple[float, float]:
+    """The mean over datasets of each one's mean or best accuracy, and its binomial variance.
+
+    Rows of one dataset score the same images, so averaging them is not counted as further evidence.
+    """
+    if scores.empty:
+        raise Untestable("a metric, layer or number of shots that the rule needs was not run")
+    each = scores.groupby("dataset").agg(accuracy=("accuracy", reduce), count=("n_evaluated", "min"))
+    # Agresti and Coull's two added successes and failures keep 100% from passing for certainty.
+    share = (each["accuracy"] / 100 * each["count"] + 2) / (each["count"] + 4)
+    variances = 100**2 * share * (1 - share) / (each["count"] + 4)
+    return float(each["accuracy"].mean()), float(variances.sum()) / len(each) ** 2
+
+
+def image_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, reduce: str = "mean", needed: float = 0) -> Gap:
+    """Between two sets of sweep or all-way scores. It ignores their pairing, so its interval errs wide."""
+    (one, one_variance), (other, other_variance) = level(first, reduce), level(second, reduce)
+    return Gap(label, one - other, 1.96 * float(np.sqrt(one_variance + other_variance)), needed)
+
+
+def episode_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, needed: float = 0) -> Gap:
+    """Between two sets of one dataset's episodic scores, paired by episode."""
+    if first.empty or second.empty:
+        raise Untestable("a metric or number of shots that the rule needs was not run")
+    differences = first.groupby("episode")["accuracy"].mean() - second.groupby("episode")["accuracy"].mean()
+    return Gap(label, float(differences.mean()), 1.96 * float(differences.sem()), needed)

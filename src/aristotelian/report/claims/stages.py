@@ -1,0 +1,94 @@
+"""Claims about stages and metrics, which the two protocols test."""
+
+import pandas as pd
+
+from aristotelian.report.claims.evidence import Claim, Gap, episode_gap, image_gap
+from aristotelian.report.paper import MEDICAL, NATURAL
+
+_NEGLIGIBLE = 2
+_SEVERE = 5
+
+
+def _where(scores: pd.DataFrame, **values: object) -> pd.DataFrame:
+    return scores[(scores[list(values)] == pd.Series(values)).all(axis=1)]
+
+
+def _pca_helps(scores: pd.DataFrame) -> list[Gap]:
+    return [
+        image_gap(f"{metric}, Stage 2 less Stage 1", _where(rows, stage=2), _where(rows, stage=1))
+        for metric, rows in scores.groupby("metric", sort=False)
+    ]
+
+
+def _words_hold(scores: pd.DataFrame) -> list[Gap]:
+    return [image_gap("Stage 3 less Stage 2", _where(scores, stage=3), _where(scores, stage=2), needed=-_NEGLIGIBLE)]
+
+
+def _euclidean_leads(scores: pd.DataFrame) -> list[Gap]:
+    return [
+        image_gap(
+            f"Stage {stage}, euclidean less {rival}", _where(rows, metric="euclidean"), _where(rows, metric=rival)
+        )
+        for stage, rows in scores.groupby("stage")
+        for rival in ("mahalanobis", "cosine")
+    ]
+
+
+def _words_collapse(scores: pd.DataFrame) -> list[Gap]:
+    return [
+        episode_gap(
+            f"{dataset}, Stage 2 less Stage 3", _where(rows, stage=2, shots=1), _where(rows, stage=3, shots=1), _SEVERE
+        )
+        for dataset, rows in scores.groupby("dataset", sort=False)
+    ]
+
+
+def _mahalanobis_leads(scores: pd.DataFrame) -> list[Gap]:
+    return [
+        episode_gap(
+            f"{dataset}, {shots}-shot, Stage {stage}, mahalanobis less {rival}",
+            _where(rows, metric="mahalanobis"),
+            _where(rows, metric=rival),
+        )
+        for (dataset, shots, stage), rows in scores[scores["stage"] < 3].groupby(["dataset", "shots", "stage"])
+        for rival in ("euclidean", "cosine")
+    ]
+
+
+CLAIMS = [
+    Claim(
+        "pca_helps",
+        "6.3.1",
+        "On medical images, PCA raises all-way accuracy under every metric.",
+        "For each metric, Stage 2 beats Stage 1.",
+        *("all_way", MEDICAL, ["dinov2-large"], _pca_helps),
+    ),
+    Claim(
+        "words_hold_all_way",
+        "6.3.1",
+        "Stage 3 costs almost no all-way accuracy.",
+        f"Averaged over metrics, Stage 3 is less than {_NEGLIGIBLE} points below Stage 2.",
+        *("all_way", MEDICAL, ["dinov2-large"], _words_hold),
+    ),
+    Claim(
+        "euclidean_leads_all_way",
+        "6.3.1",
+        "Euclidean distance leads the all-way protocol.",
+        "At each stage, it beats both other metrics.",
+        *("all_way", MEDICAL, ["dinov2-large"], _euclidean_leads),
+    ),
+    Claim(
+        "words_collapse_in_episodes",
+        "6.3.2",
+        "Stage 3 collapses in few-shot episodes.",
+        f"On each dataset at 1 shot, averaged over metrics, Stage 3 is over {_SEVERE} points below Stage 2.",
+        *("episodic", NATURAL, ["vit-large"], _words_collapse),
+    ),
+    Claim(
+        "mahalanobis_leads_episodes",
+        "6.3.2",
+        "Mahalanobis distance leads the episodes on every dataset.",
+        "At Stages 1 and 2, it beats both other metrics for each dataset and number of shots.",
+        *("episodic", NATURAL, ["vit-large"], _mahalanobis_leads),
+    ),
+]

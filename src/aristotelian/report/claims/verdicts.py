@@ -1,0 +1,76 @@
+"""`claims.csv`: each claim, its rule, our figure, and a verdict that says how far it reaches."""
+
+import pandas as pd
+
+from aristotelian.backbones.catalog import BACKBONES, RANDOM
+from aristotelian.config import scope
+from aristotelian.config.schema import Study
+from aristotelian.report import paper
+from aristotelian.report.claims import headlines, layers, stages
+from aristotelian.report.claims.evidence import HOLDS, NOT_TESTABLE, Claim, Gap, Untestable, overall
+from aristotelian.report.material import Material, as_csv
+
+_MOST_GAPS = 4
+
+
+def render(material: Material) -> dict[str, bytes]:
+    claims = [*layers.CLAIMS, *stages.CLAIMS, *headlines.claims(material.published)]
+    rows = [
+        {"study": material.study.name, "id": claim.name, "section": claim.section, "claim": claim.claim}
+        | {"rule": claim.rule, **judge(claim, material.study, material.by_role.get(claim.role))}
+        for claim in claims
+    ]
+    return {"csv": as_csv(pd.DataFrame(rows))}
+
+
+def judge(claim: Claim, study: Study, scores: pd.DataFrame | None) -> dict[str, str]:
+    if scores is None or not scores["dataset"].isin(claim.datasets).any():
+        reach = f"The study has no {claim.role} scores on the datasets that the claim is about."
+        return {"ours": "", "verdict": NOT_TESTABLE, "scope": reach}
+    scores = scores[scores["dataset"].isin(claim.datasets)]
+    scores = scores[scores["backbone"].isin(_backbones(claim, study, scores))]
+    try:
+        gaps = claim.test(scores)
+    except Untestable as lack:
+        return {"ours": "", "verdict": NOT_TESTABLE, "scope": f"Here {lack}."}
+    limits = _limits(claim, study, scores)
+    return {
+        "ours": _figure(gaps),
+        "verdict": NOT_TESTABLE if claim.exact and limits else overall(gaps),
+        "scope": " ".join(limits) or "As in the paper.",
+    }
+
+
+def _backbones(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
+    """The paper's backbones where the study has any of them, and else its own first one."""
+    present = [name for name in scope.backbones(study) if name in set(scores["backbone"])]
+    if not claim.backbones:
+        return present
+    own = scope.protocols(study)[scope.role_of(claim.datasets[0])].backbones
+    return [name for name in claim.backbones if name in present] or sorted(present, key=lambda n: n not in own)[:1]
+
+
+def _limits(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
+    """A sentence for each way in which the evidence falls short of the paper's own."""
+    used, limits = list(scores["backbone"].unique()), []
+    if claim.backbones and set(used) != set(claim.backbones):
+        limits.append(f"On {', '.join(used)}, where the paper has {' and '.join(claim.backbones)}.")
+    if not claim.backbones and not set(used) >= set(BACKBONES):
+        limits.append(f"Among {', '.join(used)} only.")
+    if any(scope.backbone_spec(study, name).weights == RANDOM for name in used):
+        limits.append("With RANDOM weights, so it means nothing.")
+    if (count := scores["dataset"].nunique()) < len(claim.datasets):
+        limits.append(f"On {count} of the paper's {len(claim.datasets)} datasets.")
+    settings = [name for dataset in scores["dataset"].unique() for name in paper.departures(study, claim.role, dataset)]
+    if settings:
+        limits.append(f"The protocol differs in {', '.join(dict.fromkeys(settings))}.")
+    return limits
+
+
+def _figure(gaps: list[Gap]) -> str:
+    """Every gap, or of many the one that comes nearest to failing."""
+    if len(gaps) <= _MOST_GAPS:
+        return "; ".join(map(str, gaps))
+    met = sum(gap.verdict == HOLDS for gap in gaps)
+    weakest = min(gaps, key=lambda gap: gap.points + gap.margin - gap.needed)
+    return f"{met} of {len(gaps)} comparisons hold; the weakest is {weakest}"

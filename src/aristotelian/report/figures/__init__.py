@@ -1,0 +1,1 @@
+"""One module for each figure, or for each run of like ones."""

@@ -1,0 +1,27 @@
+"""Figure 6: each dataset's best accuracy at each stage."""
+
+from typing import Any
+
+import numpy as np
+
+from aristotelian.datasets.catalog import DATASETS
+from aristotelian.report import captions
+from aristotelian.report.aggregates import by_dataset
+from aristotelian.report.figures.canvas import COLOURS, MARKERS, backbones_by_groups, finish
+from aristotelian.report.material import STAGES, Material
+
+
+def render(material: Material) -> dict[str, bytes]:
+    figure, filled = backbones_by_groups(by_dataset(material.scores, ["backbone", "stage"], "max"))
+    for axes, panel in filled:
+        titles = [DATASETS[name].title.removesuffix("MNIST") for name in panel["dataset"].unique()]
+        for stage, peaks in panel.groupby("stage"):
+            places = np.arange(len(titles)) + 0.2 * (stage - 2)
+            axes.plot(places, peaks["accuracy"], MARKERS[stage - 1], color=COLOURS[stage - 1], label=STAGES[stage])
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(titles) > 4 else {}
+        axes.set_xticks(range(len(titles)), titles, fontsize=9, **slant)
+        axes.set_xticks(np.arange(len(titles) - 1) + 0.5, minor=True)
+        axes.tick_params("x", which="minor", length=0)
+        axes.grid(axis="x", which="minor", color="0.9")
+        axes.set_xlim(-0.5, len(titles) - 0.5)
+    return finish(figure, f"The best accuracy over layers and sizes. {captions.sweep(material)}")

@@ -1,0 +1,30 @@
+"""Figure 4: all-way accuracy for each stage and metric."""
+
+from aristotelian.report import captions, paper
+from aristotelian.report.aggregates import over_datasets
+from aristotelian.report.figures.canvas import finish, grouped_bars, panels
+from aristotelian.report.material import STAGES, Material
+
+_PUBLISHED = {
+    f"Published best: {paper.MEDICAL_MEAN}": (paper.MEDICAL_MEAN, "dashed"),
+    f"Published A-ROM: {paper.EARLIER_MEDICAL_MEAN}": (paper.EARLIER_MEDICAL_MEAN, "dotted"),
+}
+
+
+def render(material: Material) -> dict[str, bytes]:
+    protocol = material.study.all_way
+    bars = over_datasets(material.scores, ["backbone", "metric", "stage"], "mean").set_index(["backbone", "metric"])
+    bars = bars.sort_index(kind="stable")
+    caption = f"Each dataset's all-way accuracy, averaged over {protocol.trials} trials: mean and SD over datasets."
+    # The published figures are means over all eleven, and say nothing about fewer.
+    published = _PUBLISHED if set(protocol.datasets) == set(paper.MEDICAL) else {}
+    if published:
+        caption += " The lines are the paper's figures for DINOv2-L and for A-ROM (Karnes and Yilmaz, 2026)."
+    figure, grid = panels(len(protocol.backbones), 1, (7, 3.8))
+    for backbone, axes in zip(protocol.backbones, grid.flat, strict=True):
+        series = {metric.capitalize(): bars.loc[backbone, metric].sort_values("stage") for metric in protocol.metrics}
+        grouped_bars(axes, list(STAGES.values()), series)
+        for label, (height, style) in published.items():
+            axes.axhline(height, color="black", linestyle=style, linewidth=0.9, label=label)
+        axes.set_title(backbone, fontsize=11)
+    return finish(figure, f"{caption} {captions.all_way(material)}")

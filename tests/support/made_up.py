@@ -1,0 +1,55 @@
+"""Made-up scores in the shape of a real study's, for testing what is made of them."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from aristotelian.config import scope
+from aristotelian.config.load import load_study
+from aristotelian.report.catalog import RESULTS
+from aristotelian.report.material import Material
+from support.standins import ROOT
+
+PUBLISHED = pd.read_csv(ROOT / "data/published/few_shot.csv", dtype={"stage": "Int64"})
+
+
+def study(file="config.yaml", **changes):
+    return load_study(yaml.safe_load((ROOT / file).read_text()) | changes)
+
+
+def scores(study, role, accuracy):
+    """`accuracy` is a function of the frame, which also has `height`: a layer's relative depth."""
+    frames = []
+    for dataset, backbone in scope.pairs(study, role):
+        layers = scope.backbone_spec(study, backbone).layers
+        if role == "sweep":
+            sizes = [(1, None, None), (2, 64, None), (2, 128, None), (3, 512, 64), (3, 512, 128)]
+            rows = [(layer, depth, *size) for (depth, layer), size in product(enumerate(layers, 1), sizes)]
+            frame = pd.DataFrame(rows, columns=["layer", "depth", "stage", "n_components", "n_words"])
+            frame = frame.assign(height=frame["depth"] / len(layers), n_evaluated=200)
+        else:
+            repeats = {"trial": range(5)} if role == "all_way" else {"shots": [1, 5], "episode": range(100)}
+            grid = {"stage": [1, 2, 3], "metric": getattr(study, role).metrics} | repeats
+            frame = pd.DataFrame(product(*grid.values()), columns=list(grid))
+            frame = frame.assign(layer=layers[-1], n_evaluated=5000, identical_trials=False)
+        frames.append(frame.assign(dataset=dataset, backbone=backbone))
+    frame = pd.concat(frames, ignore_index=True)
+    frame["accuracy"] = accuracy(frame) + np.zeros(len(frame))
+    return frame.assign(study=study.name, selection=study.selection, precision="fp32", n_unlabelled=1000)
+
+
+def material(study, name, accuracy):
+    (role,) = RESULTS[name].roles
+    frame = scores(study, role, accuracy)
+    wanted = {pair for _, pair in RESULTS[name].pairs(study)}
+    kept = frame[[pair in wanted for pair in zip(frame["dataset"], frame["backbone"], strict=True)]]
+    return Material(name, study, {role: kept.reset_index(drop=True)}, PUBLISHED)
+
+
+def plausible(frame):
+    """Spread like real scores, so that a figure's layout meets what it will meet in use."""
+    random = np.random.default_rng(0)
+    level = frame["dataset"].map({name: random.uniform(55, 97) for name in frame["dataset"].unique()})
+    return (level * (0.5 + 0.5 * frame.get("height", 1) ** 0.5) + random.normal(0, 1.5, len(frame))).clip(0, 100)
