@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-paper lint format docs
+.PHONY: install demo test test-paper bench-scale lint format docs
 
 install: $(INSTALLED)
 
@@ -20,13 +20,16 @@ demo: $(INSTALLED)
 	@echo
 	@cat results/demo/table3.md
 	@echo
-	@echo "The tables, figures and scores are in results/demo/"
+	@echo "The tables, figures and scores are in results/demo/. Start with results/demo/report.html"
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest
 
 test-paper: $(INSTALLED)
 	$(BIN)/python -m pytest -m paper
+
+bench-scale: $(INSTALLED)
+	$(BIN)/python benchmarks/scale.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -6,8 +6,8 @@ from aristotelian.report.figures.canvas import finish, grouped_bars, panels
 from aristotelian.report.material import STAGES, Material
 
 _PUBLISHED = {
-    f"Published best: {paper.MEDICAL_MEAN}": (paper.MEDICAL_MEAN, "dashed"),
-    f"Published A-ROM: {paper.EARLIER_MEDICAL_MEAN}": (paper.EARLIER_MEDICAL_MEAN, "dotted"),
+    f"Published best: {paper.MEDICAL_MEAN}": (paper.MEDICAL_MEAN, "black", "dashed"),
+    f"Published A-ROM: {paper.EARLIER_MEDICAL_MEAN}": (paper.EARLIER_MEDICAL_MEAN, "#D55E00", "solid"),
 }
 
 
@@ -24,7 +24,7 @@ def render(material: Material) -> dict[str, bytes]:
     for backbone, axes in zip(protocol.backbones, grid.flat, strict=True):
         series = {metric.capitalize(): bars.loc[backbone, metric].sort_values("stage") for metric in protocol.metrics}
         grouped_bars(axes, list(STAGES.values()), series)
-        for label, (height, style) in published.items():
-            axes.axhline(height, color="black", linestyle=style, linewidth=0.9, label=label)
+        for label, (height, colour, style) in published.items():
+            axes.axhline(height, color=colour, linestyle=style, linewidth=0.9, label=label)
         axes.set_title(backbone, fontsize=11)
     return finish(figure, f"{caption} {captions.all_way(material)}")

@@ -1,0 +1,88 @@
+"""Measure how time and memory follow the size of the work, on made-up images and random weights: `make bench-scale`.
+
+Each case is a process of its own, in a scratch folder that needs 9 GB.
+"""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from aristotelian.storage import file_digest, write_text
+
+ROOT = Path(__file__).parents[1]
+SIDE = 224
+IMAGES = {"train": 27_000, "val": 1000, "test": 1000}
+PASSES = (500, 5000)
+STUDY = {
+    "name": "scale",
+    "image_size": 112,
+    "precision": "fp32",
+    "device": "cpu",
+    "backbones": {"random-resnet18": {"base": "resnet18", "weights": "random"}},
+}
+
+
+def write_archive(path: Path) -> None:
+    """A MedMNIST archive of over 4 GB, written an image at a time, and the receipt of a download."""
+    random = np.random.default_rng(0)
+    path.parent.mkdir(parents=True)
+    with zipfile.ZipFile(path, "w") as archive:
+        for split, count in IMAGES.items():
+            with archive.open(f"{split}_labels.npy", "w") as member:
+                np.save(member, (np.arange(count) % 2).astype(np.uint8)[:, None])
+            with archive.open(f"{split}_images.npy", "w", force_zip64=True) as member:
+                header = {"descr": "|u1", "fortran_order": False, "shape": (count, SIDE, SIDE, 3)}
+                np.lib.format.write_array_header_1_0(member, header)
+                for _ in range(count):
+                    member.write(random.bytes(SIDE * SIDE * 3))
+    write_text(path.with_name(f"{path.name}.sha256"), file_digest(path))
+
+
+def snakemake(folder: Path, *arguments: str | Path) -> dict[str, float]:
+    """The wall time of a run, and the peak memory of the largest process in it."""
+    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile", "--cores", "all"]
+    started = time.perf_counter()
+    with (folder / "output.txt").open("w") as output:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit((folder / "output.txt").read_text())
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return {"seconds": round(time.perf_counter() - started, 1), "peak_mb": round(peak_bytes / 1e6)}
+
+
+def study_file(folder: Path, passes: int) -> Path:
+    sizes = {"unlabelled_per_class": passes * 2 // 5, "labelled_per_class": 10, "evaluated": passes // 5}
+    all_way = {"datasets": ["pathmnist"], "backbones": ["random-resnet18"], "layer": "block8"} | sizes
+    write_text(folder / "study.json", json.dumps(STUDY | {"all_way": all_way}))
+    return folder / "study.json"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        dag = snakemake(folder, "--dry-run", "--configfile", ROOT / "config.yaml")
+        rows = [{"case": "the paper's DAG", "size": "15 datasets, 11 backbones"} | dag]
+        write_archive(archive := folder / "data/raw/medmnist/pathmnist_224.npz")
+        first = ("features", "--configfile", study_file(folder, PASSES[0]))
+        store = snakemake(folder, *first, "--until", "image_store")
+        rows.append({"case": "image store", "size": f"{archive.stat().st_size / 1e9:.1f} GB .npz"} | store)
+        for passes in PASSES:
+            extraction = snakemake(folder, "features", "--configfile", study_file(folder, passes))
+            rows.append({"case": "extraction", "size": f"{passes} images"} | extraction)
+    table = pd.DataFrame(rows).assign(hardware=f"{os.cpu_count()} {platform.machine()} cores")
+    write_text(ROOT / "results/benchmarks/scale.csv", table.to_csv(index=False, lineterminator="\n"))
+    print(table.to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()
