@@ -2,6 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
+TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wildcard tests/test_*.py)
 
 .PHONY: install demo test test-paper bench-scale lint format docs
 
@@ -22,8 +23,9 @@ demo: $(INSTALLED)
 	@echo
 	@echo "The tables, figures and scores are in results/demo/. Start with results/demo/report.html"
 
+# Two workers of one thread each, the slowest file first.
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 test-paper: $(INSTALLED)
 	$(BIN)/python -m pytest -m paper

@@ -51,6 +51,40 @@ def backbones() -> str:
     return table(["name", "checkpoint", "layers", "pinned commit"], rows)
 
 
+def mini_imagenet() -> str:
+    cells = pd.read_csv(ROOT / "results/check_mini_imagenet/table3.csv").query("method == 'Aristotelian'")
+    texts = cells.assign(text=[f"{cell.accuracy:.1f} ± {cell.ci95:.1f}" for cell in cells.itertuples()])
+    wide = texts.pivot(index=["metric", "stage"], columns=["source", "shots"], values="text")
+    rows = [[metric.capitalize(), int(stage), *row] for (metric, stage), row in wide.iterrows()]
+    whose = {"this study": "ours, ViT-B/16", "published": "published, ViT-L/16"}
+    return table(["metric", "stage", *(f"{shots}-shot, {whose[source]}" for source, shots in wide)], rows)
+
+
+def breastmnist() -> str:
+    scores = pd.read_csv(ROOT / "results/check_breastmnist/all_way.csv")
+    wide = scores.pivot_table("accuracy", ["stage", "layer"], "metric")
+    rows = [[stage, f"`{layer}`", *(f"{value:.1f}" for value in row)] for (stage, layer), row in wide.iterrows()]
+    return table(["stage", "chosen layer", *wide.columns.str.capitalize()], rows)
+
+
+def headlines() -> str:
+    episodes = pd.read_csv(ROOT / "results/check_mini_imagenet/episodic.csv").query(
+        "metric == 'mahalanobis' and stage == 1"
+    )
+    all_way = pd.read_csv(ROOT / "results/check_breastmnist/all_way.csv").query("metric == 'euclidean' and stage == 2")
+    shots = ", ".join(f"{row.accuracy:.1f} at {row.shots}-shot" for row in episodes.itertuples())
+    rows: list[list[object]] = [
+        ["miniImageNet, 5-way", "`vit-base`, `block12`, Stage 1, Mahalanobis", shots],
+        ["BreastMNIST, 28 px", "`dinov2-small`, Stage 2, Euclidean", f"{all_way['accuracy'].mean():.1f}"],
+    ]
+    return table(["task", "method", "accuracy (%)"], rows)
+
+
+def scale() -> str:
+    frame = pd.read_csv(ROOT / "results/benchmarks/scale.csv")
+    return table(["case", "size", "seconds", "peak MB", "hardware"], frame.to_numpy().tolist())
+
+
 def pages() -> dict[Path, str]:
     """Each generated file as it should be."""
     texts = {ROOT / "config.schema.json": json.dumps(Study.model_json_schema(), indent=1) + "\n"}

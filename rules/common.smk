@@ -21,9 +21,6 @@ if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
 STARTED = time.time()
-FORCING = workflow.dag_settings and any(
-    getattr(workflow.dag_settings, how) for how in ("forceall", "forcerun", "forcetargets")
-)
 
 # One download at a time, so that the weights, which have priority, can fail before any large dataset starts.
 if "connections" not in workflow.global_resources:
@@ -66,13 +63,21 @@ def node_of(step, wildcards):
 
 
 def timeless(inputs, done):
-    """Inputs whose age is of no account, less the missing ones if the output is already there and will stay."""
-    kept = {}
-    for name, paths in inputs.items():
-        listed = [paths] if isinstance(paths, str) else paths
-        if listed and (FORCING or not done or all(Path(path).exists() for path in listed)):
-            kept[name] = ancient(paths)
-    return kept
+    """A finished file's inputs count as ancient, and missing ones are left out unless a rerun may be forced.
+
+    An unfinished file's must stay plain: Snakemake does not examine a job that follows one that it will run, and
+    only a plain input then carries the need to run.
+    """
+    inputs = {name: paths for name, paths in inputs.items() if paths}
+    if not done:
+        return inputs
+    settings = workflow.dag_settings
+    forcing = settings.forceall or settings.forcerun or settings.forcetargets
+    return {
+        name: ancient(paths)
+        for name, paths in inputs.items()
+        if forcing or all(Path(path).exists() for path in ([paths] if isinstance(paths, str) else paths))
+    }
 
 
 def inputs_of(step):

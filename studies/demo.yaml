@@ -5,9 +5,9 @@ stage3_components: 32
 
 sweep:
   backbones: [resnet18, dinov2-small]
-  unlabelled: 120
-  labelled_per_class: 12
-  evaluated: 90
+  unlabelled: 100
+  labelled_per_class: 10
+  evaluated: 80
   n_components: [16, 32]
   n_words: [16, 32]
 
@@ -23,5 +23,6 @@ episodic:
   datasets: [digits_fs]
   backbones: [dinov2-small]
   unlabelled: 100
-  images_per_class: 20
+  images_per_class: 15
+  queries: 10
   episodes: 100

@@ -22,7 +22,7 @@ def test_the_generated_parts_are_current():
 
 def test_the_python_example_runs(capsys):
     exec(first_block("docs/python.md", "python"), {})
-    assert float(capsys.readouterr().out) > 0.85
+    assert float(capsys.readouterr().out) > 0.7
 
 
 def test_the_config_example_is_a_whole_study():

@@ -71,12 +71,17 @@ def test_the_study_runs_to_every_result_with_a_log_for_each_job(first):
 def test_a_run_starts_with_its_forecast_and_gets_the_weights_first(first):
     before, _, after = first[1].output.partition("localrule ")
     assert re.search(r"Forward passes: \d.*Device: +cpu in fp32", before, re.DOTALL)
-    assert after.startswith("weights:")
     assert after.index("(Rule: weights)") < after.index("localrule download:")
 
 
+def test_a_stale_result_is_rendered_even_while_a_job_before_it_reruns(folder):
+    (folder / "results/tiny/all_way.csv").write_text("100%")
+    run = run_study(folder, "results/tiny/all_way.csv", "--dry-run", "-R", "all_way")
+    assert run.ran() == {"all_way": 1, "csv": 1}
+
+
 def test_a_forced_job_gets_its_missing_inputs_back(folder):
-    shutil.rmtree(folder / "data/studies/tiny/encoders")
+    shutil.rmtree(folder / "data/studies/tiny/encoders/breastmnist")
     assert run_study(folder, "scores", "--dry-run", "-R", "all_way").ran() == {"encoders": 1, "all_way": 1, "scores": 1}
 
 

@@ -17,7 +17,7 @@ from aristotelian.protocols.plan import Plan
 # Most of the publishers' archives come to about this share of their pixels.
 _PACKING = 0.8
 # On one core, at the paper's sizes.
-_SECONDS_A_LAYER = 3
+_SECONDS_A_LAYER = 2
 _SECONDS_A_PROTOCOL = 40
 
 

@@ -28,9 +28,9 @@ _DAY = 86400
 def describe(study: Study, left: Forecast, on_this_machine: bool = True) -> str:
     """`on_this_machine` is off when the jobs go to a cluster, whose hardware cannot be seen from here."""
     lines = [f"Study {study.name}: what is left to do, roughly"]
-    if left.files or left.backbones:
-        data, weights = _size(left.dataset_bytes), _size(left.weight_bytes)
-        lines.append(f"  Downloads:      {left.files} data files ({data}), {left.backbones} backbones ({weights})")
+    wanted = [f"{left.files} data files ({_size(left.dataset_bytes)})"] if left.files else []
+    wanted += [f"{left.backbones} backbones ({_size(left.weight_bytes)}, unless cached)"] if left.backbones else []
+    lines.append(f"  Downloads:      {', '.join(wanted) or 'none'}")
     lines.append(f"  Forward passes: {left.passes:,}")
     lines.append(f"  Disk:           {_size(left.disk_bytes)} under data/, where {_size(_free_bytes())} is free")
     advice = []
@@ -46,7 +46,7 @@ def describe(study: Study, left: Forecast, on_this_machine: bool = True) -> str:
                 "  snakemake --cores 8 --configfile studies/laptop.yaml"
             )
     if absent := omitted(study):
-        lines.append(f"  Has no scores for {', '.join(absent)}")
+        lines.append(f"  Left out:       {', '.join(absent)}")
     return "\n".join(lines + advice)
 
 
