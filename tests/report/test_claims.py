@@ -85,6 +85,11 @@ def test_a_published_number_or_an_absent_backbone_is_not_testable_on_a_laptop(na
     assert verdict(name, 1, made_up.study("studies/laptop.yaml"))["verdict"] == "not testable"
 
 
+def test_a_mean_over_fewer_datasets_is_never_set_against_the_published_mean():
+    row = verdict("medmnist_headline", 1, made_up.study("studies/laptop.yaml"))
+    assert (row["verdict"], row["ours"]) == ("not testable", "")
+
+
 def test_a_published_number_is_not_testable_under_another_protocol():
     row = verdict("mini_imagenet_headline", 1, made_up.study(selection="validation"))
     assert (row["verdict"], row["scope"]) == ("not testable", "The protocol differs in selection.")

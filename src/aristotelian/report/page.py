@@ -50,7 +50,7 @@ Differences are in points, with 95% intervals. A claim is inconclusive where an 
 {% for row in claims %}
 <tr><td class="verdict {{ row.verdict }}">{{ row.verdict }}
 <td>{{ row.claim }} ({{ row.section }})<small>{{ row.rule }}</small>
-<td>{{ row.ours }}<small>{{ row.scope }}</small>
+<td>{{ row.ours }}<small>{{ row.scope }}{% if row.selection %} Layer selection: {{ row.selection }}.{% endif %}</small>
 {% endfor %}
 </table></div>
 

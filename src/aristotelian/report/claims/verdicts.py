@@ -10,6 +10,7 @@ from aristotelian.report.claims import headlines, layers, stages
 from aristotelian.report.claims.evidence import HOLDS, NOT_TESTABLE, Claim, Gap, Untestable, overall
 from aristotelian.report.material import Material, as_csv
 
+_COLUMNS = ["study", "id", "section", "claim", "rule", "ours", "verdict", "scope", "selection"]
 _MOST_GAPS = 4
 
 
@@ -20,7 +21,7 @@ def render(material: Material) -> dict[str, bytes]:
         | {"rule": claim.rule, **judge(claim, material.study, material.by_role.get(claim.role))}
         for claim in claims
     ]
-    return {"csv": as_csv(pd.DataFrame(rows))}
+    return {"csv": as_csv(pd.DataFrame(rows, columns=_COLUMNS))}
 
 
 def judge(claim: Claim, study: Study, scores: pd.DataFrame | None) -> dict[str, str]:
@@ -34,10 +35,13 @@ def judge(claim: Claim, study: Study, scores: pd.DataFrame | None) -> dict[str, 
     except Untestable as lack:
         return {"ours": "", "verdict": NOT_TESTABLE, "scope": f"Here {lack}."}
     limits = _limits(claim, study, scores)
+    # A mean over other datasets is no estimate of a published mean.
+    comparable = not claim.exact or set(scores["dataset"]) == set(claim.datasets)
     return {
-        "ours": _figure(gaps),
+        "ours": _figure(gaps) if comparable else "",
         "verdict": NOT_TESTABLE if claim.exact and limits else overall(gaps),
         "scope": " ".join(limits) or "As in the paper.",
+        "selection": scores["selection"].iloc[0],
     }
 
 

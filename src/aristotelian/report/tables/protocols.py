@@ -14,9 +14,9 @@ from aristotelian.report.tables.markup import as_markup
 def render(material: Material) -> dict[str, bytes]:
     study = material.study
     if material.name == "table1":
-        title, columns = "The protocol of the layer-wise sweep.", {"Sweep": _sweep(material)}
+        title, columns = "The settings of the layer-wise sweep.", {"Sweep": _sweep(material)}
     else:
-        title, columns = "The evaluation protocols.", {}
+        title, columns = "The settings of the evaluations.", {}
         if study.all_way.datasets:
             columns["All-way"] = _protocol(material, study.all_way, _all_way(study.all_way))
         if study.episodic.datasets:
