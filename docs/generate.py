@@ -7,6 +7,7 @@ import json
 import re
 from pathlib import Path
 
+import pandas as pd
 from tabulate import tabulate
 
 from aristotelian.backbones.catalog import BACKBONES

@@ -50,7 +50,6 @@ def kind(path):
         ({"backbones.toy-vit.width": 8}, CHOICE | FEATURES | {"weights"}),
         ({"seed": 1}, CHOICE | FEATURES | {"plans/sweep", "plans/all_way", "plans/episodic"}),
     ],
-    ids=str,
 )
 def test_a_setting_redoes_what_it_bears_on_and_no_more(changes, redone):
     assert {kind(path) for path in paths(changes) - paths()} == redone
