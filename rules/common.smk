@@ -37,9 +37,8 @@ PATHS = GRAPH.patterns
 LOGS = f"{GRAPH.workdir}/logs"
 RESULTS_FOLDER = scope.results_folder(STUDY).as_posix()
 
-JOBS = [(*pair, role) for role in scope.ROLES for pair in scope.pairs(STUDY, role)]
-FEATURE_FILES = [node.path for job in JOBS for node in GRAPH.features(*job)]
 SCORE_FILES = [node.path for node in GRAPH.all_scores()]
+FEATURE_FILES = [node.path for node in GRAPH.nodes.values() if node.step == "features"]
 RESULT_FILES = [path for name in RESULT_NODES for path in result_files(GRAPH, name)]
 
 

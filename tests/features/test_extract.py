@@ -10,7 +10,7 @@ from support import standins, studies
 from aristotelian import AristotelianError
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.datasets.store import ImageStore
-from aristotelian.features import extract
+from aristotelian.features import shards
 from aristotelian.features.reader import FeatureSet
 from aristotelian.protocols.plan import Plan
 
@@ -20,7 +20,7 @@ JOB = ("mini_imagenet", "toy-vit", "episodic")
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     studies.enter(tmp_path, monkeypatch)
-    monkeypatch.setattr(extract, "ROWS", 64)
+    monkeypatch.setattr(shards, "ROWS", 64)
 
 
 def extracted(changes=()):

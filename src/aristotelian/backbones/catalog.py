@@ -42,6 +42,11 @@ class BackboneSpec:
     def poolings(self) -> list[Pooling]:
         return ["mean", "cls"] if self.patch else ["mean"]
 
+    @property
+    def weights_kind(self) -> str:
+        """`HUB`, `RANDOM` or "folder", wherever that folder lies."""
+        return self.weights if self.weights in (HUB, RANDOM) else "folder"
+
     def with_weights(self, weights: str) -> "BackboneSpec":
         return self if weights == HUB else replace(self, weights=weights, revision=None)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from tqdm import tqdm
 
 from aristotelian.backbones.backbone import Backbone, embed_squares
@@ -23,7 +24,7 @@ from aristotelian.backbones.weights import as_received, locate
 from aristotelian.datasets.store import ImageStore
 from aristotelian.errors import AristotelianError
 from aristotelian.features.origin import check_same, settle
-from aristotelian.features.shards import MANIFEST, ROWS, column_name, read_shard, shard_name, write_shard
+from aristotelian.features.shards import MANIFEST, column_name, read_shard, shards_of, write_shard
 from aristotelian.progress import progress
 from aristotelian.protocols.plan import Plan
 
@@ -46,25 +47,23 @@ def extract(
     title: str,
     threads: int,
 ) -> None:
-    """Write every `parts`-th shard, from number `part - 1` on, and then the manifest `output` beside them."""
+    """Write one part's shards, and then the manifest `output` beside them."""
     limit_threads(threads)
     images, wanted, spec = ImageStore(store, folder), Plan.load(plan), as_received(backbone, weights)
     if wanted.images.max() >= len(images.digests) or (images.digests[wanted.images] != wanted.digests).any():
         raise AristotelianError(f"{plan} was drawn from another copy of the data. Delete it and run again.")
     sources = {"revision": locate(spec).revision, "data": images.checksums, "plan": wanted.checksum}
-    origin = _adopt_origin(output.parent, sources, precision, device)
+    hardware = choose_device(device)
+    origin = _adopt_origin(output.parent, sources, precision, hardware)
     columns = [column_name(layer, pooling) for layer in spec.layers for pooling in spec.poolings]
 
     @cache
     def network() -> Backbone:
         return Backbone(spec, image_size, device, origin["precision"])
 
-    shards = {
-        shard_name(start // ROWS): range(start, min(start + ROWS, len(wanted)))
-        for start in range((part - 1) * ROWS, len(wanted), parts * ROWS)
-    }
+    shards = shards_of(len(wanted), part, parts)
     todo = [name for name, rows in shards.items() if not _is_whole(output.parent / name, rows, columns, origin)]
-    log.info("%d of %d shards to extract on %s: %s", len(todo), len(shards), choose_device(device), origin)
+    log.info("%d of %d shards to extract on %s: %s", len(todo), len(shards), hardware, origin)
     with progress(None, title, total=sum(len(shards[name]) for name in todo), unit=" images") as bar:
         for name in todo:
             squares = _squares(images, wanted, shards[name], image_size, bar)
@@ -73,13 +72,12 @@ def extract(
             write_shard(output.parent / name, shards[name].start, named, origin)
             log.info("Wrote %s", name)
     starts = {name: rows.start for name, rows in shards.items()}
-    machine = describe_machine(choose_device(device))
+    machine = describe_machine(hardware)
     MANIFEST.save_json(output, {"layers": spec.layers, "origin": origin, "shards": starts, "machine": machine})
 
 
-def _adopt_origin(folder: Path, sources: dict[str, Any], precision: str, device: str) -> dict[str, Any]:
+def _adopt_origin(folder: Path, sources: dict[str, Any], precision: str, hardware: torch.device) -> dict[str, Any]:
     """The origin that all of the set's shards share. `precision: auto` is resolved by whoever comes first."""
-    hardware = choose_device(device)
     origin = settle(folder, sources | {"precision": choose_precision(precision, hardware)})
     check_same(folder / "origin.json", origin, sources)
     if precision == "auto" and origin["precision"] == "bf16" and not has_native_bf16(hardware):

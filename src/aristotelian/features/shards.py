@@ -15,8 +15,10 @@ MANIFEST = Format("features-manifest", 1)
 ROWS = 256
 
 
-def shard_name(number: int) -> str:
-    return f"shard{number:05}.parquet"
+def shards_of(length: int, part: int, parts: int) -> dict[str, range]:
+    """The names and rows of one part's shards: every `parts`-th of a plan's, from number `part - 1` on."""
+    starts = range((part - 1) * ROWS, length, parts * ROWS)
+    return {f"shard{start // ROWS:05}.parquet": range(start, min(start + ROWS, length)) for start in starts}
 
 
 def column_name(layer: str, pooling: str) -> str:

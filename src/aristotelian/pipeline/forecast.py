@@ -10,7 +10,7 @@ from aristotelian.backbones.catalog import HUB
 from aristotelian.backbones.cost import cost_of
 from aristotelian.config import scope
 from aristotelian.datasets.catalog import DATASETS, Dataset
-from aristotelian.features.shards import ROWS, shard_name
+from aristotelian.features.shards import shards_of
 from aristotelian.pipeline.graph import Graph, Node
 from aristotelian.protocols.plan import Plan
 
@@ -111,6 +111,5 @@ def _passes_left(graph: Graph, node: Node) -> int:
         drawn = plan.settings
         dataset = DATASETS[drawn["dataset"]]
         length = expected_passes(dataset, drawn["role"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
-    starts = range((node.settings["part"] - 1) * ROWS, length, node.settings["parts"] * ROWS)
-    folder = Path(node.path).parent
-    return sum(min(ROWS, length - start) for start in starts if not (folder / shard_name(start // ROWS)).exists())
+    shards = shards_of(length, node.settings["part"], node.settings["parts"])
+    return sum(len(rows) for name, rows in shards.items() if not Path(node.path).with_name(name).exists())

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec
+from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.weights import folder_files
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
@@ -59,6 +59,7 @@ class Graph:
         self.nodes: dict[str, Node] = {}
         # These three read files, and are asked for again and again.
         self.source_digest, self.weights, self.store = cache(source_digest), cache(self._weights), cache(self._store)
+        self.scores = cache(self._scores)  # A dozen results read each.
         pair = "{dataset}/{backbone}"
         self.patterns = {
             "download": "data/raw/{source}/{file}",
@@ -75,7 +76,7 @@ class Graph:
 
     def _weights(self, backbone: str) -> Node:
         spec = scope.backbone_spec(self.study, backbone)
-        if spec.weights not in (HUB, RANDOM):
+        if spec.weights_kind == "folder":
             files = folder_files(spec)
             checksums = remembered_digests(files[0].parent, [path.name for path in files])
             spec = replace(spec, revision=content_digest(checksums))
@@ -125,7 +126,7 @@ class Graph:
             for part in range(1, study.parts + 1)
         ]
 
-    def scores(self, dataset: str, backbone: str, role: str) -> Node:
+    def _scores(self, dataset: str, backbone: str, role: str) -> Node:
         """The scores of `sweep`, `all_way` or `episodic`."""
         study = self.study
         upstream = self._embedded(dataset, backbone, role)
@@ -194,4 +195,4 @@ class Graph:
 
 def _identity(spec: BackboneSpec) -> dict[str, Any]:
     """A folder of weights counts by its content, which is its revision, and not by where it lies."""
-    return asdict(spec) | {"weights": spec.weights if spec.weights in (HUB, RANDOM) else "folder"}
+    return asdict(spec) | {"weights": spec.weights_kind}

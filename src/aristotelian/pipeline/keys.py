@@ -1,4 +1,4 @@
-"""The ingredients of a key: a step's code, and the content of files that come from outside the workflow."""
+"""How a step's code enters its key: as a version number, or as a hash of its source."""
 
 import ast
 from functools import cache

@@ -45,8 +45,10 @@ def save_encoders(path: Path, encoders: dict[Choice, HierarchicalEncoder], detai
     FORMAT.save_arrays(path, arrays, details | {"stages": stages})
 
 
-def load_encoders(path: Path) -> dict[Choice, HierarchicalEncoder]:
+def load_encoders(path: Path, origin: dict[str, Any] | None = None) -> dict[Choice, HierarchicalEncoder]:
+    """Given the `origin` of the features to encode, it refuses encoders that were fitted on others."""
     arrays, details = FORMAT.load_arrays(path)
+    check_same(path, details["origin"], origin or {})
     encoders = {}
     for stage in details["stages"]:
         encoder = encoders[Choice(**stage["choice"])] = HierarchicalEncoder(**stage["parameters"])
@@ -58,8 +60,7 @@ def load_encoders(path: Path) -> dict[Choice, HierarchicalEncoder]:
 
 def encoded_stages(path: Path, features: FeatureSet, pooling: str) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
     """For each stage, the columns that describe it in the scores, and every row of the plan encoded."""
-    check_same(path, FORMAT.load_arrays(path)[1]["origin"], features.origin)
-    for choice, encoder in load_encoders(path).items():
+    for choice, encoder in load_encoders(path, features.origin).items():
         columns = choice._asdict() | {
             "depth": features.layers.index(choice.layer) + 1,
             "n_components_used": encoder.n_components_,

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from aristotelian.backbones.catalog import HUB, RANDOM
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
 from aristotelian.protocols.scores import load_origin, load_scores
@@ -38,9 +37,8 @@ def write_result(
             "pooling": study.pooling,
             "image_size": study.image_size,
             "resolution": scope.resolution(study, pair.dataset),
+            "weights": scope.backbone_spec(study, pair.backbone).weights_kind,
         }
-        weights = scope.backbone_spec(study, pair.backbone).weights
-        context["weights"] = weights if weights in (HUB, RANDOM) else "folder"
         context |= getattr(study, role).model_dump(include={"n_neighbors", "lda", "ways", "views", "images_per_class"})
         frames[role].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
         origins.append({**pair._asdict(), "role": role, **load_origin(path)})
