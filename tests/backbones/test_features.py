@@ -1,5 +1,6 @@
 """Our features against the libraries' own outputs, with real weights wherever a test can afford them."""
 
+import pickle
 from functools import cache
 
 import numpy as np
@@ -86,7 +87,8 @@ def test_a_vgg_from_a_folder_gives_timms_activations(tmp_path):
 
 
 @pytest.mark.parametrize("name", sorted(set(BACKBONES) - {"resnet18", "vgg11", "vit-base", "dinov2-small"}))
-def test_every_other_architecture_has_the_layers_and_the_cost_that_the_catalogue_lists(name):
+def test_every_other_architecture_has_the_layers_and_the_cost_that_the_catalogue_lists(name, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # The counter cannot see into oneDNN.
     spec = BACKBONES[name]
     backbone = load_backbone(name, image_size=2 * (spec.patch or 16), device="cpu", precision="fp32", weights="random")
     with FlopCounterMode(display=False) as counter:
@@ -122,3 +124,15 @@ def test_bf16_is_close_to_fp32_but_not_the_same(name):
     exact = real(name, 56).embed(PHOTOS)
     assert_close(narrow, exact, tolerance=0.1)
     assert not np.array_equal(narrow["block8"], exact["block8"])
+
+
+@pytest.mark.parametrize("name", ["resnet50", "dinov2-small"])
+def test_the_plain_kernels_that_a_gpu_runs_agree_with_the_packed_ones(name, monkeypatch):
+    packed = real(name, 56).embed(PHOTOS)
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    assert_close(load_backbone(name, image_size=56, device="cpu", precision="fp32").embed(PHOTOS), packed)
+
+
+def test_a_backbone_that_has_run_can_be_sent_to_another_process():
+    features = real("resnet18", 56).embed(PHOTOS)
+    assert_close(pickle.loads(pickle.dumps(real("resnet18", 56))).embed(PHOTOS), features)

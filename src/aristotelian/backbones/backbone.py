@@ -33,7 +33,12 @@ class Backbone:
         checkpoint = locate(spec)
         self.revision = checkpoint.revision
         self._spec = spec
-        self._network = _build(spec, checkpoint).eval().requires_grad_(False).to(self.device)
+        self._network = _build(spec, checkpoint, image_size).eval().requires_grad_(False)
+        self._network.tune(self.device, torch.bfloat16 if self.precision == "bf16" else torch.float32)
+
+    def __reduce__(self) -> tuple[type["Backbone"], tuple[object, ...]]:
+        # Packed weights cannot be copied, so a copy loads its own.
+        return Backbone, (self._spec, self.image_size, str(self.device), self.precision)
 
     def embed(
         self,
@@ -81,7 +86,7 @@ def embed_squares(
     reached = backbone.layers[: max(map(backbone.layers.index, layers)) + 1]
     pieces = defaultdict(list)
     squares = iter(squares)
-    # Autocast narrows the matrix products alone: weights, norms and pooling stay in float32.
+    # Autocast is for the modules that we have no kernels for.
     with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, backbone.precision == "bf16"):
         while batch := list(islice(squares, _BATCH_SIZES[device.type])):
             outputs = backbone._network(torch.from_numpy(np.stack(batch)).to(device))
@@ -101,14 +106,14 @@ def embed_squares(
     return features
 
 
-def _build(spec: BackboneSpec, checkpoint: Checkpoint) -> Network:
+def _build(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -> Network:
     # Each library takes seconds to import, so only the one in use is.
     family = import_module(f"aristotelian.backbones.{'transformer' if spec.patch else 'cnn'}")
     try:
         # Random weights must be the same in every job, and must not disturb the caller's generator.
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), torch.no_grad():
             torch.default_generator.manual_seed(0)
-            network = family.build(spec, checkpoint.tensors)
+            network = family.build(spec, checkpoint.tensors, image_size)
         if len(network.steps) != len(spec.layers):
             raise ValueError(f"they have {len(network.steps)} layers, not {len(spec.layers)}")
     except Exception as error:  # Each library and file format has errors of its own.

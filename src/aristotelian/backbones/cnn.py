@@ -1,23 +1,40 @@
 """timm's VGGs and ResNets."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import timm
+import torch
 from timm.models import load_state_dict
 from torch import Tensor, nn
 
 from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.kernels import Convolution
 from aristotelian.backbones.network import Network
 
 
 class ConvolutionalNetwork(Network):
     def pool(self, activations: Tensor) -> dict[str, Tensor]:
-        return {"mean": activations.float().mean(dim=(2, 3))}
+        return {"mean": activations.mean(dim=(2, 3), dtype=torch.float32)}
 
 
-def build(spec: BackboneSpec, tensors: Path | None) -> Network:
+class _Residual(nn.Module):
+    """timm's basic or bottleneck block."""
+
+    def __init__(self, block: Any) -> None:
+        super().__init__()
+        numbers = (1, 2, 3) if hasattr(block, "conv3") else (1, 2)
+        *body, self.last = (Convolution(getattr(block, f"conv{n}"), getattr(block, f"bn{n}")) for n in numbers)
+        self.body = nn.Sequential(*body)
+        self.shortcut = Convolution(*block.downsample, relu=False) if block.downsample else nn.Identity()
+
+    def forward(self, activations: Tensor) -> Tensor:
+        return self.last(self.body(activations), self.shortcut(activations))
+
+
+def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
     model: Any = timm.create_model(spec.checkpoint.removeprefix("timm/"), pretrained=False, num_classes=0)
     settings = model.pretrained_cfg
     if tensors:
@@ -31,10 +48,13 @@ def build(spec: BackboneSpec, tensors: Path | None) -> Network:
 
 def _vgg_steps(model: Any) -> list[nn.Module]:
     """Each convolution with its ReLU, and with the max-pool before it if there is one."""
-    ends = [position + 1 for position, module in enumerate(model.features) if isinstance(module, nn.ReLU)]
-    return [model.features[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    return [
+        nn.Sequential(*[before] * isinstance(before, nn.MaxPool2d), Convolution(module))
+        for before, module in pairwise([None, *model.features])
+        if isinstance(module, nn.Conv2d)
+    ]
 
 
 def _resnet_steps(model: Any) -> list[nn.Module]:
-    stem = nn.Sequential(model.conv1, model.bn1, model.act1, model.maxpool)
-    return [stem, *model.layer1, *model.layer2, *model.layer3, *model.layer4]
+    stem = nn.Sequential(Convolution(model.conv1, model.bn1), model.maxpool)
+    return [stem, *map(_Residual, [*model.layer1, *model.layer2, *model.layer3, *model.layer4])]
