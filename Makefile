@@ -4,7 +4,8 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wildcard tests/test_*.py)
 
-.PHONY: install demo test test-paper bench-scale lint format docs
+.PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install bench-scale bench-cores
+.PHONY: lint format docs pipelines
 
 install: $(INSTALLED)
 
@@ -23,15 +24,19 @@ demo: $(INSTALLED)
 	@echo
 	@echo "The tables, figures and scores are in results/demo/. Start with results/demo/report.html"
 
+dvc-demo: $(INSTALLED)
+	PATH="$(CURDIR)/$(BIN):$$PATH" ARISTOTELIAN_OPTIONS="--cores $(CORES) $$ARISTOTELIAN_OPTIONS" dvc repro studies/demo/dvc.yaml
+
 # Two workers of one thread each, the slowest file first.
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 
-test-paper: $(INSTALLED)
-	$(BIN)/python -m pytest -m paper
+# Each runs the tests with its marker; pyproject.toml says what they are.
+test-paper test-dvc test-faults test-slurm test-install: test-%: $(INSTALLED)
+	$(BIN)/python -m pytest -m $*
 
-bench-scale: $(INSTALLED)
-	$(BIN)/python benchmarks/scale.py
+bench-scale bench-cores: bench-%: $(INSTALLED)
+	$(BIN)/python benchmarks/$*.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -46,3 +51,6 @@ format: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
+
+pipelines: $(INSTALLED)
+	$(BIN)/python studies/pipelines.py

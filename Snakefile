@@ -11,6 +11,8 @@ if not workflow.overwrite_configfiles:
 
 
 include: "rules/common.smk"
+include: "rules/resources.smk"
+include: "rules/hooks.smk"
 include: "rules/data.smk"
 include: "rules/features.smk"
 include: "rules/sweep.smk"
@@ -36,3 +38,9 @@ rule features:
     """Every feature set: all the work that needs a backbone."""
     input:
         FEATURE_FILES,
+
+
+rule download:
+    """The study's data and weights, after which it runs with no network."""
+    input:
+        DOWNLOADS,

@@ -3,42 +3,33 @@
 import re
 import shlex
 import sys
-import time
 from pathlib import Path
 
 from aristotelian.config import scope
 from aristotelian.config.load import load_study
-from aristotelian.errors import AristotelianError
-from aristotelian.pipeline.forecast import forecast
 from aristotelian.pipeline.graph import Graph
-from aristotelian.pipeline.job import faults_since
-from aristotelian.pipeline.preflight import check_disk, describe
-from aristotelian.pipeline.results import clear_leftovers, result_files, result_nodes, staleness_marker
+from aristotelian.pipeline.job import stopping
+from aristotelian.pipeline.preflight import check_disk, describe  # Before `sys.executable` is quoted.
+from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
 from aristotelian.report.catalog import RESULTS, SUFFIXES, explain_absence
 
 # `script:` hands this path to the shell unquoted, and exits 127 if it has a space.
 if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
-STARTED = time.time()
-
-# One download at a time, so that the weights, which have priority, can fail before any large dataset starts.
-if "connections" not in workflow.global_resources:
-    workflow.register_resource("connections", 1)
-
-try:
+with stopping():
     STUDY = load_study(config, workflow.configfiles)
     GRAPH = Graph(STUDY, Path(workflow.basedir))
     RESULT_NODES = result_nodes(GRAPH)
-except AristotelianError as error:
-    sys.exit(f"Stopped: {error}")
 
 PATHS = GRAPH.patterns
 LOGS = f"{GRAPH.workdir}/logs"
 RESULTS_FOLDER = scope.results_folder(STUDY).as_posix()
 
 SCORE_FILES = [node.path for node in GRAPH.all_scores()]
-FEATURE_FILES = [node.path for node in GRAPH.nodes.values() if node.step == "features"]
+FEATURE_FILES = [node.path for node in GRAPH.nodes.values() if node.step in ("plan", "features")]
+DOWNLOADS = [node.path for node in GRAPH.nodes.values() if node.step == "weights"]
+DOWNLOADS += sorted({path for node in GRAPH.nodes.values() for path in node.inputs.get("raw", [])})
 RESULT_FILES = [path for name in RESULT_NODES for path in result_files(GRAPH, name)]
 
 
@@ -109,17 +100,3 @@ def result_outputs(kind):
 
 def results_of(kind):
     return one_of(name for name in RESULTS if RESULTS[name].kind == kind)
-
-
-onstart:
-    LEFT = forecast(GRAPH, {str(path) for job in workflow.dag.needrun_jobs() for path in job.output})
-    try:
-        print(describe(STUDY, LEFT, workflow.local_exec), *clear_leftovers(GRAPH), sep="\n", file=sys.stderr)
-        check_disk(LEFT)
-    except AristotelianError as error:
-        sys.exit(f"Stopped: {error}")
-
-
-onerror:
-    for fault in faults_since(Path(LOGS), STARTED):
-        print(f"\n{fault}\n", file=sys.stderr)

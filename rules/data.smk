@@ -1,4 +1,4 @@
-rule download:
+rule raw_file:
     """One raw file, from the mirror or its publisher. Compute nodes often have no network."""
     output:
         PATHS["download"],
@@ -8,8 +8,11 @@ rule download:
         source=r"\w+",
         file=one_of(Path(path).name for node in GRAPH.nodes.values() for path in node.inputs.get("raw", [])),
     localrule: True
+    threads: 1
     resources:
         connections=1,
+        mem_mb=memory_of("download"),
+        runtime=runtime_of("download"),
     params:
         settings=lambda wildcards: {"name": f"{wildcards.source}/{wildcards.file}"},
     script:
@@ -24,6 +27,10 @@ rule image_store:
         PATHS["store"],
     log:
         f"{LOGS}/image_store/{{dataset}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("store"),
+        runtime=runtime_of("store"),
     params:
         settings=settings_of("store"),
         code=code_of("store"),
@@ -39,6 +46,10 @@ rule sampling_plan:
         PATHS["plan"],
     log:
         f"{LOGS}/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("plan"),
+        runtime=runtime_of("plan"),
     params:
         settings=settings_of("plan"),
         code=code_of("plan"),

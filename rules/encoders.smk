@@ -6,6 +6,10 @@ rule encoders:
         PATHS["encoders"],
     log:
         f"{LOGS}/encoders/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("encoders"),
+        runtime=runtime_of("encoders"),
     params:
         settings=settings_of("encoders"),
         code=code_of("encoders"),

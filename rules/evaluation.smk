@@ -6,6 +6,10 @@ rule all_way:
         PATHS["all_way"],
     log:
         f"{LOGS}/all_way/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("all_way"),
+        runtime=runtime_of("all_way"),
     params:
         settings=settings_of("all_way"),
         code=code_of("all_way"),
@@ -21,6 +25,10 @@ rule episodic:
         PATHS["episodic"],
     log:
         f"{LOGS}/episodic/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("episodic"),
+        runtime=runtime_of("episodic"),
     params:
         settings=settings_of("episodic"),
         code=code_of("episodic"),

@@ -6,8 +6,11 @@ rule weights:
         f"{LOGS}/weights/{{backbone}}/{{key}}.log",
     priority: 10
     localrule: True
+    threads: 1
     resources:
         connections=1,
+        mem_mb=memory_of("weights"),
+        runtime=runtime_of("weights"),
     params:
         settings=settings_of("weights"),
     script:
@@ -26,8 +29,11 @@ rule extract:
         PATHS["features"],
     log:
         f"{LOGS}/extract/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-part{{part}}.log",
-    # One at a time: jobs that share the cores or the GPU are slower together than in turn.
-    threads: lambda wildcards: workflow.cores
+    threads: threads_to_extract
+    resources:
+        gpu=gpus_to_extract,
+        mem_mb=memory_of("features"),
+        runtime=runtime_of("features"),
     params:
         settings=settings_of("features"),
         code=code_of("features"),

@@ -8,6 +8,10 @@ rule csv:
         f"{LOGS}/report/{{result}}.log",
     wildcard_constraints:
         result=results_of("csv"),
+    threads: 1
+    resources:
+        mem_mb=memory_of("result"),
+        runtime=runtime_of("result"),
     params:
         node=lambda wildcards: RESULT_NODES[wildcards.result],
     script:
@@ -26,6 +30,13 @@ use rule csv as figure with:
         result_outputs("figure"),
     wildcard_constraints:
         result=results_of("figure"),
+
+
+use rule csv as metrics with:
+    output:
+        result_outputs("metrics"),
+    wildcard_constraints:
+        result=results_of("metrics"),
 
 
 use rule csv as provenance with:

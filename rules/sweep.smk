@@ -6,6 +6,10 @@ rule sweep:
         PATHS["sweep"],
     log:
         f"{LOGS}/sweep/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("sweep"),
+        runtime=runtime_of("sweep"),
     params:
         settings=settings_of("sweep"),
         code=code_of("sweep"),
@@ -21,6 +25,10 @@ rule selection:
         PATHS["selection"],
     log:
         f"{LOGS}/selection/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("selection"),
+        runtime=runtime_of("selection"),
     params:
         settings=settings_of("selection"),
         code=code_of("selection"),

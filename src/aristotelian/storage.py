@@ -1,5 +1,6 @@
 """Atomic, versioned and checksummed files. None of the formats can hold code."""
 
+import errno
 import hashlib
 import json
 import os
@@ -24,16 +25,21 @@ REBUILD = "Delete it and run again."
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` once the block has ended without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     # A fixed name, so that the rerun of a killed job overwrites what that job left.
     scratch = path.with_name(f".{path.name}.tmp")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise AristotelianError(f"There is no room to write {path}. Free some space, and run again.") from error
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        if scratch.exists():
+            scratch.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

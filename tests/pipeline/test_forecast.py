@@ -42,7 +42,7 @@ def test_what_is_done_is_left_out_down_to_the_shard(tmp_path):
     assert (before.files, before.passes) == (0, length)
     manifest = studies.make(graph, features)
     stored = sum(path.stat().st_size for path in manifest.parent.glob("*.parquet"))
-    assert before.stored_bytes == pytest.approx(stored, rel=0.15)
+    assert before.feature_bytes == pytest.approx(stored, rel=0.15)
     manifest.unlink()
     manifest.with_name("shard00000.parquet").unlink()
     assert left().passes == 256
@@ -54,7 +54,7 @@ def test_what_is_done_is_left_out_down_to_the_shard(tmp_path):
 def test_planning_the_paper_on_a_cpu_names_the_laptop_study(monkeypatch, capsys):
     machine = {"device": "cpu", "precision": "fp32", "hardware": "two cores", "flops": 1e11}
     monkeypatch.setattr(preflight, "_probe", lambda _: machine)
-    monkeypatch.setattr(preflight, "_free_bytes", lambda: 1e9)
+    monkeypatch.setattr(preflight, "_free_bytes", lambda _: 1e9)
     with pytest.raises(SystemExit, match=r"Stopped: The run needs about \d+\.\d GB .* where 1.0 GB is free"):
         cli.main(["plan", "paper"])
     printed = capsys.readouterr().out

@@ -56,8 +56,8 @@ def test_a_plain_run_then_makes_every_table_and_figure(runs):
     assert (rest.jobs["table"], rest.jobs["figure"], rest.jobs["extract"]) == (3, 15, 6 * 4 + 6 - 4)
     tables = {f"table{number}.{suffix}" for number in range(1, 5) for suffix in ("csv", "md", "tex")}
     figures = {f"figure{number}.{suffix}" for number in range(1, 16) for suffix in ("png", "pdf")}
-    others = {"sweep.csv", "all_way.csv", "episodic.csv", "claims.csv", "provenance.json", "report.html"}
-    assert {path.name for path in (folder / "results").iterdir()} == tables | figures | others
+    others = {"sweep.csv", "all_way.csv", "episodic.csv", "claims.csv", "metrics.json", "provenance.json"}
+    assert {path.name for path in (folder / "results").iterdir()} == tables | figures | others | {"report.html"}
     assert not Run(folder, "--cores", "8").ran()
 
 

@@ -17,9 +17,9 @@ RESULTS = {
     *(f"{name}.csv" for name in ("sweep", "all_way", "episodic", "claims")),
     *(f"table{number}.{suffix}" for number in range(1, 5) for suffix in ("csv", "md", "tex")),
     *(f"figure{number}.{suffix}" for number in (*range(1, 8), 14) for suffix in ("png", "pdf")),
-    *("provenance.json", "report.html"),
+    *("metrics.json", "provenance.json", "report.html"),
 }
-REPORT = {"csv": 4, "table": 4, "figure": 8, "provenance": 1, "page": 1}
+REPORT = {"csv": 4, "table": 4, "figure": 8, "metrics": 1, "provenance": 1, "page": 1}
 # Fixing one protocol's layer tests that route too, and spares two sweeps.
 STUDY = {"episodic.datasets": ["mini_imagenet", "cifar_fs"], "episodic.layer": "block2"}
 
@@ -58,7 +58,7 @@ def folder(first, tmp_path):
 
 def test_the_study_runs_to_every_result_with_a_log_for_each_job(first):
     folder, run = first
-    upstream = {"download": 6, "weights": 1, "image_store": 3, "sampling_plan": 4, "extract": 4, "sweep": 1}
+    upstream = {"raw_file": 6, "weights": 1, "image_store": 3, "sampling_plan": 4, "extract": 4, "sweep": 1}
     assert run.jobs == upstream | {"selection": 3, "encoders": 3, "all_way": 1, "episodic": 2} | REPORT
     assert set(results(folder)) == RESULTS
     logs = list(folder.glob("data/studies/tiny/logs/**/*.log"))
@@ -71,7 +71,7 @@ def test_the_study_runs_to_every_result_with_a_log_for_each_job(first):
 def test_a_run_starts_with_its_forecast_and_gets_the_weights_first(first):
     before, _, after = first[1].output.partition("localrule ")
     assert re.search(r"Forward passes: \d.*Device: +cpu in fp32", before, re.DOTALL)
-    assert after.index("(Rule: weights)") < after.index("localrule download:")
+    assert after.index("(Rule: weights)") < after.index("localrule raw_file:")
 
 
 def test_a_stale_result_is_rendered_even_while_a_job_before_it_reruns(folder):
@@ -82,7 +82,7 @@ def test_a_stale_result_is_rendered_even_while_a_job_before_it_reruns(folder):
 
 def test_a_forced_job_gets_its_missing_inputs_back(folder):
     shutil.rmtree(folder / "data/studies/tiny/encoders/breastmnist")
-    assert run_study(folder, "scores", "--dry-run", "-R", "all_way").ran() == {"encoders": 1, "all_way": 1, "scores": 1}
+    assert run_study(folder, "scores", "--dry-run", "-R", "all_way").ran() == {"encoders": 1, "all_way": 1}
 
 
 def test_results_that_the_study_no_longer_has_are_removed_unless_they_were_edited(folder):
@@ -127,7 +127,7 @@ def test_an_edited_or_deleted_result_is_rendered_again(folder):
 def test_a_fresh_clone_recomputes_a_committed_result(first, folder):
     shutil.rmtree(folder / "data/studies")
     assert run_study(folder, "--dry-run").ran().keys() == first[1].jobs.keys() - {
-        "download",
+        "raw_file",
         "weights",
         "image_store",
     }

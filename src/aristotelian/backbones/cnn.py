@@ -28,7 +28,7 @@ class _Residual(nn.Module):
         numbers = (1, 2, 3) if hasattr(block, "conv3") else (1, 2)
         *body, self.last = (Convolution(getattr(block, f"conv{n}"), getattr(block, f"bn{n}")) for n in numbers)
         self.body = nn.Sequential(*body)
-        self.shortcut = Convolution(*block.downsample, relu=False) if block.downsample else nn.Identity()
+        self.shortcut = Convolution(down[0], down[1], relu=False) if (down := block.downsample) else nn.Identity()
 
     def forward(self, activations: Tensor) -> Tensor:
         return self.last(self.body(activations), self.shortcut(activations))
@@ -49,7 +49,7 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
 def _vgg_steps(model: Any) -> list[nn.Module]:
     """Each convolution with its ReLU, and with the max-pool before it if there is one."""
     return [
-        nn.Sequential(*[before] * isinstance(before, nn.MaxPool2d), Convolution(module))
+        nn.Sequential(before, Convolution(module)) if isinstance(before, nn.MaxPool2d) else Convolution(module)
         for before, module in pairwise([None, *model.features])
         if isinstance(module, nn.Conv2d)
     ]

@@ -1,10 +1,14 @@
 """Choose a device and a precision from what the machine has."""
 
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import get_args
 
 import joblib
 import torch
+from filelock import FileLock, Timeout
 
 from aristotelian.backbones.catalog import Precision
 from aristotelian.errors import AristotelianError, unknown
@@ -19,6 +23,24 @@ def choose_device(requested: str) -> torch.device:
             f"This machine has no device {requested!r}. Set device to one of: auto, {', '.join(present)}."
         )
     return torch.device(present[0] if requested == "auto" else requested)
+
+
+@contextmanager
+def claim(device: torch.device) -> Iterator[torch.device]:
+    """Of several GPUs, one that no other job of this folder has claimed on this host."""
+    count = torch.cuda.device_count() if device == torch.device("cuda") else 0
+    for index in range(count if count > 1 else 0):
+        lock = FileLock(f".snakemake/gpus/{socket.gethostname()}-{index}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            continue
+        try:
+            yield torch.device("cuda", index)
+        finally:
+            lock.release()
+        return
+    yield device
 
 
 def limit_threads(allowed: int) -> None:

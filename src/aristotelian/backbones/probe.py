@@ -7,6 +7,7 @@ import time
 import torch
 
 from aristotelian.backbones.hardware import choose_device, choose_precision, describe_machine
+from aristotelian.backbones.kernels import Dense
 from aristotelian.errors import AristotelianError
 
 _SECONDS = 0.3
@@ -17,10 +18,12 @@ def probe(requested_device: str, requested_precision: str) -> dict[str, str | fl
     precision = choose_precision(requested_precision, device)
     side = 1024 if device.type == "cpu" else 8192
     matrix = torch.rand(side, side, device=device, dtype=torch.bfloat16 if precision == "bf16" else torch.float32)
+    product = Dense(matrix, None)
+    product.tune(device, matrix.dtype)
     times: list[float] = []
     while len(times) < 3 or sum(times[1:]) < _SECONDS:
         started = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
+        product(matrix)[0, 0].item()
         times.append(time.perf_counter() - started)
     hardware = describe_machine(device)["hardware"]
     return {"device": device.type, "hardware": hardware, "precision": precision, "flops": 2 * side**3 / min(times)}

@@ -21,11 +21,12 @@ class Checkpoint(NamedTuple):
     revision: str
 
 
-def locate(spec: BackboneSpec) -> Checkpoint:
+def locate(spec: BackboneSpec, receipt: Path | None = None) -> Checkpoint:
+    """`receipt` is the note of an earlier download, if there was one."""
     if spec.weights == RANDOM:
         return Checkpoint(None, RANDOM)
     if spec.weights == HUB:
-        tensors = _from_hub(spec)
+        tensors = _from_hub(spec, receipt)
         return Checkpoint(tensors, tensors.parent.name)
     files = folder_files(spec)
     revision = content_digest({path.name: file_digest(path) for path in files})
@@ -61,7 +62,7 @@ def _config_files(spec: BackboneSpec) -> list[str]:
     return ["config.json", "preprocessor_config.json"] if spec.patch else ["config.json"]
 
 
-def _from_hub(spec: BackboneSpec) -> Path:
+def _from_hub(spec: BackboneSpec, receipt: Path | None) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache  # Slow to import.
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
@@ -78,6 +79,11 @@ def _from_hub(spec: BackboneSpec) -> Path:
         except RemoteEntryNotFoundError:
             return Path(hf_hub_download(spec.checkpoint, _TENSOR_FILES[1], revision=revision))
     except Exception as error:  # The client passes on its HTTP library's errors, which share no base.
+        if receipt:
+            raise AristotelianError(
+                f"The weights of {spec.name} are no longer in the Hub's cache, and could not be fetched from here "
+                f"({first_line(error)}). Set HF_HOME as it was at their download, or delete {receipt} and run again."
+            ) from error
         raise AristotelianError(
             f"Could not get the weights of {spec.name} from https://huggingface.co/{spec.checkpoint} "
             f"({first_line(error)}). Run again when the Hub can be reached, or put its "

@@ -23,6 +23,7 @@ class Dataset:
     `images` and `classes` count each split's.
     `smallest_class` is set for a few-shot dataset, whose splits share no class: the fewest images that a class has.
     `class_splits` is its file under `data/splits`.
+    `pickled` says that its files must be read whole.
     `own_ways` are the ways to read it from the user's own images, each with the downloads that it needs.
     """
 
@@ -35,6 +36,7 @@ class Dataset:
     channels: int = 3
     smallest_class: int = 0
     class_splits: str | None = None
+    pickled: bool = False
     own_ways: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
@@ -106,6 +108,7 @@ DATASETS = {
         classes=Splits(64, 16, 20),
         smallest_class=600,
         class_splits="mini_imagenet.csv",
+        pickled=True,
         own_ways={"ilsvrc": files_of("mini_imagenet_lists"), "folders": ()},
     ),
     "tiered_imagenet": Dataset(
@@ -117,6 +120,7 @@ DATASETS = {
         classes=Splits(351, 97, 160),
         smallest_class=732,  # The smallest of all ILSVRC-2012's.
         class_splits="tiered_imagenet.csv",
+        pickled=True,
         own_ways={"ilsvrc": (), "folders": ()},
     ),
     "cifar_fs": _cifar("CIFAR-FS", "cifar_fs.csv", Splits(64, 16, 20)),

@@ -15,6 +15,7 @@ from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.hardware import (
     choose_device,
     choose_precision,
+    claim,
     describe_machine,
     has_native_bf16,
     limit_threads,
@@ -52,19 +53,20 @@ def extract(
     images, wanted, spec = ImageStore(store, folder), Plan.load(plan), as_received(backbone, weights)
     if wanted.images.max() >= len(images.digests) or (images.digests[wanted.images] != wanted.digests).any():
         raise AristotelianError(f"{plan} was drawn from another copy of the data. Delete it and run again.")
-    sources = {"revision": locate(spec).revision, "data": images.checksums, "plan": wanted.checksum}
+    sources = {"revision": locate(spec, weights).revision, "data": images.checksums, "plan": wanted.checksum}
     hardware = choose_device(device)
     origin = _adopt_origin(output.parent, sources, precision, hardware)
     columns = [column_name(layer, pooling) for layer in spec.layers for pooling in spec.poolings]
 
     @cache
     def network() -> Backbone:
-        return Backbone(spec, image_size, device, origin["precision"])
+        return Backbone(spec, image_size, str(claimed), origin["precision"])
 
     shards = shards_of(len(wanted), part, parts)
     todo = [name for name, rows in shards.items() if not _is_whole(output.parent / name, rows, columns, origin)]
     log.info("%d of %d shards to extract on %s: %s", len(todo), len(shards), hardware, origin)
-    with progress(None, title, total=sum(len(shards[name]) for name in todo), unit=" images") as bar:
+    total = sum(len(shards[name]) for name in todo)
+    with claim(hardware) as claimed, progress(None, title, total=total, unit=" images") as bar:
         for name in todo:
             squares = _squares(images, wanted, shards[name], image_size, bar)
             features = embed_squares(network(), squares, spec.layers, spec.poolings)

@@ -24,7 +24,7 @@ def settle(folder: Path, proposed: Mapping[str, Any]) -> dict[str, Any]:
     folder.mkdir(parents=True, exist_ok=True)
     if not path.exists():
         # Parts may start at once, so each has a draft of its own. Should two still race, `check_same` will tell.
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        with tempfile.TemporaryDirectory(prefix=".", suffix=".tmp", dir=folder) as scratch:
             ORIGIN.save_json(Path(scratch, path.name), proposed)
             Path(scratch, path.name).replace(path)
     return ORIGIN.load_json(path)

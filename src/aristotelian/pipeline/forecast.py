@@ -19,6 +19,8 @@ _PACKING = 0.8
 # On one core, at the paper's sizes.
 _SECONDS_A_LAYER = 2
 _SECONDS_A_PROTOCOL = 40
+# To start Python and load the libraries. Extraction does it while the other cores wait.
+_STARTING_SECONDS = {"features": 16, "sweep": 5, "encoders": 5, "store": 4, "plan": 1, "selection": 1}
 
 
 @dataclass
@@ -29,13 +31,14 @@ class Forecast:
     weight_bytes: float = 0
     passes: int = 0
     flops: float = 0
-    stored_bytes: float = 0
+    image_bytes: float = 0
+    feature_bytes: float = 0
     scoring_seconds: float = 0
 
     @property
-    def disk_bytes(self) -> float:
-        """Under `data`. The weights go to the Hub's cache."""
-        return self.dataset_bytes + self.stored_bytes
+    def disk_bytes(self) -> dict[str, float]:
+        """By folder, since each may lie on a disk of its own. The weights go to the Hub's cache."""
+        return {"data/raw": self.dataset_bytes, "data/images": self.image_bytes, "data/studies": self.feature_bytes}
 
 
 def missing(graph: Graph, targets: Iterable[str]) -> set[str]:
@@ -55,10 +58,11 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
     study, total = graph.study, Forecast()
     downloads: dict[str, float] = {}
     for node in graph.nodes.values():
+        total.scoring_seconds += _STARTING_SECONDS.get(node.step, 0) * (node.path in paths)
         if node.step == "store":
-            raw, size = node.inputs["raw"], _pixel_bytes(graph, node.settings["dataset"])
+            raw, size = node.inputs["raw"], pixel_bytes(graph, node.settings["dataset"])
             downloads |= {path: _PACKING * size / len(raw) for path in raw if path in paths}
-            total.stored_bytes += size * (node.path in paths)
+            total.image_bytes += size * (node.path in paths)
         elif node.path not in paths:
             continue
         elif node.step == "weights" and node.settings["backbone"].weights == HUB:
@@ -68,7 +72,7 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
             passes, cost = _passes_left(graph, node), cost_of(node.settings["backbone"], study.image_size)
             total.passes += passes
             total.flops += passes * cost.flops
-            total.stored_bytes += passes * cost.feature_bytes
+            total.feature_bytes += passes * cost.feature_bytes
         elif node.step == "sweep":
             layers = len(scope.backbone_spec(study, node.place["backbone"]).layers)
             total.scoring_seconds += layers * _SECONDS_A_LAYER * min(1, study.sweep.unlabelled / 1000)
@@ -76,6 +80,12 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
             total.scoring_seconds += _SECONDS_A_PROTOCOL
     total.files, total.dataset_bytes = len(downloads), sum(downloads.values())
     return total
+
+
+def drawn_passes(plan: Node) -> int:
+    drawn = plan.settings
+    dataset = DATASETS[drawn["dataset"]]
+    return expected_passes(dataset, drawn["role"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
 
 
 def expected_passes(dataset: Dataset, role: str, split: str, sizes: Mapping[str, Any], views: int) -> int:
@@ -97,7 +107,7 @@ def expected_passes(dataset: Dataset, role: str, split: str, sizes: Mapping[str,
     return min(train, max(unlabelled, labelled)) + evaluated
 
 
-def _pixel_bytes(graph: Graph, name: str) -> int:
+def pixel_bytes(graph: Graph, name: str) -> int:
     """The user's own images are not copied, and count as none."""
     dataset = DATASETS[name]
     return sum(dataset.images) * (scope.resolution(graph.study, name) or 0) ** 2 * dataset.channels
@@ -105,11 +115,6 @@ def _pixel_bytes(graph: Graph, name: str) -> int:
 
 def _passes_left(graph: Graph, node: Node) -> int:
     plan = graph.nodes[str(node.inputs["plan"])]
-    if Path(plan.path).exists():
-        length = len(Plan.load(Path(plan.path)))
-    else:
-        drawn = plan.settings
-        dataset = DATASETS[drawn["dataset"]]
-        length = expected_passes(dataset, drawn["role"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
+    length = len(Plan.load(Path(plan.path))) if Path(plan.path).exists() else drawn_passes(plan)
     shards = shards_of(length, node.settings["part"], node.settings["parts"])
     return sum(len(rows) for name, rows in shards.items() if not Path(node.path).with_name(name).exists())

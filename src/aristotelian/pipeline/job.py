@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from aristotelian.errors import AristotelianError
 from aristotelian.pipeline.keys import fingerprint
@@ -22,6 +22,7 @@ def job(logs: list[str], inputs: Mapping[str, Any], code: Mapping[str, str]) -> 
     logging.basicConfig(filename=logs[0], filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
     logging.getLogger("aristotelian").setLevel(logging.INFO)
     logging.captureWarnings(True)
+    logging.raiseExceptions = False  # A full disk would get a traceback for each line.
     started = time.monotonic()
     try:
         for module, digest in code.items():
@@ -35,15 +36,28 @@ def job(logs: list[str], inputs: Mapping[str, Any], code: Mapping[str, str]) -> 
             for name, value in inputs.items()
         }
     except AristotelianError as error:
-        log.error("%s%s", _FAULT, error)
-        sys.exit(1)
+        _stop(Path(logs[0]), f"{_FAULT}{error}")
     except OSError as error:
-        log.error("%s%s. Check the disk's free space and permissions, and run again.", _FAULT, error)
-        sys.exit(1)
+        _stop(Path(logs[0]), f"{_FAULT}{error}. Check the disk's free space and permissions, and run again.")
     except Exception:
         log.exception("This is a fault in aristotelian-manifolds itself")
         raise
     log.info("Done in %.1f s", time.monotonic() - started)
+
+
+def _stop(path: Path, message: str) -> NoReturn:
+    """The run's last lines repeat what the log says. If the disk is too full for that, it is said at once."""
+    log.error("%s", message)
+    sys.exit(1 if path.exists() and message.encode() in path.read_bytes() else message)
+
+
+@contextmanager
+def stopping() -> Iterator[None]:
+    """End the run itself with one plain message."""
+    try:
+        yield
+    except AristotelianError as error:
+        sys.exit(f"{_FAULT}{error}")
 
 
 def faults_since(logs: Path, started: float) -> list[str]:

@@ -18,7 +18,7 @@ from aristotelian.report.catalog import omitted
 _PYTHON = sys.executable
 
 # The share of a large matrix product's speed that a forward pass reaches.
-_EFFICIENCY = {"cpu": 1.0, "mps": 0.5, "cuda": 0.3}
+_EFFICIENCY = {"cpu": 0.8, "mps": 0.5, "cuda": 0.3}
 # The estimate is rough, so a run is refused only when the disk is clearly too small.
 _DISK_DOUBT = 0.8
 _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
@@ -28,11 +28,15 @@ _DAY = 86400
 def describe(study: Study, left: Forecast, on_this_machine: bool = True) -> str:
     """`on_this_machine` is off when the jobs go to a cluster, whose hardware cannot be seen from here."""
     lines = [f"Study {study.name}: what is left to do, roughly"]
-    wanted = [f"{left.files} data files ({_size(left.dataset_bytes)})"] if left.files else []
-    wanted += [f"{left.backbones} backbones ({_size(left.weight_bytes)}, unless cached)"] if left.backbones else []
+    data, weights = size_in_words(left.dataset_bytes), size_in_words(left.weight_bytes)
+    wanted = [f"{left.files} data files ({data})"] if left.files else []
+    wanted += [f"{left.backbones} backbones ({weights}, unless cached)"] if left.backbones else []
     lines.append(f"  Downloads:      {', '.join(wanted) or 'none'}")
     lines.append(f"  Forward passes: {left.passes:,}")
-    lines.append(f"  Disk:           {_size(left.disk_bytes)} under data/, where {_size(_free_bytes())} is free")
+    for folder, needed in _by_disk(left).items():
+        lines.append(
+            f"  Disk:           {size_in_words(needed)} under {folder}/, where {size_in_words(_free_bytes(folder))} is free"
+        )
     advice = []
     if on_this_machine and left.passes:
         machine = _probe(study)
@@ -43,7 +47,7 @@ def describe(study: Study, left: Forecast, on_this_machine: bool = True) -> str:
         if machine["device"] == "cpu" and seconds > _DAY:
             advice.append(
                 "This would take days on a CPU. Use a GPU, or run the smaller study:\n"
-                "  snakemake --cores 8 --configfile studies/laptop.yaml"
+                "  snakemake --cores 8 --configfile studies/laptop.yaml    (or: aristotelian run laptop)"
             )
     if absent := omitted(study):
         lines.append(f"  Left out:       {', '.join(absent)}")
@@ -51,11 +55,26 @@ def describe(study: Study, left: Forecast, on_this_machine: bool = True) -> str:
 
 
 def check_disk(left: Forecast) -> None:
-    if (free := _free_bytes()) < _DISK_DOUBT * left.disk_bytes:
-        raise AristotelianError(
-            f"The run needs about {_size(left.disk_bytes)} under {Path('data').resolve()}, where {_size(free)} is "
-            "free. Free some space, work on a larger disk, or ask for fewer results, datasets or backbones."
-        )
+    for folder, needed in _by_disk(left).items():
+        if (free := _free_bytes(folder)) < _DISK_DOUBT * needed:
+            raise AristotelianError(
+                f"The run needs about {size_in_words(needed)} under {folder.resolve()}, where {size_in_words(free)} "
+                "is free. Free some space, work on a larger disk, or ask for fewer results, datasets or backbones."
+            )
+
+
+def _by_disk(left: Forecast) -> dict[Path, float]:
+    """The bytes that each disk must take, under the name of a folder on it."""
+    names: dict[int, Path] = {}
+    needed: dict[Path, float] = {}
+    for folder, size in ({"data": 0.0} | left.disk_bytes).items():
+        name = names.setdefault(_nearest(Path(folder)).stat().st_dev, Path(folder))
+        needed[name] = needed.get(name, 0) + size
+    return needed
+
+
+def _nearest(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if path.exists())
 
 
 def _probe(study: Study) -> dict[str, Any]:
@@ -66,12 +85,12 @@ def _probe(study: Study) -> dict[str, Any]:
     return json.loads(done.stdout)
 
 
-def _free_bytes() -> int:
-    return shutil.disk_usage("data" if Path("data").exists() else ".").free
+def _free_bytes(folder: Path) -> int:
+    return shutil.disk_usage(_nearest(folder)).free
 
 
-def _size(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+def size_in_words(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.{int(0 < count < 1e7)}f} MB"
 
 
 def _duration(seconds: float) -> str:

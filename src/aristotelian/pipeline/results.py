@@ -75,16 +75,20 @@ def clear_leftovers(graph: Graph) -> list[str]:
     return notices
 
 
+def is_current(node: Node, files: Sequence[Path]) -> bool:
+    """Whether `files` were rendered here under the node's key, and are as they were then."""
+    digests = {file.name: file_digest(file) for file in files if file.exists()}
+    return _stamp(Path(node.path)) == {"key": node.key, "files": digests}
+
+
 def staleness_marker(node: Node, files: Sequence[Path]) -> str | None:
     """None if the stamp vouches for `files`. Otherwise a new file that, as an input, makes Snakemake rerun."""
-    present = [file for file in files if file.exists()]
-    expected = {"key": node.key, "files": {file.name: file_digest(file) for file in present}}
-    if _stamp(Path(node.path)) == expected:
+    if is_current(node, files):
         return None
     marker = Path(node.path).with_suffix(".stale")
     # Snakemake overlooks a newer input whose content it has seen before.
     write_text(marker, str(time.time_ns()))
-    newest = max((file.stat().st_mtime for file in present), default=0)
+    newest = max((file.stat().st_mtime for file in files if file.exists()), default=0)
     if marker.stat().st_mtime <= newest:
         os.utime(marker, (newest + 0.01, newest + 0.01))
     return str(marker)

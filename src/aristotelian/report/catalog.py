@@ -11,6 +11,7 @@ SUFFIXES = {
     "csv": ("csv",),
     "table": ("csv", "md", "tex"),
     "figure": ("png", "pdf"),
+    "metrics": ("json",),
     "provenance": ("json",),
     "page": ("html",),
 }
@@ -77,6 +78,7 @@ RESULTS = {
     "figure7": Result("All-way accuracy by dataset", "figure", "figures.dataset_bars", ("all_way",)),
     **{f"figure{number}": result for number, result in enumerate(_FAMILY_FIGURES, start=8)},
     "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", ROLES),
+    "metrics": Result("Mean accuracies, for DVC", "metrics", "metrics", ROLES[1:]),
     "provenance": Result("Provenance", "provenance", "provenance", ROLES),
     # Last, because it is made from the files of all that come before it.
     "report": Result("The report", "page", "page", ROLES, reads_scores=False),

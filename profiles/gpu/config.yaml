@@ -1,0 +1,7 @@
+# A workstation with NVIDIA GPUs: one extraction on each, and an error where `auto` would settle for the CPU.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+cores: all
+config: [device=cuda]
+# One failed job should not leave the GPUs idle for the night.
+keep-going: true

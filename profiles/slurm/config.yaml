@@ -1,0 +1,26 @@
+# A SLURM cluster with a shared file system. Copy this folder and edit it: see docs/cluster.md.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+executor: slurm
+jobs: 50
+# Downloads run on the submit host.
+local-cores: 2
+latency-wait: 60
+keep-going: true
+# A second attempt gets twice the memory and time, and extraction goes on from its last shard.
+retries: 1
+# A script survives spaces in paths and limits on a command's length, where `sbatch --wrap` may not.
+slurm-pass-command-as-script: true
+
+# default-resources:
+#   slurm_account: my-project
+#   slurm_partition: cpu
+
+# Extraction asks for one GPU, as `--gpus=1`, unless the study has `device: cpu`.
+# set-resources:
+#   extract:
+#     slurm_partition: gpu
+#     gpu_model: a100 # --gpus=a100:1
+#     # Or, for a cluster that wants --gres:
+#     gpu: 0
+#     gres: "gpu:1"

@@ -1,0 +1,37 @@
+# What a run says and checks before its first job and after its last.
+
+import time
+
+from aristotelian.pipeline.edits import check_unedited, snapshot
+from aristotelian.pipeline.forecast import forecast
+from aristotelian.pipeline.job import faults_since
+from aristotelian.pipeline.lock import hold
+from aristotelian.pipeline.results import clear_leftovers
+
+STARTED = time.time()
+SOURCES = snapshot(workflow.configfiles)
+LOCKS = []
+
+
+onstart:
+    with stopping():
+        if workflow.execution_settings.lock:
+            LOCKS.append(hold(STUDY.name))
+        share_out_this_machine()
+        left = forecast(GRAPH, {str(path) for job in workflow.dag.needrun_jobs() for path in job.output})
+        print(describe(STUDY, left, workflow.local_exec), *clear_leftovers(GRAPH), sep="\n", file=sys.stderr)
+        check_disk(left)
+
+
+onsuccess:
+    with stopping():
+        check_unedited(SOURCES)
+    if any(job.rule.name == "page" for job in workflow.dag.finished_jobs):
+        print(f"\nThe results are in {RESULTS_FOLDER}/. Start with report.html.\n", file=sys.stderr)
+
+
+onerror:
+    for fault in faults_since(Path(LOGS), STARTED):
+        print(f"\n{fault}\n", file=sys.stderr)
+    with stopping():
+        check_unedited(SOURCES)

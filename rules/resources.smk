@@ -1,0 +1,59 @@
+# What each job asks for, and what this machine has to share out. Whether the jobs go to a cluster is not known
+# until the DAG is built, so all of it is worked out late.
+
+from functools import cache
+
+from aristotelian.pipeline.resources import count_gpus, download_needs, free_memory_mb, needs
+
+# One download at a time, so that the weights, which have priority, can fail before any large dataset starts.
+if "connections" not in workflow.global_resources:
+    workflow.register_resource("connections", 1)
+
+
+def on_cluster():
+    return workflow.non_local_exec or workflow.remote_exec
+
+
+@cache
+def totals():
+    """Snakemake enforces a resource only if it has a total. One that the user gave stands."""
+    gpus = 0 if STUDY.device in ("cpu", "mps") else count_gpus()
+    found = {"gpu": min(gpus, 1) if ":" in STUDY.device else gpus, "mem_mb": free_memory_mb()}
+    given = workflow.global_resources
+    return {name: given[name].value if name in given else total for name, total in found.items()}
+
+
+def share_out_this_machine():
+    if not on_cluster():
+        for name, total in totals().items():
+            workflow.register_resource(name, total)
+
+
+def gpus_to_extract(wildcards):
+    return int(STUDY.device != "cpu" if on_cluster() else totals()["gpu"] > 0)
+
+
+def needs_of(step, wildcards):
+    if step == "download":
+        return download_needs(GRAPH, PATHS[step].format(**wildcards))
+    node = RESULT_NODES[wildcards.result] if step == "result" else node_of(step, wildcards)
+    return needs(GRAPH, node, gpu=step == "features" and bool(gpus_to_extract(wildcards)))
+
+
+def threads_to_extract(wildcards):
+    if not on_cluster():
+        # One job for each GPU, or one in all: jobs that share a device are slower together than in turn.
+        return max(1, workflow.cores // max(1, totals()["gpu"]))
+    return needs_of("features", wildcards).threads
+
+
+def memory_of(step):
+    def memory(wildcards, attempt):
+        wanted = attempt * needs_of(step, wildcards).mem_mb
+        return wanted if on_cluster() else min(wanted, totals()["mem_mb"])
+
+    return memory
+
+
+def runtime_of(step):
+    return lambda wildcards, attempt: attempt * needs_of(step, wildcards).runtime

@@ -1,0 +1,65 @@
+"""`aristotelian prune`: delete what a study stored under keys that it no longer has."""
+
+import re
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from aristotelian.commands.studies import WORKFLOW, study_file
+from aristotelian.config.load import read_study
+from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.dvc import FOLDERS
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.keys import KEY_LENGTH
+from aristotelian.pipeline.lock import hold
+from aristotelian.pipeline.preflight import size_in_words
+
+_KEY = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
+
+
+def main(study: str, yes: bool) -> None:
+    file = study_file(study)
+    graph = Graph(read_study(file), WORKFLOW)
+    with hold(graph.study.name):
+        sizes = {path: _size(path) for path in _unused([graph, *_namesakes(file, graph.study.name)])}
+        if not sizes:
+            print(f"{graph.workdir} holds nothing that the study does not use.")
+            return
+        for path, size in sizes.items():
+            print(f"{size_in_words(size):>9}  {path}")
+        total = f"{len(sizes)} items, {size_in_words(sum(sizes.values()))}"
+        if not (yes or (sys.stdin.isatty() and input(f"Delete these {total}? [y/N] ").strip().lower() in ("y", "yes"))):
+            print(f"Nothing was deleted. To delete these {total}, add --yes.")
+            return
+        for path in sizes:
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        print(f"Deleted {total}.")
+
+
+def _namesakes(file: Path, name: str) -> list[Graph]:
+    """The other config files nearby that have the same name, and so store into the same folder."""
+    graphs = []
+    for other in {path for folder in (file.parent, Path(), Path("studies")) for path in folder.glob("*.y*ml")}:
+        with suppress(AristotelianError):  # Most are no study at all.
+            if other.is_file() and not other.samefile(file) and (study := read_study(other)).name == name:
+                print(f"Keeping what {other} uses, since it has the same name.")
+                graphs.append(Graph(study, WORKFLOW))
+    return graphs
+
+
+def _unused(graphs: list[Graph]) -> list[Path]:
+    """Only the study's own folder is looked at. Downloads, image stores and weights are shared, and stay."""
+    for graph in graphs:
+        graph.all_scores()
+    keys = {node.key for graph in graphs for node in graph.nodes.values()}
+    places = [
+        path
+        for folder in (*FOLDERS["features"], *FOLDERS["scores"])
+        for path in Path(graphs[0].workdir, folder).glob("*/*/*/*" if folder == "features" else "*/*/*")
+    ]
+    return sorted(path for path in places if _KEY.fullmatch(path.stem) and path.stem not in keys)
+
+
+def _size(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path, *path.glob("*")) if file.is_file())

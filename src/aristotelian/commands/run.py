@@ -1,0 +1,35 @@
+"""`aristotelian run`: Snakemake on the packaged workflow, in the current folder."""
+
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from aristotelian.commands.studies import WORKFLOW, study_file
+from aristotelian.config.load import read_study
+from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.dvc import FOLDERS
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.lock import hold, refuse_stale_lock
+
+# DVC compares a stage's command with the last one's, so what must not count as a change comes through here.
+VARIABLE = "ARISTOTELIAN_OPTIONS"
+
+
+def main(study: str, targets: Sequence[str], options: Sequence[str]) -> None:
+    file = study_file(study)
+    graph = Graph(read_study(file), WORKFLOW)
+    try:
+        options = [*shlex.split(os.environ.get(VARIABLE, "")), *options]
+    except ValueError as error:
+        raise AristotelianError(f"{VARIABLE} has an unmatched quote or backslash. Correct it.") from error
+    if {"-n", "--dry-run", "--dryrun", "--nolock"}.isdisjoint(options):
+        hold(graph.study.name).release()
+        if "--unlock" not in options:
+            refuse_stale_lock(shlex.quote(study))
+        # DVC expects each, whether or not the study has that step.
+        for folder in (*FOLDERS["features"], *FOLDERS["scores"]):
+            Path(graph.workdir, folder).mkdir(parents=True, exist_ok=True)
+    ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file), "--cores", "all"]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *targets, *ours, *options])

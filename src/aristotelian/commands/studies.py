@@ -1,0 +1,22 @@
+"""Where the workflow and its studies are."""
+
+from pathlib import Path
+
+from aristotelian.errors import unknown
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow inside the package. An editable install has only the checkout's.
+WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").exists() else _PACKAGE.parents[1]
+
+
+def packaged_studies() -> dict[str, Path]:
+    return {"paper": WORKFLOW / "config.yaml"} | {path.stem: path for path in sorted(WORKFLOW.glob("studies/*.yaml"))}
+
+
+def study_file(study: str) -> Path:
+    """`study` is a path, or a packaged study's name."""
+    if Path(study).is_file():
+        return Path(study)
+    if study not in (packaged := packaged_studies()):
+        raise unknown("file or study", study, packaged)
+    return packaged[study]

@@ -1,0 +1,98 @@
+"""A study's `dvc.yaml`. Each stage runs one Snakemake target, and Snakemake decides which jobs that takes.
+
+So a stage may depend on more than it needs, at the cost of a few seconds, but never on less.
+"""
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+import jinja2
+
+from aristotelian.config import scope
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.results import result_files, result_nodes
+from aristotelian.report.catalog import RESULTS
+
+# What each stage keeps, within the study's folder.
+FOLDERS = {"features": ("plans", "features"), "scores": ("sweeps", "selections", "encoders", "all_way", "episodic")}
+
+_CODE = ("Snakefile", "rules", "workflow_scripts", "src/aristotelian", "data/splits", "data/published")
+
+_TEMPLATE = """\
+# {{ note }}
+# Outs persist, because Snakemake keeps what is still right.
+{% if unseen %}
+# DVC cannot see an upgrade of the package or a change in your own images, so it always asks Snakemake.
+{% endif %}
+stages:
+{% for stage, outs in stages %}
+  {{ stage }}:
+    cmd: {{ (command ~ " " ~ stage) | text }}
+{% if root != "." %}
+    wdir: {{ root }}
+{% endif %}
+{% if unseen %}
+    always_changed: true
+{% endif %}
+    params:
+      - {{ config | text }}:
+{% if code or not loop.first %}
+    deps:
+{% for path in code + (loop.previtem[1] if not loop.first else []) %}
+      - {{ path | text }}
+{% endfor %}
+{% endif %}
+    outs:
+{% for path in outs %}
+      - {{ path | text }}: { persist: true{{ ", cache: false" if in_git and stage == "report" else "" }} }
+{% endfor %}
+{% endfor %}
+{% if metrics %}
+metrics:
+  - {{ metrics | text }}
+{% endif %}
+{% if sweep or figures %}
+plots:
+{% endif %}
+{% if sweep %}
+  - {{ sweep | text }}: { template: scatter, x: depth, y: accuracy, title: Every setting of the sweep }
+{% endif %}
+{% for path in figures %}
+  - {{ path | text }}
+{% endfor %}
+"""
+
+
+def pipeline(graph: Graph, config: str, place: str, *, note: str, in_checkout: bool, in_git: bool = True) -> str:
+    """The file for the folder `place`. It and `config` are relative to where the study runs.
+
+    `in_checkout` says that the code lies there too, and `in_git` that git keeps the results, where DVC otherwise does.
+    """
+    study, root = graph.study, os.path.relpath(".", place)
+    files = {name: result_files(graph, name) for name in result_nodes(graph)}
+    # Metrics and plots are found from the file's own folder.
+    first = {name: Path(root, paths[0]).as_posix() for name, paths in files.items()}
+    stages = {stage: [f"{graph.workdir}/{name}" for name in names] for stage, names in FOLDERS.items()}
+    # The paper's folder holds those of the other studies, and no two may share an out.
+    folder = scope.results_folder(study).as_posix()
+    stages["report"] = [path for paths in files.values() for path in paths] if folder == "results" else [folder]
+    own = any(node.settings.get("own") for node in graph.nodes.values()) or any(
+        scope.backbone_spec(study, name).weights_kind == "folder" for name in scope.backbones(study)
+    )
+    environment = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined)
+    environment.filters["text"] = lambda text: json.dumps(text, ensure_ascii=False)
+    return environment.from_string(_TEMPLATE).render(
+        note=note,
+        stages=list(stages.items()),
+        command=f"aristotelian run {shlex.quote(config)}",
+        config=config,
+        root=root,
+        code=list(_CODE) * in_checkout,
+        unseen=own or not in_checkout,
+        in_git=in_git,
+        metrics=first.get("metrics"),
+        sweep=first.get("sweep"),
+        figures=[path for name, path in first.items() if RESULTS[name].kind == "figure"],
+    )

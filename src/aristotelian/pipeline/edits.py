@@ -1,0 +1,19 @@
+"""Notice edits made during a run. DVC records a stage's config and code as they are when the stage ends."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from aristotelian.errors import AristotelianError
+
+
+def snapshot(configs: Iterable[str | Path]) -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in (*map(Path, configs), *Path(__file__).parents[1].rglob("[!.]*.py"))}
+
+
+def check_unedited(before: dict[Path, bytes]) -> None:
+    for path, content in before.items():
+        if not path.exists() or path.read_bytes() != content:
+            raise AristotelianError(
+                f"{path} was edited during this run, so the results may be those from before the edit. Run again: "
+                "only what the edit changed is redone."
+            )

@@ -1,0 +1,97 @@
+"""The threads, memory and time that each job asks for. They are upper estimates: a cluster kills what exceeds them."""
+
+import math
+import os
+import shutil
+import subprocess
+from typing import NamedTuple
+
+import psutil
+
+from aristotelian.backbones.cost import cost_of
+from aristotelian.config import scope
+from aristotelian.datasets.catalog import DATASETS
+from aristotelian.features.shards import ROWS
+from aristotelian.pipeline.forecast import drawn_passes, pixel_bytes
+from aristotelian.pipeline.graph import Graph, Node
+
+_PYTHON_BYTES = 0.6e9
+_TORCH_BYTES = 1.3e9
+_CUDA_BYTES = 3e9
+_INDEX_BYTES = 600  # For each image of a store.
+_STARTING_SECONDS = 600
+# A slow disk, network, core and GPU.
+_BYTES_A_SECOND = 5e6
+_CORE_FLOPS = 1e10
+_GPU_FLOPS = 3e12
+_IMAGES_A_SECOND = 100
+_MOST_THREADS = 8
+
+
+class Needs(NamedTuple):
+    threads: int
+    mem_mb: int
+    runtime: int
+    """Minutes."""
+
+
+def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
+    """Only extraction takes several threads: sums split over threads would make scores depend on the machine."""
+    if node.step == "features":
+        return _extraction(graph, node, gpu)
+    if node.step in ("store", "plan"):
+        name = node.place["dataset"]
+        dataset, pixels = DATASETS[name], pixel_bytes(graph, name)
+        memory, seconds = _INDEX_BYTES * sum(dataset.images), sum(dataset.images) / _IMAGES_A_SECOND
+        if node.step == "plan":
+            return _rounded(1, _PYTHON_BYTES + memory, seconds / 10)
+        # A pickle holds a whole split, and is in memory three times over while it is opened.
+        whole = 3.5 * pixels * max(dataset.images) / sum(dataset.images) if dataset.pickled else 0
+        return _rounded(1, _TORCH_BYTES + memory + whole, seconds + pixels / _BYTES_A_SECOND)
+    if "plan" in node.inputs:
+        spec = scope.backbone_spec(graph.study, node.place["backbone"])
+        rows, width = drawn_passes(graph.nodes[str(node.inputs["plan"])]), max(spec.width, 1024)
+        fits = 10 * len(spec.layers) if node.step == "sweep" else 10 * graph.study.all_way.trials
+        # One layer is held at a time, with its float64 copies and a few square matrices.
+        memory = 8 * width * (5 * rows + 8 * width)
+        return _rounded(1, _TORCH_BYTES + memory, fits * 4 * width**2 * (rows + width) / _CORE_FLOPS)
+    scores = len(node.inputs.get("scores", ()))
+    return _rounded(1, _PYTHON_BYTES + 5e6 * scores, scores)
+
+
+def download_needs(graph: Graph, path: str) -> Needs:
+    """A download streams, so only its time follows its size."""
+    users = [node.place["dataset"] for node in graph.nodes.values() if path in node.inputs.get("raw", ())]
+    return _rounded(1, _TORCH_BYTES, max((pixel_bytes(graph, name) for name in users), default=0) / _BYTES_A_SECOND)
+
+
+def count_gpus() -> int:
+    """This machine's NVIDIA GPUs that a job could use, learnt without loading torch."""
+    if not shutil.which("nvidia-smi"):
+        return 0
+    listed = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True).stdout
+    present = sum(line.startswith("GPU ") for line in listed.splitlines())
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        return present
+    return min(present, sum(name.strip() not in ("", "-1") for name in visible.split(",")))
+
+
+def free_memory_mb() -> int:
+    return int(psutil.virtual_memory().available / 1e6)
+
+
+def _extraction(graph: Graph, node: Node, gpu: bool) -> Needs:
+    study = graph.study
+    cost = cost_of(node.settings["backbone"], study.image_size)
+    passes = drawn_passes(graph.nodes[str(node.inputs["plan"])]) / study.parts
+    flops = passes * cost.flops
+    # A further thread for each minute of one core's work. Beside a GPU, threads only read and write.
+    threads = min(_MOST_THREADS // (2 if gpu else 1), math.ceil(flops / _CORE_FLOPS / 60))
+    seconds = flops / (_GPU_FLOPS if gpu else threads * _CORE_FLOPS) + passes / _IMAGES_A_SECOND
+    memory = _TORCH_BYTES + _CUDA_BYTES * gpu + 2.5 * cost.weight_bytes + 4 * ROWS * cost.feature_bytes
+    memory += 1e4 * study.image_size**2 + _INDEX_BYTES * sum(DATASETS[node.place["dataset"]].images)
+    return _rounded(threads, memory, seconds)
+
+
+def _rounded(threads: int, memory: float, seconds: float) -> Needs:
+    return Needs(threads, 100 * math.ceil(memory / 1e8), math.ceil((_STARTING_SECONDS + seconds) / 60))

@@ -1,0 +1,56 @@
+"""Two runs' versions of one CSV result, cell by cell."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+# The columns that say which row is which.
+_ROW = ["setting", "id", "source", "method", "dataset", "backbone", "stage", "metric", "shots", "trial"]
+_CHOICE = ["layer", "n_components", "n_words"]
+_POINTS = ["accuracy", "balanced_accuracy", "auc", "ci95", "difference"]
+# A claim's figures are prose, and the tables have them. Precision may differ while the scores agree.
+_FREE = ["ours", "precision"]
+# Both files round to hundredths.
+_ROUNDING = 0.0101
+
+
+@dataclass
+class Comparison:
+    """`faults` are the cells that differ. `choices` say where the sweep chose another layer or size."""
+
+    cells: int = 0
+    largest: float = 0
+    faults: list[str] = field(default_factory=list)
+    choices: list[str] = field(default_factory=list)
+
+
+def compare_tables(name: str, ours: pd.DataFrame, theirs: pd.DataFrame, tolerance: float) -> Comparison:
+    """Both hold text. A score may be off by `tolerance` points, or unless that is zero by one scored image."""
+    keys = [column for column in _ROW + _CHOICE * (name == "sweep") if column in ours]
+    mine, other = (
+        {tuple(row[key] for key in keys): row for row in table.to_dict("records")} for table in (ours, theirs)
+    )
+    found = Comparison(faults=[f"this run has no column {column}" for column in theirs if column not in ours])
+    for key in mine | other:
+        place = ", ".join(
+            f"{column} {value}" if value.isdigit() else value for column, value in zip(keys, key, strict=True) if value
+        )
+        if key not in mine or key not in other:
+            found.faults.append(f"{place}: {'only in' if key in mine else 'missing from'} this run")
+            continue
+        here, there = mine[key], other[key]
+        image = 100 / int(here["n_evaluated"]) if tolerance and name in ("sweep", "all_way") else 0
+        allowed = max(tolerance, image + _ROUNDING) if image else tolerance + 1e-9
+        for column in (column for column in here if column in there and column not in keys + _FREE):
+            found.cells += 1
+            same = here[column] == there[column]
+            if column in _POINTS and here[column] and there[column]:
+                gap = abs(float(here[column]) - float(there[column]))
+                found.largest, same = max(found.largest, gap), gap <= allowed
+            if not same:
+                found.faults.append(f"{place}: {column} is {here[column] or 'empty'}, was {there[column] or 'empty'}")
+        for column in (column for column in _CHOICE if column in here and here[column] != there.get(column)):
+            where = f"{here['backbone']} on {here['dataset']}, stage {here['stage']}"
+            found.choices.append(f"Another chosen {column}: {where}, has {here[column]} here, and had {there[column]}.")
+    found.choices = list(dict.fromkeys(found.choices))
+    return found

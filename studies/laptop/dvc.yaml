@@ -1,0 +1,72 @@
+# Written from studies/laptop.yaml by `make pipelines`. See docs/dvc.md.
+# Outs persist, because Snakemake keeps what is still right.
+stages:
+  features:
+    cmd: "aristotelian run studies/laptop.yaml features"
+    wdir: ../..
+    params:
+      - "studies/laptop.yaml":
+    deps:
+      - "Snakefile"
+      - "rules"
+      - "workflow_scripts"
+      - "src/aristotelian"
+      - "data/splits"
+      - "data/published"
+    outs:
+      - "data/studies/laptop/plans": { persist: true }
+      - "data/studies/laptop/features": { persist: true }
+  scores:
+    cmd: "aristotelian run studies/laptop.yaml scores"
+    wdir: ../..
+    params:
+      - "studies/laptop.yaml":
+    deps:
+      - "Snakefile"
+      - "rules"
+      - "workflow_scripts"
+      - "src/aristotelian"
+      - "data/splits"
+      - "data/published"
+      - "data/studies/laptop/plans"
+      - "data/studies/laptop/features"
+    outs:
+      - "data/studies/laptop/sweeps": { persist: true }
+      - "data/studies/laptop/selections": { persist: true }
+      - "data/studies/laptop/encoders": { persist: true }
+      - "data/studies/laptop/all_way": { persist: true }
+      - "data/studies/laptop/episodic": { persist: true }
+  report:
+    cmd: "aristotelian run studies/laptop.yaml report"
+    wdir: ../..
+    params:
+      - "studies/laptop.yaml":
+    deps:
+      - "Snakefile"
+      - "rules"
+      - "workflow_scripts"
+      - "src/aristotelian"
+      - "data/splits"
+      - "data/published"
+      - "data/studies/laptop/sweeps"
+      - "data/studies/laptop/selections"
+      - "data/studies/laptop/encoders"
+      - "data/studies/laptop/all_way"
+      - "data/studies/laptop/episodic"
+    outs:
+      - "results/laptop": { persist: true, cache: false }
+metrics:
+  - "../../results/laptop/metrics.json"
+plots:
+  - "../../results/laptop/sweep.csv": { template: scatter, x: depth, y: accuracy, title: Every setting of the sweep }
+  - "../../results/laptop/figure1.png"
+  - "../../results/laptop/figure2.png"
+  - "../../results/laptop/figure3.png"
+  - "../../results/laptop/figure4.png"
+  - "../../results/laptop/figure5.png"
+  - "../../results/laptop/figure6.png"
+  - "../../results/laptop/figure7.png"
+  - "../../results/laptop/figure9.png"
+  - "../../results/laptop/figure11.png"
+  - "../../results/laptop/figure13.png"
+  - "../../results/laptop/figure15.png"
