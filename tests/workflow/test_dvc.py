@@ -104,7 +104,8 @@ def test_1_dvc_after_snakemake_runs_no_job_and_then_no_stage(first, undisturbed)
 
 def test_2_snakemake_after_dvc_runs_no_job_even_with_everything_on_a_scratch_disk(fresh, mirror, undisturbed):
     scratch = fresh.parent / "scratch"
-    for name in ("raw", "images", "studies"):
+    (fresh / "data/studies/tiny").mkdir(parents=True)
+    for name in ("raw", "images", "studies/tiny/features"):
         (scratch / name).mkdir(parents=True)
         (fresh / "data" / name).symlink_to(scratch / name)
     do(versioned(fresh), "dvc", "cache", "dir", "--local", scratch / "dvc")
@@ -113,11 +114,11 @@ def test_2_snakemake_after_dvc_runs_no_job_even_with_everything_on_a_scratch_dis
     assert run.output.count("Provided cores: 1") == 3
     assert tables(fresh) == tables(undisturbed)
     assert not snakemake(fresh).ran()
-    shutil.rmtree(scratch / "studies/tiny/features")
+    shutil.rmtree(scratch / "studies/tiny/features/breastmnist")
     do(fresh, "dvc", "checkout", PIPELINE)
-    assert list(scratch.glob("studies/tiny/features/**/*.parquet"))
+    assert list(scratch.glob("studies/tiny/features/breastmnist/**/*.parquet"))
     assert list(scratch.glob("dvc/files/*/*/*"))
-    assert not [path for path in fresh.rglob("*") if path.suffix in (".parquet", ".npz", ".bin")]
+    assert not [path for path in fresh.rglob("*") if path.match("shard*") or path.suffix in (".npz", ".bin")]
     assert not (fresh / ".dvc/cache").exists()
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ _STARTING_SECONDS = {"features": 16, "sweep": 5, "encoders": 5, "store": 4, "pla
 
 @dataclass
 class Forecast:
+    workdir: str = field(default="data/studies", compare=False)
     files: int = 0
     dataset_bytes: float = 0
     backbones: int = 0
@@ -38,7 +39,8 @@ class Forecast:
     @property
     def disk_bytes(self) -> dict[str, float]:
         """By folder, since each may lie on a disk of its own. The weights go to the Hub's cache."""
-        return {"data/raw": self.dataset_bytes, "data/images": self.image_bytes, "data/studies": self.feature_bytes}
+        features = f"{self.workdir}/features"
+        return {"data/raw": self.dataset_bytes, "data/images": self.image_bytes, features: self.feature_bytes}
 
 
 def missing(graph: Graph, targets: Iterable[str]) -> set[str]:
@@ -55,7 +57,7 @@ def missing(graph: Graph, targets: Iterable[str]) -> set[str]:
 
 def forecast(graph: Graph, paths: set[str]) -> Forecast:
     """The cost of making `paths`."""
-    study, total = graph.study, Forecast()
+    study, total = graph.study, Forecast(graph.workdir)
     downloads: dict[str, float] = {}
     for node in graph.nodes.values():
         total.scoring_seconds += _STARTING_SECONDS.get(node.step, 0) * (node.path in paths)
