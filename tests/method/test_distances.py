@@ -6,16 +6,16 @@ from scipy.spatial.distance import cdist, pdist
 from support import oracle
 from support.problems import classifier_settings, problems
 
-from aristotelian.method.distances import METRICS, squared_distances
+from aristotelian import ConceptDictionary
+from aristotelian.method.distances import METRICS, fit_covariances
 from aristotelian.method.lda import discriminant_axes
+from aristotelian.method.pairs import Pairs, Pool, PooledPairs, cosines, squared_distances
 from aristotelian.method.tensors import as_tensor
-from aristotelian.method.votes import build_dictionary, vote_shares
 
 
 def measure(queries, entries, sizes, metric, covariance="class", ridge=0.01):
-    dictionary = build_dictionary(as_tensor(entries), sizes, [metric], covariance, ridge)
-    squared = squared_distances(as_tensor(queries), dictionary.entries)
-    return METRICS[metric](as_tensor(queries), dictionary, squared).numpy()
+    covariances = fit_covariances(as_tensor(entries), sizes, ridge, covariance == "pooled")
+    return METRICS[metric](Pairs(as_tensor(queries), as_tensor(entries)), covariances).numpy()
 
 
 @given(problems(), classifier_settings)
@@ -28,10 +28,22 @@ def test_each_episode_of_a_batch_has_the_oracles_distances(problem, settings):
         assert distances == pytest.approx(oracle.distances(queries, episode, labels, *options), 1e-6, 1e-9)
 
 
-def test_a_class_with_fewer_entries_than_dimensions_gets_no_square_matrix():
+def test_a_class_gets_a_matrix_no_larger_than_its_entries_or_its_dimensions():
     entries = as_tensor(np.random.default_rng(0).normal(size=(2, 48, 30)))
-    covariances = build_dictionary(entries, [8, 40], ["mahalanobis"], "class", 0.01).covariances
-    assert [factor.shape for factor in covariances.factors] == [(2, 8, 30), (2, 30, 30)]
+    inverses = fit_covariances(entries, [8, 40], 0.01, pooled=False).inverses
+    assert [inverse.factor.shape for inverse in inverses] == [(2, 8, 8), (2, 30, 30)]
+
+
+@pytest.mark.parametrize(("rows", "tabled"), [(12, True), (5000, False)])
+def test_a_pool_gives_each_episode_its_own_comparisons_with_a_table_or_without(rows, tabled):
+    random = np.random.default_rng(0)
+    vectors = as_tensor(random.normal(size=(rows, 7)))
+    queries, entries = (torch.tensor(random.integers(rows, size=(9, count))) for count in (4, 6))
+    pool = Pool(vectors, queries, entries)
+    assert pool.tabled == tabled
+    for comparison in (squared_distances, cosines):
+        expected = comparison(vectors[queries[2:5]], vectors[entries[2:5]]).numpy()
+        assert PooledPairs(pool, slice(2, 5)).compare(comparison).numpy() == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -49,13 +61,13 @@ def test_distances_far_from_the_origin_keep_their_precision():
 @pytest.mark.parametrize("metric", METRICS)
 def test_prediction_is_one_tensor_graph_that_never_looks_at_a_value(metric):
     random = np.random.default_rng(0)
-    dictionary = build_dictionary(as_tensor(random.normal(size=(1, 20, 6))), [4, 16], [metric], "class", 0.01)
+    dictionary = ConceptDictionary(5, metric, lda=False).fit(random.normal(size=(20, 6)), [0] * 4 + [1] * 16)
 
     class Predict(torch.nn.Module):
         def forward(self, queries):
-            return vote_shares(queries, dictionary, [metric], 5)[0]
+            return dictionary._shares(queries)
 
-    traced_on, queries = as_tensor(random.normal(size=(2, 1, 9, 6)))
+    traced_on, queries = as_tensor(random.normal(size=(2, 9, 6)))
     assert torch.equal(torch.export.export(Predict(), (traced_on,)).module()(queries), Predict()(queries))
 
 

@@ -6,6 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aristotelian import HierarchicalEncoder
+from aristotelian.method.unsupervised import vocabulary
 
 
 def features(count, width):
@@ -62,3 +63,10 @@ def test_sizes_are_capped_at_the_rank_and_the_distinct_points(raw, sizes):
     encoder = HierarchicalEncoder(3).fit(raw)
     assert (encoder.n_components_, encoder.n_words_) == sizes
     assert np.isfinite(encoder.transform(raw + 1)).all()
+
+
+@pytest.mark.parametrize(("points", "words"), [(300, 128), (50, 7), (4100, 3)])
+def test_the_vocabulary_is_scikit_learns_with_a_table_of_distances_or_without(points, words):
+    alphabet = features(points, 12).astype(float)
+    expected = KMeans(words, n_init=1, random_state=1).fit(alphabet).cluster_centers_
+    assert vocabulary(alphabet, np.arange(points), words, 1) == pytest.approx(expected)

@@ -74,7 +74,7 @@ def test_no_evaluated_image_moves_anything_that_is_fitted(tmp_path, monkeypatch,
 
     for estimator in (HierarchicalEncoder, ConceptDictionary):
         watch(estimator, "fit", 1)
-    for module, name in ((sweep, "principal_axes"), (sweep, "vocabulary"), (episodic, "build_dictionary")):
+    for module, name in ((sweep, "principal_axes"), (sweep, "vocabulary"), (episodic, "fit_covariances")):
         watch(module, name, 0)
 
     def fits():

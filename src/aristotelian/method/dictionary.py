@@ -10,13 +10,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from torch import Tensor
 
-from aristotelian.method.distances import METRICS
+from aristotelian.method.distances import METRICS, fit_covariances
 from aristotelian.method.encoding import project
 from aristotelian.method.lda import discriminant_axes
+from aristotelian.method.pairs import Pairs
 from aristotelian.method.tensors import as_tensor
 from aristotelian.method.unsupervised import row_keys
-from aristotelian.method.votes import build_dictionary, vote_shares
+from aristotelian.method.votes import vote_shares
 
 # Query-entry pairs in one step of `predict`, which bounds its memory at about 200 MB.
 _PAIRS = 1 << 21
@@ -83,31 +85,43 @@ class ConceptDictionary(ClassifierMixin, BaseEstimator):
         entries, sizes = entries[np.concatenate(members)], [len(rows) for rows in members]
         _warn_if_outvoted(self.classes_[self._class_order], sizes, self.n_neighbors)
         self.centre_, self.axes_ = discriminant_axes(entries, sizes) if self.lda else (None, None)
-        self._dictionary = build_dictionary(self._concepts(entries), sizes, [self.metric], self.covariance, self.ridge)
-        return self
+        self._rows = np.concatenate(members)
+        return self._hold(self._concepts(as_tensor(entries)), sizes)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """(Q, C) shares of the vote. The winner of a tie gets half a vote more, to agree with `predict`."""
         check_is_fitted(self)
         queries = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         shares = np.empty((len(queries), len(self.classes_)))
-        step = max(1, _PAIRS // sum(self._dictionary.sizes))
+        step = max(1, _PAIRS // sum(self._sizes))
         for start in range(0, len(queries), step):
-            concepts = self._concepts(queries[start : start + step])
-            (voted,) = vote_shares(concepts, self._dictionary, [self.metric], self.n_neighbors)
-            shares[start : start + step, self._class_order] = voted[0].numpy()
+            shares[start : start + step] = self._shares(as_tensor(queries[start : start + step])).numpy()
         return shares
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def _concepts(self, encodings: np.ndarray) -> Any:
+    def _hold(self, concepts: Tensor, sizes: list[int]) -> Self:
+        self._entries, self._sizes, self._covariances = concepts, sizes, None
+        if self.metric == "mahalanobis":
+            self._covariances = fit_covariances(concepts, sizes, self.ridge, self.covariance == "pooled")
+        return self
+
+    def _distances(self, encodings: Tensor) -> tuple[Tensor, Tensor]:
+        """(1, Q, N) by the metric, and squared Euclidean. Entry i was row `_rows[i]` of the fitted encodings."""
+        pairs = Pairs(self._concepts(encodings), self._entries)
+        return METRICS[self.metric](pairs, self._covariances), pairs.squared
+
+    def _shares(self, encodings: Tensor) -> Tensor:
+        shares = vote_shares(*self._distances(encodings), self._sizes, self.n_neighbors)[0]
+        return shares[:, np.argsort(self._class_order).tolist()]
+
+    def _concepts(self, encodings: Tensor) -> Tensor:
         """A batch of one, as the tensor functions take it."""
-        vectors = as_tensor(encodings)[None]
         if self.centre_ is None or self.axes_ is None:
-            return vectors
-        return project(vectors, as_tensor(self.centre_), as_tensor(self.axes_))
+            return encodings[None]
+        return project(encodings[None], as_tensor(self.centre_), as_tensor(self.axes_))
 
 
 def _warn_if_outvoted(classes: np.ndarray, sizes: list[int], k: int) -> None:

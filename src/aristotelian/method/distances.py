@@ -1,7 +1,6 @@
 """Distances from queries to a dictionary's entries, as pure tensor functions batched over episodes.
 
-B counts episodes (1 for a single dictionary), N entries, Q queries and D dimensions. The entries of a class
-are adjacent, and `sizes` says how many each class has.
+Shapes are named as in `pairs`. The entries of a class are adjacent, and `sizes` says how many each class has.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,36 +9,30 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from aristotelian.method.pairs import Pairs, cosines, squared_distances
+
+
+class Inverse(NamedTuple):
+    """`(S + lambda I)^-1` for a group of n entries, whose deviations from their class means are the rows of R.
+
+    With n >= D, `factor` is W, (B, D, D), and the inverse is `W'W`. With fewer it is M, (B, n, n), and the inverse is
+    `(I - R'M'MR) / lambda` by the Woodbury identity. `anchors` are the entries as `mahalanobis` maps a query.
+    """
+
+    factor: Tensor
+    anchors: Tensor
+
 
 class Covariances(NamedTuple):
-    """The inverses of `S + lambda I`, one for each group of adjacent entries.
+    """One inverse for each class, or one for all.
 
-    A group with n >= D entries has the factor W, (B, D, D), where the inverse is `W'W`. One with fewer has
-    the low-rank factor P, (B, n, D), where it is `(I - P'P) / lambda` by the Woodbury identity.
     `ridge` is lambda, (B, 1, 1). `flat`, of the same shape, marks a dictionary with no variance in any class.
     """
 
-    sizes: tuple[int, ...]
-    factors: tuple[Tensor, ...]
+    inverses: tuple[Inverse, ...]
     ridge: Tensor
     flat: Tensor
-
-
-class Dictionary(NamedTuple):
-    """`entries` is (B, N, D). `covariances` are needed by the Mahalanobis distance alone."""
-
-    entries: Tensor
-    sizes: tuple[int, ...]
-    covariances: Covariances | None = None
-
-
-def squared_distances(queries: Tensor, entries: Tensor) -> Tensor:
-    """(..., Q, D) and (..., N, D) to (..., Q, N)."""
-    # The expanded square cancels badly far from the origin, so the origin moves to one of the entries.
-    origin = entries[..., :1, :]
-    queries, entries = queries - origin, entries - origin
-    norms = queries.square().sum(-1).unsqueeze(-1) + entries.square().sum(-1).unsqueeze(-2)
-    return (norms - 2 * queries @ entries.mT).clamp_min(0)
+    dimensions: int
 
 
 def fit_covariances(entries: Tensor, sizes: Sequence[int], ridge: float, pooled: bool) -> Covariances:
@@ -47,59 +40,64 @@ def fit_covariances(entries: Tensor, sizes: Sequence[int], ridge: float, pooled:
 
     lambda is `ridge` times the entries' mean squared deviation from their class means, per dimension.
     """
-    residuals = torch.cat([part - part.mean(1, keepdim=True) for part in entries.split(list(sizes), 1)], 1)
-    spread = residuals.square().mean((1, 2), keepdim=True)
+    _, count, dimensions = entries.shape
+    groups = entries.split(list(sizes), 1)
+    means = [group.mean(1, keepdim=True) for group in groups]
+    residuals = [group - mean for group, mean in zip(groups, means, strict=True)]
+    if pooled:
+        groups, residuals = (entries,), [torch.cat(residuals, 1)]
+    grams = [part @ part.mT if part.shape[1] < dimensions else part.mT @ part for part in residuals]
+    spread = torch.cat([gram.diagonal(0, 1, 2) for gram in grams], 1).sum(1).view(-1, 1, 1) / (count * dimensions)
     # Equal entries still differ from their mean by rounding, which must not pass for a covariance.
-    rounding = (64 * torch.finfo(entries.dtype).eps) ** 2 * entries.square().mean((1, 2), keepdim=True)
+    rounding = (64 * torch.finfo(entries.dtype).eps) ** 2 * torch.cat(means, 1).square().mean((1, 2), keepdim=True)
     flat = spread <= rounding
     strength = torch.where(flat, 1, ridge * spread)
-    groups = (sum(sizes),) if pooled else tuple(sizes)
-    factors = tuple(_factor(part, strength) for part in residuals.split(list(groups), 1))
-    return Covariances(groups, factors, strength, flat)
+    inverses = []
+    for group, gram in zip(groups, grams, strict=True):
+        size, identity = group.shape[1], torch.eye(gram.shape[1], dtype=gram.dtype)
+        root = torch.linalg.cholesky(gram + size * strength * identity)
+        factor = torch.linalg.solve_triangular(root, identity, upper=False)
+        if size >= dimensions:
+            inverses.append(Inverse(factor * size**0.5, group @ factor.mT * size**0.5))
+            continue
+        # R(q - x) is -1/2 of the change in squared distance to each entry from x to q, less its class's mean change.
+        # So this factor takes squared distances, and nothing after it depends on D.
+        blocks = factor.split(list(sizes) if pooled else size, 2)
+        factor = torch.cat([block.mean(2, keepdim=True) - block for block in blocks], 2) / 2
+        lengths = gram.diagonal(0, 1, 2).unsqueeze(1)
+        within = squared_distances(group, group) if pooled else lengths + lengths.mT - 2 * gram
+        inverses.append(Inverse(factor, within @ factor.mT))
+    return Covariances(tuple(inverses), strength, flat, dimensions)
 
 
-def _factor(residuals: Tensor, ridge: Tensor) -> Tensor:
-    count, dimensions = residuals.shape[1:]
-    identity = torch.eye(min(count, dimensions), dtype=residuals.dtype, device=residuals.device)
-    if count < dimensions:
-        root = torch.linalg.cholesky(residuals @ residuals.mT + count * ridge * identity)
-        return torch.linalg.solve_triangular(root, residuals, upper=False)
-    root = torch.linalg.cholesky(residuals.mT @ residuals / count + ridge * identity)
-    return torch.linalg.solve_triangular(root, identity, upper=False)
-
-
-def mahalanobis(queries: Tensor, dictionary: Dictionary, squared: Tensor) -> Tensor:
+def mahalanobis(pairs: Pairs, covariances: Covariances | None) -> Tensor:
     """`(q - x)' (S + lambda I)^-1 (q - x)`, with S the covariance of x's class; Euclidean if none varies."""
-    assert dictionary.covariances is not None
-    sizes, factors, ridge, flat = dictionary.covariances
-    groups = zip(dictionary.entries.split(list(sizes), 1), squared.split(list(sizes), 2), factors, strict=True)
+    assert covariances is not None
+    inverses, ridge, flat, dimensions = covariances
+    groups = pairs.squared.split([anchors.shape[1] for _, anchors in inverses], 2)
     forms = []
-    for entries, plain, factor in groups:
-        along = squared_distances(queries @ factor.mT, entries @ factor.mT)
-        low_rank = factor.shape[1] < factor.shape[2]
-        forms.append((plain - along).clamp_min(0) / ridge if low_rank else along)
-    return torch.where(flat, squared.sqrt(), torch.cat(forms, 2))
+    for plain, (factor, anchors) in zip(groups, inverses, strict=True):
+        if anchors.shape[1] < dimensions:
+            forms.append((plain - squared_distances(plain @ factor.mT, anchors)).clamp_min(0) / ridge)
+        else:
+            forms.append(squared_distances(pairs.queries @ factor.mT, anchors))
+    return torch.where(flat, pairs.squared.sqrt(), torch.cat(forms, 2))
 
 
-def euclidean(queries: Tensor, dictionary: Dictionary, squared: Tensor) -> Tensor:
-    return squared.sqrt()
+def euclidean(pairs: Pairs, covariances: Covariances | None) -> Tensor:
+    return pairs.squared.sqrt()
 
 
-def cosine(queries: Tensor, dictionary: Dictionary, squared: Tensor) -> Tensor:
+def cosine(pairs: Pairs, covariances: Covariances | None) -> Tensor:
     """One less the cosine. A zero vector is at distance 1 from everything."""
-    similarity = _unit(queries) @ _unit(dictionary.entries).mT
+    similarity = pairs.compare(cosines)
     # Entries on one ray are equally distant, and rounding errors must not rank them.
     grain = 1024 * torch.finfo(similarity.dtype).eps
-    return ((1 - similarity) / grain).round().clamp_min(0) * grain
+    return ((1 - similarity) / grain).round_().clamp_min_(0).mul_(grain)
 
 
-def _unit(vectors: Tensor) -> Tensor:
-    lengths = vectors.square().sum(-1, keepdim=True).sqrt()
-    return vectors / torch.where(lengths > 0, lengths, 1)
-
-
-# Each takes the queries (B, Q, D), the dictionary and their squared Euclidean distances, and gives (B, Q, N).
-METRICS: dict[str, Callable[[Tensor, Dictionary, Tensor], Tensor]] = {
+# Each gives (B, Q, N). Only the Mahalanobis distance is given covariances.
+METRICS: dict[str, Callable[[Pairs, Covariances | None], Tensor]] = {
     "mahalanobis": mahalanobis,
     "euclidean": euclidean,
     "cosine": cosine,

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from aristotelian.method.distances import squared_distances
+from aristotelian.method.pairs import squared_distances
 
 
 def project(vectors: Tensor, centre: Tensor, axes: Tensor) -> Tensor:

@@ -2,6 +2,11 @@
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.utils import check_random_state
+
+# Up to this many points, a table of all their distances takes at most 130 MB.
+_TABLED = 4096
 
 
 def principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,4 +51,20 @@ def vocabulary(
     """k-means centroids (V, A) of (N, A) points, of which the rows `distinct` are the different ones."""
     if n_words >= len(distinct):
         return alphabet[distinct]
-    return KMeans(n_words, n_init=1, random_state=random_state).fit(alphabet).cluster_centers_
+    start = _seeds(alphabet, n_words, check_random_state(random_state)) if len(alphabet) <= _TABLED else "k-means++"
+    return KMeans(n_words, init=start, n_init=1, random_state=random_state).fit(alphabet).cluster_centers_
+
+
+def _seeds(points: np.ndarray, count: int, random: np.random.RandomState) -> np.ndarray:
+    """Greedy k-means++ with scikit-learn's draws, from one table of distances where it measures anew for each seed."""
+    table = euclidean_distances(points, squared=True)
+    chosen = [random.choice(len(points), p=np.full(len(points), 1 / len(points)))]
+    gaps = table[chosen[0]]
+    while len(chosen) < count:
+        running = gaps.cumsum()
+        candidates = running.searchsorted(running[-1] * random.uniform(size=2 + int(np.log(count))))
+        outcomes = np.minimum(gaps, table[candidates])
+        best = outcomes.sum(axis=1).argmin()
+        chosen.append(candidates[best])
+        gaps = outcomes[best]
+    return points[chosen]

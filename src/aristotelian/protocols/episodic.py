@@ -5,18 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from aristotelian.features.reader import FeatureSet
 from aristotelian.method.dictionary import ConceptDictionary
+from aristotelian.method.distances import METRICS, fit_covariances
+from aristotelian.method.pairs import Pool, PooledPairs
 from aristotelian.method.tensors import as_tensor
-from aristotelian.method.votes import build_dictionary, vote_shares
+from aristotelian.method.votes import vote_shares
 from aristotelian.progress import progress
 from aristotelian.protocols.encoders import encoded_stages
 from aristotelian.protocols.plan import Plan
 from aristotelian.protocols.scores import save_scores
 
-# Support values in one batch of episodes. More would only overflow the processor's caches.
-_VALUES = 1 << 20
+# Distances and support values in one batch of episodes. More would only overflow the processor's caches.
+_VALUES = 1 << 21
 
 
 def write_episodic(
@@ -72,10 +75,14 @@ def predict_episodes(
             classifier.fit(encoded[entries[episode]], np.repeat(np.arange(ways), size))
             predicted[position, episode] = classifier.predict(encoded[asked[episode]])
     else:
-        step = max(1, _VALUES // (ways * size * encoded.shape[1]))
+        pool = Pool(as_tensor(encoded), torch.tensor(asked), torch.tensor(entries))
+        gathered = "mahalanobis" in metrics or not pool.tabled
+        step = max(1, _VALUES // (ways * size * (asked.shape[1] + gathered * encoded.shape[1])))
         for start in range(0, episodes, step):
-            batch = slice(start, start + step)
-            dictionary = build_dictionary(as_tensor(encoded[entries[batch]]), [size] * ways, metrics, covariance, ridge)
-            shares = vote_shares(as_tensor(encoded[asked[batch]]), dictionary, metrics, n_neighbors)
-            predicted[:, batch] = [voted.argmax(-1).numpy() for voted in shares]
+            pairs, sizes, covariances = PooledPairs(pool, slice(start, start + step)), [size] * ways, None
+            if "mahalanobis" in metrics:
+                covariances = fit_covariances(pairs.entries, sizes, ridge, covariance == "pooled")
+            for position, metric in enumerate(metrics):
+                shares = vote_shares(METRICS[metric](pairs, covariances), pairs.squared, sizes, n_neighbors)
+                predicted[position, start : start + step] = shares.argmax(-1).numpy()
     return predicted.reshape(len(metrics), *queries.shape)

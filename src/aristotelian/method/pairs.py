@@ -1,0 +1,91 @@
+"""Queries against entries: the comparisons that every metric starts from, each made once.
+
+B counts episodes (1 for a single dictionary), N entries, Q queries and D dimensions.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+Comparison = Callable[[Tensor, Tensor], Tensor]
+
+# The largest table that a pool keeps, at 8 bytes a pair.
+_MOST_PAIRS = 1 << 25
+
+
+def squared_distances(queries: Tensor, entries: Tensor) -> Tensor:
+    """(..., Q, D) and (..., N, D) to (..., Q, N)."""
+    # The expanded square cancels badly far from the origin, so the origin moves to one of the entries.
+    origin = entries[..., :1, :]
+    queries, entries = queries - origin, entries - origin
+    products = (queries @ entries.mT).mul_(-2)
+    return products.add_(_squared_lengths(queries)).add_(_squared_lengths(entries).mT).clamp_min_(0)
+
+
+def cosines(queries: Tensor, entries: Tensor) -> Tensor:
+    """A zero vector's are all 0."""
+    return unit(queries) @ unit(entries).mT
+
+
+def unit(vectors: Tensor) -> Tensor:
+    lengths = _squared_lengths(vectors).sqrt()
+    return vectors / torch.where(lengths > 0, lengths, 1)
+
+
+def _squared_lengths(vectors: Tensor) -> Tensor:
+    return vectors.square().sum(-1, keepdim=True)
+
+
+class Pairs:
+    """`queries` are (B, Q, D) and `entries` (B, N, D). Comparisons are (B, Q, N)."""
+
+    def __init__(self, queries: Tensor, entries: Tensor) -> None:
+        self.queries, self.entries = queries, entries
+
+    def compare(self, comparison: Comparison) -> Tensor:
+        return comparison(self.queries, self.entries)
+
+    @cached_property
+    def squared(self) -> Tensor:
+        return self.compare(squared_distances)
+
+
+class Pool:
+    """Episodes whose `queries`, (E, Q), and `entries`, (E, N), are rows of `vectors`.
+
+    Episodes from a small pool meet the same pairs again and again, so one table of all pairs then serves them all.
+    """
+
+    def __init__(self, vectors: Tensor, queries: Tensor, entries: Tensor) -> None:
+        self.vectors, self.queries, self.entries = vectors, queries, entries
+        self._asked, self._rows = queries.unique(return_inverse=True)
+        self._held, self._columns = entries.unique(return_inverse=True)
+        # A pair in the table costs about a third of one in an episode, whose vectors must first be gathered.
+        self.tabled = len(self._asked) * len(self._held) <= min(3 * queries.numel() * entries.shape[1], _MOST_PAIRS)
+        self._tables: dict[Comparison, Tensor] = {}
+
+    def look_up(self, comparison: Comparison, episodes: slice) -> Tensor:
+        if comparison not in self._tables:
+            self._tables[comparison] = comparison(self.vectors[self._asked], self.vectors[self._held])
+        places = self._rows[episodes, :, None] * len(self._held) + self._columns[episodes, None, :]
+        return self._tables[comparison].take(places)
+
+
+class PooledPairs(Pairs):
+    """Some of a pool's episodes. Their vectors are gathered only if a metric asks for them."""
+
+    def __init__(self, pool: Pool, episodes: slice) -> None:
+        self._pool, self._episodes = pool, episodes
+
+    def compare(self, comparison: Comparison) -> Tensor:
+        return self._pool.look_up(comparison, self._episodes) if self._pool.tabled else super().compare(comparison)
+
+    @cached_property
+    def queries(self) -> Tensor:  # type: ignore[override]
+        return torch.embedding(self._pool.vectors, self._pool.queries[self._episodes])
+
+    @cached_property
+    def entries(self) -> Tensor:  # type: ignore[override]
+        return torch.embedding(self._pool.vectors, self._pool.entries[self._episodes])
