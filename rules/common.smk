@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aristotelian.config import scope
 from aristotelian.config.load import load_study
-from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.graph import Graph, as_folder
 from aristotelian.pipeline.job import stopping
 from aristotelian.pipeline.preflight import check_disk, describe  # Before `sys.executable` is quoted.
 from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
@@ -42,7 +42,7 @@ def one_of(names):
 wildcard_constraints:
     key=one_of(node.key for node in GRAPH.nodes.values()),
     dataset=one_of(scope.datasets(STUDY)),
-    backbone=one_of(scope.backbones(STUDY)),
+    backbone=one_of(map(as_folder, scope.backbones(STUDY))),
     role="sweep|all_way|episodic",
     split="validation|test",
     part=r"\d+",

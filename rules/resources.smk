@@ -17,7 +17,7 @@ def on_cluster():
 @cache
 def totals():
     """Snakemake enforces a resource only if it has a total. One that the user gave stands."""
-    gpus = 0 if STUDY.device in ("cpu", "mps") else count_gpus()
+    gpus = count_gpus() if scope.may_use_gpu(STUDY) else 0
     found = {"gpu": min(gpus, 1) if ":" in STUDY.device else gpus, "mem_mb": free_memory_mb()}
     given = workflow.global_resources
     return {name: given[name].value if name in given else total for name, total in found.items()}
@@ -30,7 +30,7 @@ def share_out_this_machine():
 
 
 def gpus_to_extract(wildcards):
-    return int(STUDY.device != "cpu" if on_cluster() else totals()["gpu"] > 0)
+    return int(scope.may_use_gpu(STUDY) if on_cluster() else totals()["gpu"] > 0)
 
 
 def needs_of(step, wildcards):

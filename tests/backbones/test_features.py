@@ -1,7 +1,7 @@
 """Our features against the libraries' own outputs, with real weights wherever a test can afford them."""
 
 import pickle
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -136,3 +136,24 @@ def test_the_plain_kernels_that_a_gpu_runs_agree_with_the_packed_ones(name, monk
 def test_a_backbone_that_has_run_can_be_sent_to_another_process():
     features = real("resnet18", 56).embed(PHOTOS)
     assert_close(pickle.loads(pickle.dumps(real("resnet18", 56))).embed(PHOTOS), features)
+
+
+def test_int8_is_close_to_fp32_and_does_not_depend_on_the_batch():
+    backbone, layers = load_backbone("dinov2-small", image_size=56, precision="int8"), ["block1", "block2"]
+    narrow, exact = backbone.embed(PHOTOS, layers), real("dinov2-small", 56).embed(PHOTOS, layers)
+    assert_close(narrow, exact, tolerance=0.1)
+    assert np.abs(narrow["block2"] - exact["block2"]).max() > 1e-4
+    assert (backbone.embed(PHOTOS[1:], layers)["block2"] == narrow["block2"][1:]).all()
+
+
+def test_a_transformers_blocks_compile_to_one_graph_that_they_share(monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    graphs = []
+    monkeypatch.setattr(
+        torch, "compile", partial(torch.compile, backend=lambda graph, _: graphs.append(graph) or graph)
+    )
+    backbone = load_backbone("dinov2-small", image_size=56, device="cpu", precision="fp32")
+    eager = backbone.embed(PHOTOS)
+    backbone._network.compile_blocks()
+    assert_close(backbone.embed(PHOTOS), eager)
+    assert len(graphs) == 1

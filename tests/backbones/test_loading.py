@@ -9,12 +9,13 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from sklearn.datasets import load_sample_image
 from transformers import Dinov2WithRegistersConfig, Dinov2WithRegistersModel
 
 from aristotelian import AristotelianError, load_backbone
 from aristotelian.backbones.catalog import BACKBONES
-from aristotelian.backbones.hardware import choose_device, choose_precision
-from aristotelian.backbones.images import dihedral, square
+from aristotelian.backbones.hardware import choose_device, choose_precision, compiling_pays
+from aristotelian.backbones.images import dihedral, square, square_batch
 from aristotelian.backbones.weights import locate
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (2, 56, 56, 3), np.uint8)
@@ -109,6 +110,8 @@ def test_weights_that_the_hub_does_not_give_name_the_way_round(server, tmp_path)
         ("dinov2-small", {"image_size": 100}, "patch size, 14. Use 98 or 112"),
         ("resnet18", {"image_size": 8}, "Use 32 or more"),
         ("resnet18", {"device": "cuda:99"}, "no device 'cuda:99'"),
+        ("resnet18", {"precision": "int8"}, "int8 is for transformers"),
+        ("dinov2-small", {"precision": "int8", "device": "cuda"}, "CPU alone"),
         ("resnet18", {"precision": "fp16"}, "Unknown precision 'fp16'"),
     ],
 )
@@ -161,7 +164,7 @@ def test_bf16_is_chosen_only_where_it_is_native(monkeypatch, device, hardware, e
 
 
 def test_the_views_are_the_eight_elements_of_d4_and_start_with_the_image():
-    views = [dihedral(np.array([[1, 2], [4, 3]]), view).ravel().tolist() for view in range(8)]
+    views = dihedral(torch.tensor([[[1, 2], [4, 3]]] * 8), np.arange(8)).flatten(1).tolist()
     assert views[0] == [1, 2, 4, 3]
     assert len({tuple(view) for view in views}) == 8
     assert all(abs(view[0] - view[3]) == abs(view[1] - view[2]) == 2 for view in views)
@@ -170,3 +173,40 @@ def test_the_views_are_the_eight_elements_of_d4_and_start_with_the_image():
 def test_a_tall_grey_image_becomes_its_rgb_centre():
     tall = np.repeat([0, 200, 0], 8).astype(np.uint8)[:, None].repeat(8, 1)
     assert square(Image.fromarray(tall), 8).tolist() == np.full((8, 8, 3), 200).tolist()
+
+
+@pytest.mark.parametrize("shape", [(28, 28), (84, 84), (224, 224), (300, 427), (427, 224)])
+def test_resizing_on_the_device_agrees_with_pillow(shape):
+    photo = load_sample_image("china.jpg")[: shape[0], : shape[1]].copy()
+    gaps = np.abs(square_batch(torch.from_numpy(photo)[None], 224)[0].numpy().astype(int) - square(photo, 224))
+    assert gaps.max() <= 1
+    assert gaps.mean() < 0.002
+
+
+def test_running_out_of_memory_halves_the_batch_and_goes_on():
+    backbone, batches = load_backbone("resnet18", image_size=32, precision="fp32", weights="random"), []
+    images, room = np.random.default_rng(0).integers(0, 256, (11, 32, 32, 3), np.uint8), [3]
+    expected = backbone.embed(images)["block8"]
+
+    def crowded(_, arguments):
+        batches.append(len(arguments[0]))
+        if batches[-1] > room[0]:
+            raise torch.OutOfMemoryError
+
+    backbone._batch_size = 8
+    backbone._network.register_forward_pre_hook(crowded)
+    assert backbone.embed(images)["block8"] == pytest.approx(expected, abs=1e-4)
+    assert batches == [8, 4, 2, 2, 2, 2, 2, 1]
+    room[0] = 0
+    with pytest.raises(AristotelianError, match="even one image at a time"):
+        backbone.embed(images)
+
+
+@pytest.mark.parametrize(
+    ("device", "flops", "compiler", "pays"),
+    [("cuda", 1e17, True, True), ("cuda", 1e15, True, False), ("cuda", 1e17, False, False), ("cpu", 1e17, True, False)],
+)
+def test_only_a_long_run_on_a_gpu_is_compiled_and_only_with_a_compiler(monkeypatch, device, flops, compiler, pays):
+    monkeypatch.setattr(shutil, "which", lambda name: name if compiler else None)
+    monkeypatch.setattr("aristotelian.backbones.hardware.find_spec", str)
+    assert compiling_pays(torch.device(device), flops) == pays

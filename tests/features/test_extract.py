@@ -10,7 +10,8 @@ from support import standins, studies
 from aristotelian import AristotelianError
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.datasets.store import ImageStore
-from aristotelian.features import shards
+from aristotelian.features import extract, shards
+from aristotelian.features.overlap import overlapped
 from aristotelian.features.reader import FeatureSet
 from aristotelian.protocols.plan import Plan
 
@@ -128,3 +129,22 @@ def test_nan_features_leave_no_shard_and_no_manifest(tmp_path, monkeypatch):
     with pytest.raises(AristotelianError, match="NaN"):
         extracted()
     assert [path.name for path in tmp_path.glob("data/studies/tiny/features/**/*.*")] == ["origin.json"]
+
+
+def test_reading_ahead_resizing_on_the_device_and_writing_behind_give_the_same_features(monkeypatch):
+    (manifest,), features = extracted()
+    plain = features.read("norm", "cls")
+    shutil.rmtree(manifest.parent)
+    write_shards = extract.write_shards
+    monkeypatch.setattr(extract, "write_shards", lambda *arguments: write_shards(*arguments[:-1], helpers=2))
+    monkeypatch.setattr(extract, "square", None)
+    assert np.abs(extracted()[1].read("norm", "cls") - plain).max() < 0.01 * plain.std()
+
+
+def test_overlapped_work_keeps_its_order_stays_near_and_passes_on_a_failure():
+    taken = []
+    results = overlapped(lambda number: 12 // number, (taken.append(n) or n for n in (4, 3, 2, 1, 0, 6, 6, 6)), 2)
+    assert (next(results), len(taken)) == (3, 3)
+    assert [next(results) for _ in range(3)] == [4, 6, 12]
+    with pytest.raises(ZeroDivisionError):
+        next(results)

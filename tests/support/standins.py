@@ -104,3 +104,12 @@ def write_files(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return [folder / name for name in files]
+
+
+def write_vit_with_registers(folder):
+    """A tiny DINOv2 with four register tokens and random weights, laid out as a Hub repository."""
+    from transformers import Dinov2WithRegistersConfig, Dinov2WithRegistersModel  # Slow to import.
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 1, "patch_size": 16, "image_size": 64}
+    Dinov2WithRegistersModel(Dinov2WithRegistersConfig(num_register_tokens=4, **sizes)).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text('{"image_mean": [0.5, 0.5, 0.5], "image_std": [0.25, 0.25, 0.25]}')

@@ -182,7 +182,7 @@ def test_7_an_old_commit_gets_its_tables_back_with_nothing_extracted(folder, und
 
 def test_8_an_edit_to_the_method_never_leaves_a_stale_result(folder, expected, undisturbed):
     edit_the_method(folder)
-    assert computing(repro(folder)) == {"sweep": 1, "selection": 1, "encoders": 2, "all_way": 1, "episodic": 1}
+    assert computing(repro(folder)) == {"sweep": 1, "selection": 1, "encoders": 1, "all_way": 1, "episodic": 1}
     edited, before = (accuracies(tables(each)["episodic.csv"]) for each in (folder, undisturbed))
     assert before != edited == accuracies(expected(NEW_K)["episodic.csv"])
     do(folder, "git", "checkout", "src")

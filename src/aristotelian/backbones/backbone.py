@@ -1,8 +1,9 @@
 """A frozen backbone that embeds images at every layer in one forward pass."""
 
+import logging
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from importlib import import_module
 from itertools import islice
 
@@ -10,15 +11,20 @@ import numpy as np
 import torch
 from PIL import Image
 
-from aristotelian.backbones.catalog import HUB, BackboneSpec, Pooling, Precision, find_backbone
+from aristotelian.backbones.catalog import HUB, BackboneSpec, OutsideSpec, Pooling, Precision, find_backbone
 from aristotelian.backbones.hardware import choose_device, choose_precision
-from aristotelian.backbones.images import square
+from aristotelian.backbones.images import dihedral, square, square_batch
 from aristotelian.backbones.network import Network
+from aristotelian.backbones.quantized import Quantized
 from aristotelian.backbones.weights import Checkpoint, locate
 from aristotelian.errors import AristotelianError, first_line
 
+Column = tuple[str, Pooling]
+
 # Larger batches gain nothing on a CPU, where they only overflow its caches.
-_BATCH_SIZES = {"cpu": 8, "mps": 32, "cuda": 128}
+_BATCH_SIZES = {"cpu": 8, "mps": 32, "cuda": 256}
+
+log = logging.getLogger(__name__)
 
 
 class Backbone:
@@ -26,15 +32,19 @@ class Backbone:
 
     def __init__(self, spec: BackboneSpec, image_size: int, device: str, precision: str) -> None:
         spec.check_image_size(image_size)
-        self.layers = spec.layers
+        spec.check_precision(precision)
         self.image_size = image_size
-        self.device = choose_device(device)
+        self.device = choose_device(device, precision)
         self.precision = choose_precision(precision, self.device)
         checkpoint = locate(spec)
         self.revision = checkpoint.revision
-        self._spec = spec
-        self._network = _build(spec, checkpoint, image_size).eval().requires_grad_(False)
-        self._network.tune(self.device, torch.bfloat16 if self.precision == "bf16" else torch.float32)
+        self._network = build_network(spec, checkpoint, image_size)
+        self._spec = replace(spec, found=self._network.found) if isinstance(spec, OutsideSpec) else spec
+        self.layers = self._spec.layers
+        self._batch_size = _BATCH_SIZES[self.device.type]
+        self._forward = Quantized(self._network) if self.precision == "int8" else self._network
+        if self.precision != "int8":
+            self._network.tune(self.device, torch.bfloat16 if self.precision == "bf16" else torch.float32)
 
     def __reduce__(self) -> tuple[type["Backbone"], tuple[object, ...]]:
         # Packed weights cannot be copied, so a copy loads its own.
@@ -58,9 +68,13 @@ class Backbone:
             raise AristotelianError("`layers` is empty. Name a layer, or pass None for all of them.")
         if isinstance(images, Image.Image):
             raise AristotelianError("`images` is a single image. Pass it in a list.")
-        squares = (square(image, self.image_size) for image in images)
-        features = embed_squares(self, squares, wanted, [pooling])
-        return {layer: array for (layer, _), array in features.items()}
+        columns = [(layer, pooling) for layer in self.layers if layer in wanted]
+        squares, pieces = (square(image, self.image_size) for image in images), []
+        while batch := list(islice(squares, self._batch_size)):
+            pieces.append(embed_pixels(self, np.stack(batch), columns))
+        if not pieces:
+            raise AristotelianError("There are no images to embed. Pass at least one.")
+        return {layer: array for (layer, _), array in joined(pieces).items()}
 
 
 def load_backbone(
@@ -71,31 +85,62 @@ def load_backbone(
     precision: Precision = "auto",
     weights: str | os.PathLike[str] = HUB,
 ) -> Backbone:
-    """Load a backbone by name, such as `dinov2-small`, `vit-base` or `resnet18`.
+    """Load a backbone by name, such as `dinov2-small`, `vit-base` or `resnet18`, or by its Hub repository.
 
     `weights` is "hub", a folder that holds the Hub repository's files, or "random" for tests and timing.
     """
     return Backbone(find_backbone(name).with_weights(os.fspath(weights)), image_size, str(device), precision)
 
 
-def embed_squares(
-    backbone: Backbone, squares: Iterable[np.ndarray], layers: Sequence[str], poolings: Sequence[Pooling]
-) -> dict[tuple[str, Pooling], np.ndarray]:
-    """Images that are already at the backbone's size, to `{(layer, pooling): float32 (N, Z)}`."""
-    device = backbone.device
-    reached = backbone.layers[: max(map(backbone.layers.index, layers)) + 1]
-    pieces = defaultdict(list)
-    squares = iter(squares)
+def embed_pixels(
+    backbone: Backbone,
+    pixels: np.ndarray,
+    columns: Sequence[Column],
+    views: np.ndarray | None = None,
+    tick: Callable[[int], object] = lambda count: None,
+) -> dict[Column, np.ndarray]:
+    """uint8 (N, H, W, 3) to float32 (N, Z) for each column. `tick` is told of each batch that is done.
+
+    Resizing and `views`, (N,), happen on the backbone's device. A batch that overflows its memory is halved.
+    """
+    views = np.zeros(len(pixels), int) if views is None else views
+    pieces, start = [], 0
+    while start < len(pixels):
+        rows = slice(start, start + backbone._batch_size)
+        count = len(pixels[rows])
+        try:
+            pieces.append(_embed_batch(backbone, pixels[rows], columns, views[rows]))
+        except torch.OutOfMemoryError as error:
+            if count == 1:
+                raise AristotelianError(
+                    f"{backbone.device} has too little free memory for {backbone._spec.name}, even one image at a "
+                    "time. Stop what else runs there, or lower image_size."
+                ) from error
+            backbone._batch_size = count // 2
+            log.warning("Out of memory on %s: going on in batches of %d", backbone.device, count // 2)
+        else:
+            start += count
+            tick(count)
+    return joined(pieces)
+
+
+def joined(pieces: Sequence[dict[Column, np.ndarray]]) -> dict[Column, np.ndarray]:
+    return {column: np.concatenate([piece[column] for piece in pieces]) for column in pieces[0]}
+
+
+@torch.inference_mode()
+def _embed_batch(
+    backbone: Backbone, pixels: np.ndarray, columns: Sequence[Column], views: np.ndarray
+) -> dict[Column, np.ndarray]:
+    device, places = backbone.device, [(backbone.layers.index(layer), pooling) for layer, pooling in columns]
+    squares = dihedral(square_batch(torch.from_numpy(pixels).to(device), backbone.image_size), views)
     # Autocast is for the modules that we have no kernels for.
-    with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, backbone.precision == "bf16"):
-        while batch := list(islice(squares, _BATCH_SIZES[device.type])):
-            outputs = backbone._network(torch.from_numpy(np.stack(batch)).to(device))
-            for layer, pooled in zip(reached, outputs, strict=False):
-                for pooling in poolings if layer in layers else ():
-                    pieces[layer, pooling].append(pooled[pooling].cpu().numpy())
-    if not pieces:
-        raise AristotelianError("There are no images to embed. Pass at least one.")
-    features = {column: np.concatenate(arrays) for column, arrays in pieces.items()}
+    with torch.autocast(device.type, torch.bfloat16, backbone.precision == "bf16"):
+        pooled = backbone._forward(squares, max(places)[0] + 1)
+    wanted = [pooled[position][pooling] for position, pooling in places]
+    # One copy to the host, because each makes the host wait for the GPU.
+    arrays = torch.cat(wanted, 1).cpu().split([tensor.shape[1] for tensor in wanted], 1)
+    features = {column: array.numpy() for column, array in zip(columns, arrays, strict=True)}
     for (layer, _), array in features.items():
         if not np.isfinite(array).all():
             cure = "Set precision to fp32." if backbone.precision != "fp32" else "Replace its weights."
@@ -106,16 +151,22 @@ def embed_squares(
     return features
 
 
-def _build(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -> Network:
+def build_network(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -> Network:
+    """In plain float32 on the CPU, until it is tuned."""
     # Each library takes seconds to import, so only the one in use is.
-    family = import_module(f"aristotelian.backbones.{'transformer' if spec.patch else 'cnn'}")
+    outside = isinstance(spec, OutsideSpec)
+    family = import_module(
+        f"aristotelian.backbones.{'outside' if outside else 'cnn' if spec.from_timm else 'transformer'}"
+    )
     try:
         # Random weights must be the same in every job, and must not disturb the caller's generator.
         with torch.random.fork_rng(devices=[]), torch.no_grad():
             torch.default_generator.manual_seed(0)
             network = family.build(spec, checkpoint.tensors, image_size)
-        if len(network.steps) != len(spec.layers):
+        if not outside and len(network.steps) != len(spec.layers):
             raise ValueError(f"they have {len(network.steps)} layers, not {len(spec.layers)}")
+    except AristotelianError:
+        raise
     except Exception as error:  # Each library and file format has errors of its own.
         if checkpoint.tensors is None:
             raise
@@ -129,4 +180,4 @@ def _build(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -> Netwo
         raise AristotelianError(
             f"The weights of {spec.name} in {folder} will not load ({first_line(error)}). {cure}"
         ) from error
-    return network
+    return network.eval().requires_grad_(False)

@@ -1,12 +1,13 @@
 """The backbones, and what is known of each without loading it."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from aristotelian.errors import AristotelianError, unknown
 
 Pooling = Literal["mean", "cls"]
-Precision = Literal["auto", "fp32", "bf16"]
+Precision = Literal["auto", "fp32", "bf16", "int8"]
 
 HUB = "hub"
 RANDOM = "random"
@@ -21,7 +22,7 @@ class BackboneSpec:
     """
 
     name: str
-    family: Literal["vgg", "resnet", "vit", "dinov2"]
+    family: str
     checkpoint: str
     depth: int
     width: int
@@ -43,6 +44,10 @@ class BackboneSpec:
         return ["mean", "cls"] if self.patch else ["mean"]
 
     @property
+    def from_timm(self) -> bool:
+        return self.checkpoint.startswith("timm/")
+
+    @property
     def weights_kind(self) -> str:
         """`HUB`, `RANDOM` or "folder", wherever that folder lies."""
         return self.weights if self.weights in (HUB, RANDOM) else "folder"
@@ -55,10 +60,14 @@ class BackboneSpec:
             raise unknown(f"{self.name} layer", layer, self.layers)
 
     def check_pooling(self, pooling: str) -> None:
-        if pooling == "cls" and not self.patch:
-            raise AristotelianError(f"{self.name} is a CNN and has no CLS token. Set pooling to 'mean'.")
+        if pooling == "cls" and pooling not in self.poolings:
+            raise AristotelianError(f"{self.name} has no CLS token. Set pooling to 'mean'.")
         if pooling not in self.poolings:
             raise unknown("pooling", pooling, self.poolings)
+
+    def check_precision(self, precision: str) -> None:
+        if precision == "int8" and self.depth and not self.patch:
+            raise AristotelianError(f"int8 is for transformers, and {self.name} is a CNN. Set precision to 'auto'.")
 
     def check_image_size(self, size: int) -> None:
         smallest = self.patch or 32  # Our CNNs halve an image five times.
@@ -69,6 +78,29 @@ class BackboneSpec:
                 f"image_size {size} is not a multiple of {self.name}'s patch size, {self.patch}. "
                 f"Use {size - spare} or {size - spare + self.patch}."
             )
+
+
+@dataclass(frozen=True)
+class OutsideSpec(BackboneSpec):
+    """A model that is named by its repository on the Hub. Its layers and poolings are `found` by running it."""
+
+    found: tuple[tuple[str, ...], tuple[Pooling, ...]] = ((), ())
+
+    @property
+    def layers(self) -> list[str]:
+        return list(self.found[0])
+
+    @property
+    def poolings(self) -> list[Pooling]:
+        return list(self.found[1])
+
+    def check_layer(self, layer: str) -> None:
+        if self.layers:
+            super().check_layer(layer)
+
+    def check_pooling(self, pooling: str) -> None:
+        if self.layers:
+            super().check_pooling(pooling)
 
 
 _REVISIONS = {
@@ -99,6 +131,13 @@ BACKBONES = {
 
 
 def find_backbone(name: str) -> BackboneSpec:
-    if name not in BACKBONES:
-        raise unknown("backbone", name, BACKBONES)
-    return BACKBONES[name]
+    """`name` is one of ours, or a repository on the Hub: timm's, or a ViT that transformers can load."""
+    for spec in BACKBONES.values():
+        if name in (spec.name, spec.checkpoint):
+            return replace(spec, name=name)
+    # The family is the model's first word, less any size: convnext, swin, dinov2, resnet.
+    if found := re.fullmatch(r"[A-Za-z0-9][\w.-]*/([A-Za-z0-9]+?)(\d\d+[a-z]*)?([._-][\w.-]*)?", name, re.ASCII):
+        return OutsideSpec(name, found[1].lower(), name, depth=0, width=0)
+    raise AristotelianError(
+        f"{unknown('backbone', name, BACKBONES)} Or name a Hub repository, as timm/convnext_tiny.fb_in1k."
+    )

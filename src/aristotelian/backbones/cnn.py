@@ -12,11 +12,11 @@ from torch import Tensor, nn
 
 from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.kernels import Convolution
-from aristotelian.backbones.network import Network
+from aristotelian.backbones.network import Network, Pooled
 
 
 class ConvolutionalNetwork(Network):
-    def pool(self, activations: Tensor) -> dict[str, Tensor]:
+    def pool(self, activations: Tensor) -> Pooled:
         return {"mean": activations.mean(dim=(2, 3), dtype=torch.float32)}
 
 

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.catalog import BACKBONES, BackboneSpec, OutsideSpec
+
+# What a backbone from outside the catalogue is taken to have.
+USUAL_LAYERS = 24
 
 _FLOAT = 4
 
@@ -26,6 +29,8 @@ class Cost(NamedTuple):
 
 
 def cost_of(spec: BackboneSpec, image_size: int) -> Cost:
+    if isinstance(spec, OutsideSpec):  # Nothing is known of it, so it is taken to be of middling size.
+        spec = BACKBONES["vit-base"]
     if spec.patch is None:
         gigaflops, widths, millions = _CNNS[spec.checkpoint]
         return Cost(1e9 * gigaflops * (image_size / 224) ** 2, _FLOAT * widths, _FLOAT * 1e6 * millions)

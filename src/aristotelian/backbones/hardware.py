@@ -1,9 +1,12 @@
 """Choose a device and a precision from what the machine has."""
 
+import os
+import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import get_args
 
 import joblib
@@ -13,9 +16,18 @@ from filelock import FileLock, Timeout
 from aristotelian.backbones.catalog import Precision
 from aristotelian.errors import AristotelianError, unknown
 
+# Compiling takes up to a minute and saves about a quarter, so it pays from a few minutes of a large GPU's work.
+_COMPILING_FLOPS = 5e16
 
-def choose_device(requested: str) -> torch.device:
-    """`auto` is the first of CUDA, MPS and the CPU that is present."""
+
+def choose_device(requested: str, precision: str = "auto") -> torch.device:
+    """`auto` is the first of CUDA, MPS and the CPU that is present, or for int8 the CPU."""
+    if precision == "int8":
+        if requested not in ("auto", "cpu"):
+            raise AristotelianError(
+                f"int8 runs on the CPU alone. Set device to 'cpu', or for {requested} another precision."
+            )
+        requested = "cpu"
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     present = ["cuda"] * bool(present) + present + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
     if requested not in ("auto", *present):
@@ -64,6 +76,12 @@ def choose_precision(requested: str, device: torch.device) -> str:
     if requested == "auto":
         return "bf16" if has_native_bf16(device) else "fp32"
     return requested
+
+
+def compiling_pays(device: torch.device, flops: float) -> bool:
+    """On a CPU the kernels are fused already. Triton builds its launchers with a C compiler."""
+    compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+    return device.type == "cuda" and flops >= _COMPILING_FLOPS and compiler and find_spec("triton") is not None
 
 
 def describe_machine(device: torch.device) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 They start as plain float32 torch, which any device runs and ONNX can hold. `tune` narrows them, and on an x86
 processor hands them to oneDNN with their weights packed once. torch's own route packs at every call, and in
-float32 goes through MKL, which is slower on AMD's processors.
+float32 goes through MKL, which makes poor use of AVX-512 on AMD's processors.
 """
 
 import torch
@@ -21,17 +21,23 @@ class Kernel(nn.Module):
         super().__init__()
         self.register_buffer("weight", weight.detach())
         self.register_buffer("bias", torch.zeros(len(weight)) if bias is None else bias.detach())
-        self.onednn = False
+        self.onednn, self.dtype = False, torch.float32
 
     def tune(self, device: torch.device, dtype: torch.dtype) -> None:
         self.to(device, dtype)
+        self.dtype = dtype
         self.onednn = (
             device.type == "cpu"
             and torch.backends.mkldnn.is_available()
             and bool(torch.backends.mkldnn.enabled)
             and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-            and (dtype == torch.float32 or _ONEDNN._is_mkldnn_bf16_supported())
         )
+        if self.onednn and not _ONEDNN._is_mkldnn_bf16_supported():
+            # bf16 units sum in float32 too, so rounded values give their result, far faster than torch emulates it.
+            self.float()
+
+    def rounded(self, inputs: Tensor) -> Tensor:
+        return inputs.to(self.dtype).to(self.bias.dtype)
 
 
 class Dense(Kernel):
@@ -39,16 +45,27 @@ class Dense(Kernel):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> None:
         super().__init__(weight, bias)
-        self.gelu = gelu
+        self.activation = "gelu" if gelu else "none"
 
     def forward(self, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self.bias.dtype)
+        """(B, T, in) to (B, T, out)."""
+        inputs = self.rounded(inputs)
         if not self.onednn:
             outputs = functional.linear(inputs, self.weight, self.bias)
-            return functional.gelu(outputs) if self.gelu else outputs
+            return functional.gelu(outputs) if self.activation == "gelu" else outputs
+        if torch.backends.cpu.get_cpu_capability() == "AVX2":
+            return self._as_convolution(inputs).to(self.dtype)
         if not self.weight.is_mkldnn:
             self.weight = _ONEDNN._reorder_linear_weight(self.weight, inputs.shape[:-1].numel())
-        return _ONEDNN._linear_pointwise(inputs, self.weight, self.bias, "gelu" if self.gelu else "none", [], "none")
+        return _ONEDNN._linear_pointwise(inputs, self.weight, self.bias, self.activation, [], "none").to(self.dtype)
+
+    def _as_convolution(self, inputs: Tensor) -> Tensor:
+        """With AVX2 alone, oneDNN's 1 by 1 convolution is a fifth faster than its linear layer."""
+        maps, geometry = inputs.contiguous().unsqueeze(2).permute(0, 3, 1, 2), ((0, 0), (1, 1), (1, 1), 1)
+        if not self.weight.is_mkldnn:
+            self.weight = _ONEDNN._reorder_convolution_weight(self.weight[..., None, None], *geometry, maps.shape)
+        outputs = _ONEDNN._convolution_pointwise(maps, self.weight, self.bias, *geometry, self.activation, [], "none")
+        return outputs.permute(0, 2, 3, 1).squeeze(2)
 
 
 class Convolution(Kernel):
@@ -61,7 +78,7 @@ class Convolution(Kernel):
         self.relu = relu
 
     def forward(self, inputs: Tensor, shortcut: Tensor | None = None) -> Tensor:
-        inputs = inputs.to(self.bias.dtype)
+        inputs = self.rounded(inputs)
         if not self.onednn:
             padding, stride, dilation, groups = self.geometry
             outputs = functional.conv2d(inputs, self.weight, self.bias, stride, padding, dilation, groups)
@@ -71,8 +88,9 @@ class Convolution(Kernel):
             self.weight = _ONEDNN._reorder_convolution_weight(self.weight, *self.geometry, inputs.shape)
         arguments, activation = (self.weight, self.bias, *self.geometry), "relu" if self.relu else "none"
         if shortcut is None:
-            return _ONEDNN._convolution_pointwise(inputs, *arguments, activation, [], None)
-        return _ONEDNN._convolution_pointwise.binary(inputs, shortcut, *arguments, "add", None, activation, [], None)
+            return _ONEDNN._convolution_pointwise(inputs, *arguments, activation, [], None).to(self.dtype)
+        fused = ("add", None, activation, [], None)
+        return _ONEDNN._convolution_pointwise.binary(inputs, self.rounded(shortcut), *arguments, *fused).to(self.dtype)
 
 
 def attend(projected: Tensor, heads: int) -> Tensor:

@@ -1,11 +1,14 @@
 """What every family of backbones provides."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
+from aristotelian.backbones.catalog import Pooling
 from aristotelian.backbones.kernels import Kernel
+
+Pooled = dict[Pooling, Tensor]
 
 
 class Network(nn.Module):
@@ -13,6 +16,8 @@ class Network(nn.Module):
 
     mean: Tensor
     std: Tensor
+    found: tuple[tuple[str, ...], tuple[Pooling, ...]]
+    """Set only by a network whose layers and poolings were not known beforehand."""
 
     def __init__(self, steps: Sequence[nn.Module], mean: Sequence[float], std: Sequence[float]) -> None:
         super().__init__()
@@ -27,13 +32,21 @@ class Network(nn.Module):
                 module.tune(device, dtype)
         self.to(device)
 
-    def pool(self, activations: Tensor) -> dict[str, Tensor]:
+    def pool(self, activations: Tensor) -> Pooled:
         """A layer's output as one float32 (B, Z) tensor for each pooling (Equation 1)."""
         raise NotImplementedError
 
-    def forward(self, pixels: Tensor) -> Iterator[dict[str, Tensor]]:
-        """From uint8 (B, H, W, 3), each layer's pooled features. Layers that are not asked for never run."""
-        activations = (pixels.permute(0, 3, 1, 2).float() / 255 - self.mean) / self.std
-        for step in self.steps:
+    def forward(self, pixels: Tensor, depth: int) -> list[Pooled]:
+        """From uint8 (B, H, W, 3), the pooled features of the first `depth` layers. No other layer runs."""
+        activations, pooled = self.normalise(pixels), []
+        for step in list(self.steps)[:depth]:
             activations = step(activations)
-            yield self.pool(activations)
+            pooled.append(self.pool(activations))
+        return pooled
+
+    def normalise(self, pixels: Tensor) -> Tensor:
+        """The result keeps its channels last in memory, which is how convolutions run fastest."""
+        return (pixels.permute(0, 3, 1, 2).float() / 255 - self.mean) / self.std
+
+    def compile_blocks(self) -> None:
+        """Have torch fuse the element-wise steps, where the blocks are alike and one compilation serves them all."""

@@ -14,7 +14,7 @@ _SECONDS = 0.3
 
 
 def probe(requested_device: str, requested_precision: str) -> dict[str, str | float]:
-    device = choose_device(requested_device)
+    device = choose_device(requested_device, requested_precision)
     precision = choose_precision(requested_precision, device)
     side = 1024 if device.type == "cpu" else 8192
     matrix = torch.rand(side, side, device=device, dtype=torch.bfloat16 if precision == "bf16" else torch.float32)
@@ -23,7 +23,7 @@ def probe(requested_device: str, requested_precision: str) -> dict[str, str | fl
     times: list[float] = []
     while len(times) < 3 or sum(times[1:]) < _SECONDS:
         started = time.perf_counter()
-        product(matrix)[0, 0].item()
+        product(matrix[None])[0, 0, 0].item()
         times.append(time.perf_counter() - started)
     hardware = describe_machine(device)["hardware"]
     return {"device": device.type, "hardware": hardware, "precision": precision, "flops": 2 * side**3 / min(times)}

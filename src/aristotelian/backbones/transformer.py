@@ -14,7 +14,7 @@ from transformers.image_utils import IMAGENET_STANDARD_MEAN, IMAGENET_STANDARD_S
 
 from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.kernels import Dense, attend
-from aristotelian.backbones.network import Network
+from aristotelian.backbones.network import Network, Pooled
 
 _HEAD_WIDTH = 64
 
@@ -26,9 +26,14 @@ _FAMILIES: dict[str, tuple[Any, dict[str, bool]]] = {
 
 
 class TransformerNetwork(Network):
-    def pool(self, activations: Tensor) -> dict[str, Tensor]:
+    def pool(self, activations: Tensor) -> Pooled:
         # A copy, or the slice would keep every token of every layer alive.
         return {"mean": activations[:, 1:].mean(dim=1), "cls": activations[:, 0].clone()}
+
+    def compile_blocks(self) -> None:
+        for module in self.modules():
+            if isinstance(module, _Block):
+                module.compile()
 
 
 class _Embedding(nn.Module):
@@ -83,15 +88,7 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
         # A near relative, such as DINOv2 with registers, would load without its extra tensors and give wrong features.
         if (kind := json.loads(tensors.with_name("config.json").read_bytes())["model_type"]) != spec.family:
             raise ValueError(f"they are those of a {kind} model, not of a {spec.family}")
-        with _quiet():
-            model, report = model_class.from_pretrained(
-                tensors.parent, dtype="float32", local_files_only=True, output_loading_info=True, **options
-            )
-        # transformers fills a missing tensor at random, with only a warning.
-        if missing := sorted(report["missing_keys"]):
-            raise ValueError(f"{len(missing)} tensors are missing, such as {missing[0]}")
-        settings = json.loads(tensors.with_name("preprocessor_config.json").read_bytes())
-        mean, std = settings["image_mean"], settings["image_std"]
+        model, mean, std = load_pretrained(model_class, tensors.parent, **options)
     else:
         config = model_class.config_class(
             num_hidden_layers=spec.depth,
@@ -109,6 +106,19 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
     first, *rest = [_Block(blocks.pop(0)) for _ in range(len(blocks))] if usual else blocks
     steps = [nn.Sequential(_Embedding(model.embeddings, image_size), first), *rest, model.layernorm]
     return TransformerNetwork(steps, mean, std)
+
+
+def load_pretrained(model_class: Any, folder: Path, **options: bool) -> tuple[Any, list[float], list[float]]:
+    """The model, and the mean and SD that its pixels are normalised by."""
+    with _quiet():
+        model, report = model_class.from_pretrained(
+            folder, dtype="float32", local_files_only=True, output_loading_info=True, **options
+        )
+    # transformers fills a missing tensor at random, with only a warning. A pooler lies beyond our last layer.
+    if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
+        raise ValueError(f"{len(missing)} tensors are missing, such as {missing[0]}")
+    settings = json.loads((folder / "preprocessor_config.json").read_bytes())
+    return model, settings["image_mean"], settings["image_std"]
 
 
 @contextmanager

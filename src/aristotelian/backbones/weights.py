@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec
+from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec, OutsideSpec
 from aristotelian.errors import AristotelianError, first_line
 from aristotelian.storage import Format, content_digest, file_digest
 
@@ -48,18 +48,24 @@ def folder_files(spec: BackboneSpec) -> list[Path]:
     return files
 
 
-def write_receipt(output: Path, *, backbone: BackboneSpec) -> None:
+def write_receipt(output: Path, *, backbone: BackboneSpec, image_size: int) -> None:
     """Download the weights ahead of extraction, which may run on a node with no network."""
-    RECEIPT.save_json(output, {"revision": locate(backbone).revision})
+    details: dict[str, object] = {"revision": locate(backbone).revision}
+    if isinstance(backbone, OutsideSpec):
+        from aristotelian.backbones.backbone import Backbone  # Loads torch, which building the DAG must not.
+
+        loaded = Backbone(backbone, image_size, "cpu", "fp32")._spec
+        details["found"] = (loaded.layers, loaded.poolings)
+    RECEIPT.save_json(output, details)
 
 
 def as_received(spec: BackboneSpec, receipt: Path) -> BackboneSpec:
     """`spec` pinned to the commit that was downloaded, which the Hub's client then finds in its cache."""
-    return replace(spec, revision=RECEIPT.load_json(receipt)["revision"])
+    return replace(spec, **RECEIPT.load_json(receipt))
 
 
 def _config_files(spec: BackboneSpec) -> list[str]:
-    return ["config.json", "preprocessor_config.json"] if spec.patch else ["config.json"]
+    return ["config.json"] if spec.from_timm else ["config.json", "preprocessor_config.json"]
 
 
 def _from_hub(spec: BackboneSpec, receipt: Path | None) -> Path:

@@ -14,6 +14,7 @@ def check_study(study: Study) -> None:
         spec = scope.backbone_spec(study, name)
         spec.check_image_size(study.image_size)
         spec.check_pooling(study.pooling)
+        spec.check_precision(study.precision)
     _check_protocols(study)
     _check_episodes(study)
     _check_tables(study)
@@ -50,7 +51,7 @@ def _check_backbone_options(study: Study) -> None:
     for name, options in study.backbones.items():
         spec = scope.backbone_spec(study, name)
         reshaped = options.depth or options.width
-        if name in BACKBONES and (options.base or reshaped or options.weights == RANDOM):
+        if (name in BACKBONES or "/" in name) and (options.base or reshaped or options.weights == RANDOM):
             raise AristotelianError(
                 f"backbones.{name} would give another network's results under the name {name}. Give it a "
                 f"name of its own, with `base: {options.base or name}`."

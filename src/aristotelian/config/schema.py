@@ -41,6 +41,7 @@ def _no_braces(path: str) -> str:
 
 Count = Annotated[int, BeforeValidator(_not_boolean), Field(gt=0)]
 Name = Annotated[str, AfterValidator(_safe_name)]
+BackboneName = Annotated[str, AfterValidator(lambda name: "/".join(map(_safe_name, name.split("/", 1))))]
 Several = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Grid = Annotated[Several[Count], AfterValidator(sorted), Field(min_length=1)]
 
@@ -146,7 +147,7 @@ class DatasetOptions(Section):
 
 class BackboneOptions(Section):
     base: str | None = None
-    """For a name of your own: the built-in backbone whose architecture it has."""
+    """For a name of your own: the built-in backbone or Hub repository whose architecture it has."""
     weights: str = HUB
     """`hub`, a folder that holds the Hub repository's files, or `random` (tests and timing only)."""
     revision: str | None = None
@@ -177,7 +178,7 @@ class Study(Section):
     ridge: Annotated[float, BeforeValidator(_not_boolean), Field(ge=1e-8, allow_inf_nan=False)] = 0.01
     """The Mahalanobis ridge, relative to the variance within classes."""
     precision: Precision = "auto"
-    """`auto` is bf16 where the hardware has it natively, else fp32."""
+    """`auto` is bf16 where the hardware has it natively, else fp32. `int8` runs transformers on a CPU, and needs the extra `onnx`."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     """Where backbones run: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`."""
     parts: Count = 1
@@ -187,7 +188,7 @@ class Study(Section):
     episodic: Episodic = Episodic()
     tables: Tables = Tables()
     datasets: Annotated[dict[str, DatasetOptions], BeforeValidator(lambda value: value or {})] = {}
-    backbones: Annotated[dict[Name, BackboneOptions], BeforeValidator(lambda value: value or {})] = {}
+    backbones: Annotated[dict[BackboneName, BackboneOptions], BeforeValidator(lambda value: value or {})] = {}
 
 
 # By dotted place; NAME stands for a dataset's or a backbone's.

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from aristotelian.backbones.catalog import BACKBONES, BackboneSpec
+from aristotelian.backbones.catalog import BACKBONES, BackboneSpec, find_backbone
 from aristotelian.config.schema import AllWay, BackboneOptions, DatasetOptions, Episodic, Study
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.errors import unknown
@@ -70,12 +70,16 @@ def resolution(study: Study, dataset: str) -> int | None:
 def backbone_spec(study: Study, name: str) -> BackboneSpec:
     options = study.backbones.get(name, BackboneOptions())
     base = options.base or name
-    if base not in BACKBONES:
+    if base not in BACKBONES and "/" not in base:
         own = [name for name, options in study.backbones.items() if options.base]
         raise unknown("backbone", base, [*BACKBONES, *([] if options.base else own)])
-    spec = BACKBONES[base].with_weights(options.weights)
+    spec = find_backbone(base).with_weights(options.weights)
     overrides = options.model_dump(include={"revision", "depth", "width"}, exclude_none=True)
     return replace(spec, name=name, **overrides)
+
+
+def may_use_gpu(study: Study) -> bool:
+    return study.device not in ("cpu", "mps") and study.precision != "int8"
 
 
 def results_folder(study: Study) -> Path:

@@ -63,6 +63,7 @@ class ImageStore:
         self.splits: np.ndarray = self._table["split"].to_numpy()
         self.labels: np.ndarray = self._table["label"].to_numpy()
         self.digests: np.ndarray = self._table["digest"].to_numpy()
+        self.uniform = all(side in self._table.schema.names and len(self._table[side].unique()) == 1 for side in _SIDES)
 
     def read(self, rows: Iterable[int]) -> Iterator[np.ndarray]:
         """Each row's image as uint8 (H, W, 3), checked against its digest."""

@@ -1,33 +1,37 @@
 """Embed one part of a plan, shard by shard, keeping whatever an earlier run finished."""
 
 import logging
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
-from aristotelian.backbones.backbone import Backbone, embed_squares
+from aristotelian.backbones.backbone import Backbone, Column, embed_pixels
 from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.cost import cost_of
 from aristotelian.backbones.hardware import (
     choose_device,
     choose_precision,
     claim,
+    compiling_pays,
     describe_machine,
     has_native_bf16,
     limit_threads,
 )
-from aristotelian.backbones.images import dihedral, square
+from aristotelian.backbones.images import square
 from aristotelian.backbones.weights import as_received, locate
 from aristotelian.datasets.store import ImageStore
 from aristotelian.errors import AristotelianError
 from aristotelian.features.origin import check_same, settle
+from aristotelian.features.overlap import overlapped
 from aristotelian.features.shards import MANIFEST, column_name, read_shard, shards_of, write_shard
 from aristotelian.progress import progress
 from aristotelian.protocols.plan import Plan
+
+_MOST_HELPERS = 4
 
 log = logging.getLogger(__name__)
 
@@ -54,28 +58,58 @@ def extract(
     if wanted.images.max() >= len(images.digests) or (images.digests[wanted.images] != wanted.digests).any():
         raise AristotelianError(f"{plan} was drawn from another copy of the data. Delete it and run again.")
     sources = {"revision": locate(spec, weights).revision, "data": images.checksums, "plan": wanted.checksum}
-    hardware = choose_device(device)
+    hardware = choose_device(device, precision)
     origin = _adopt_origin(output.parent, sources, precision, hardware)
-    columns = [column_name(layer, pooling) for layer in spec.layers for pooling in spec.poolings]
-
-    @cache
-    def network() -> Backbone:
-        return Backbone(spec, image_size, str(claimed), origin["precision"])
-
+    names = [column_name(*column) for column in product(spec.layers, spec.poolings)]
     shards = shards_of(len(wanted), part, parts)
-    todo = [name for name, rows in shards.items() if not _is_whole(output.parent / name, rows, columns, origin)]
+    todo = {name: rows for name, rows in shards.items() if not _is_whole(output.parent / name, rows, names, origin)}
     log.info("%d of %d shards to extract on %s: %s", len(todo), len(shards), hardware, origin)
-    total = sum(len(shards[name]) for name in todo)
-    with claim(hardware) as claimed, progress(None, title, total=total, unit=" images") as bar:
-        for name in todo:
-            squares = _squares(images, wanted, shards[name], image_size, bar)
-            features = embed_squares(network(), squares, spec.layers, spec.poolings)
-            named = {column_name(*column): array for column, array in features.items()}
-            write_shard(output.parent / name, shards[name].start, named, origin)
-            log.info("Wrote %s", name)
+    if todo:
+        with claim(hardware) as claimed:
+            network = Backbone(spec, image_size, str(claimed), origin["precision"])
+            if compiling_pays(claimed, len(wanted) / parts * cost_of(spec, image_size).flops):
+                network._network.compile_blocks()
+            paths = {output.parent / name: rows for name, rows in todo.items()}
+            # A CPU has no core to spare for reading and writing, which there take a few percent of the time.
+            helpers = 0 if claimed.type == "cpu" else min(threads, _MOST_HELPERS)
+            write_shards(paths, network, images, wanted, origin, title, helpers)
     starts = {name: rows.start for name, rows in shards.items()}
     machine = describe_machine(hardware)
-    MANIFEST.save_json(output, {"layers": spec.layers, "origin": origin, "shards": starts, "machine": machine})
+    held = {"layers": spec.layers, "poolings": spec.poolings}
+    MANIFEST.save_json(output, held | {"origin": origin, "shards": starts, "machine": machine})
+
+
+def write_shards(
+    paths: Mapping[Path, range],
+    backbone: Backbone,
+    images: ImageStore,
+    plan: Plan,
+    origin: Mapping[str, Any],
+    title: str,
+    helpers: int,
+) -> None:
+    """Embed each path's rows of the plan. With `helpers`, that many threads read ahead, and as many write behind."""
+    columns = list(product(backbone.layers, backbone._spec.poolings))
+
+    def read(path: Path) -> tuple[Path, np.ndarray]:
+        pictures: Iterable[np.ndarray] = images.read(plan.images[paths[path]])
+        # Pictures of one size go to a GPU as they are, which is less to copy, and are resized there.
+        if not (helpers and images.uniform):
+            pictures = (square(picture, backbone.image_size) for picture in pictures)
+        return path, np.stack(list(pictures))
+
+    def write(shard: tuple[Path, dict[Column, np.ndarray]]) -> str:
+        path, features = shard
+        write_shard(path, paths[path].start, {column_name(*column): features[column] for column in columns}, origin)
+        return path.name
+
+    with progress(None, title, total=sum(map(len, paths.values())), unit=" images") as bar:
+        embedded = (
+            (path, embed_pixels(backbone, pixels, columns, plan.views[paths[path]], bar.update))
+            for path, pixels in overlapped(read, paths, helpers)
+        )
+        for name in overlapped(write, embedded, helpers):
+            log.info("Wrote %s", name)
 
 
 def _adopt_origin(folder: Path, sources: dict[str, Any], precision: str, hardware: torch.device) -> dict[str, Any]:
@@ -100,9 +134,3 @@ def _is_whole(path: Path, rows: range, columns: list[str], origin: dict[str, Any
         return False
     check_same(path, found, origin)
     return True
-
-
-def _squares(images: ImageStore, plan: Plan, rows: range, size: int, bar: tqdm) -> Iterator[np.ndarray]:
-    for pixels, view in zip(images.read(plan.images[rows]), plan.views[rows], strict=True):
-        yield dihedral(square(pixels, size), view)
-        bar.update()

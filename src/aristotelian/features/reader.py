@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
+from aristotelian.backbones.catalog import Pooling
+from aristotelian.errors import unknown
 from aristotelian.features.origin import check_same
 from aristotelian.features.shards import MANIFEST, column_name, read_shard
 from aristotelian.protocols.plan import Plan
@@ -16,6 +19,7 @@ class FeatureSet:
     def __init__(self, manifests: Sequence[Path], plan: Plan) -> None:
         contents = {path: MANIFEST.load_json(path) for path in manifests}
         self.layers: list[str] = contents[manifests[0]]["layers"]
+        self._poolings = contents[manifests[0]].get("poolings", get_args(Pooling))
         self.origin = contents[manifests[0]]["origin"] | {"plan": plan.checksum}
         self.machines = [manifest["machine"] for manifest in contents.values()]
         self._length = len(plan)
@@ -26,6 +30,11 @@ class FeatureSet:
 
     def read(self, layer: str, pooling: str) -> np.ndarray:
         """float32 (M, Z): a row for each row of the plan."""
+        # The config cannot check these for a backbone that is known only once it has run.
+        if layer not in self.layers:
+            raise unknown("layer", layer, self.layers)
+        if pooling not in self._poolings:
+            raise unknown("pooling for this backbone,", pooling, self._poolings)
         name = column_name(layer, pooling)
         features = np.empty((0, 0), np.float32)
         for path, start, manifest in self._shards:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aristotelian.backbones.catalog import HUB
-from aristotelian.backbones.cost import cost_of
+from aristotelian.backbones.cost import USUAL_LAYERS, cost_of
 from aristotelian.config import scope
 from aristotelian.datasets.catalog import DATASETS, Dataset
 from aristotelian.features.shards import shards_of
@@ -76,7 +76,7 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
             total.flops += passes * cost.flops
             total.feature_bytes += passes * cost.feature_bytes
         elif node.step == "sweep":
-            layers = len(scope.backbone_spec(study, node.place["backbone"]).layers)
+            layers = len(scope.backbone_spec(study, node.place["backbone"]).layers) or USUAL_LAYERS
             total.scoring_seconds += layers * _SECONDS_A_LAYER * min(1, study.sweep.unlabelled / 1000)
         elif node.step in ("all_way", "episodic"):
             total.scoring_seconds += _SECONDS_A_PROTOCOL

@@ -80,7 +80,8 @@ class Graph:
             files = folder_files(spec)
             checksums = remembered_digests(files[0].parent, [path.name for path in files])
             spec = replace(spec, revision=content_digest(checksums))
-        return self._add("weights", {"backbone": backbone}, {}, _identity(spec), {"backbone": spec})
+        settings = {"backbone": spec, "image_size": self.study.image_size}
+        return self._add("weights", {"backbone": backbone}, {}, _identity(spec), settings)
 
     def _store(self, dataset: str) -> Node:
         entry = DATASETS[dataset]
@@ -188,9 +189,14 @@ class Graph:
         key = content_digest(ingredients)[:KEY_LENGTH]
         if step in VERSIONS:
             code = {step: fingerprint(step)}
-        path = self.patterns[step].format(key=key, **place)
+        path = self.patterns[step].format(key=key, **{name: as_folder(value) for name, value in place.items()})
         self.nodes[path] = Node(step, place, path, key, inputs, identity if settings is None else settings, code)
         return self.nodes[path]
+
+
+def as_folder(name: str) -> str:
+    """A name as it stands in a path or a wildcard. The Hub allows no double dash in a repository's name."""
+    return name.replace("/", "--")
 
 
 def _identity(spec: BackboneSpec) -> dict[str, Any]:

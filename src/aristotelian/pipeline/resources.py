@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
-from aristotelian.backbones.cost import cost_of
+from aristotelian.backbones.cost import USUAL_LAYERS, cost_of
 from aristotelian.config import scope
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.features.shards import ROWS
@@ -51,7 +51,7 @@ def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
     if "plan" in node.inputs:
         spec = scope.backbone_spec(graph.study, node.place["backbone"])
         rows, width = drawn_passes(graph.nodes[str(node.inputs["plan"])]), max(spec.width, 1024)
-        fits = 10 * len(spec.layers) if node.step == "sweep" else 10 * graph.study.all_way.trials
+        fits = 10 * (len(spec.layers) or 2 * USUAL_LAYERS) if node.step == "sweep" else 10 * graph.study.all_way.trials
         # One layer is held at a time, with its float64 copies and a few square matrices.
         memory = 8 * width * (5 * rows + 8 * width)
         return _rounded(1, _TORCH_BYTES + memory, fits * 4 * width**2 * (rows + width) / _CORE_FLOPS)

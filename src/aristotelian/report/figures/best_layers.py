@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from aristotelian.config import scope
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.protocols.selection import best_choices
 from aristotelian.report import captions
@@ -15,8 +14,11 @@ def render(material: Material) -> dict[str, bytes]:
     backbones = ordered_backbones(scores)
     figure, (row,) = panels(1, len(backbones), (4.4, 1.4 + 0.3 * scores["dataset"].nunique()))
     for backbone, axes in zip(backbones, row, strict=True):
-        layers = scope.backbone_spec(material.study, backbone).layers
-        sweeps = dict(iter(scores[scores["backbone"] == backbone].groupby("dataset", sort=False)))
+        own = scores[scores["backbone"] == backbone]
+        layers, sweeps = (
+            list(own.sort_values("depth")["layer"].unique()),
+            dict(iter(own.groupby("dataset", sort=False))),
+        )
         depths = np.array([[layers.index(choice.layer) for choice in best_choices(rows)] for rows in sweeps.values()])
         shades = 100 * (depths + 1) / len(layers)
         image = axes.imshow(shades, cmap="cividis", vmin=0, vmax=100, aspect="auto")

@@ -1,0 +1,53 @@
+"""A torch module as an ONNX graph."""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from aristotelian.errors import AristotelianError
+
+INPUT = "pixels"
+_OPSET = 20  # The first with GELU.
+
+
+def require_onnx(purpose: str) -> None:
+    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
+        raise AristotelianError(f'{purpose} needs ONNX. Install it: pip install "aristotelian-manifolds[onnx]"')
+
+
+def as_graph(module: nn.Module, pixels: Tensor, outputs: Sequence[str]) -> Any:
+    """The `ModelProto`. It takes batches of any size, unless the example `pixels` hold one image."""
+    shapes = [{0: torch.export.Dim("images")}] if len(pixels) > 1 else None
+    with quiet():
+        program = torch.onnx.export(
+            module.eval(),
+            (pixels,),
+            input_names=[INPUT],
+            output_names=list(outputs),
+            dynamic_shapes=shapes,
+            opset_version=_OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    graph = program.model_proto
+    for node in graph.graph.node:
+        del node.metadata_props[:]  # Stack traces, with the paths of this machine.
+    return graph
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """The exporter and the quantiser give advice that is meant for whoever wrote the model."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)
