@@ -4,8 +4,8 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wildcard tests/test_*.py)
 
-.PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install bench-scale bench-cores
-.PHONY: lint format docs pipelines
+.PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install
+.PHONY: bench bench-scale bench-cores bench-precision bench-labels bench-photos lint format docs pipelines
 
 install: $(INSTALLED)
 
@@ -35,7 +35,16 @@ test: $(INSTALLED)
 test-paper test-dvc test-faults test-slurm test-install: test-%: $(INSTALLED)
 	$(BIN)/python -m pytest -m $*
 
-bench-scale bench-cores: bench-%: $(INSTALLED)
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/speed.py $(CASES)
+
+bench-labels: $(INSTALLED)
+	$(BIN)/python benchmarks/few_labels.py --flowers "$(FLOWERS)"
+
+bench-photos: $(INSTALLED)
+	$(BIN)/python benchmarks/photos.py "$(FLOWERS)"
+
+bench-scale bench-cores bench-precision: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py
 
 lint: $(INSTALLED)

@@ -4,21 +4,17 @@ Each case is a process of its own, in a scratch folder that needs 9 GB.
 """
 
 import json
-import os
-import platform
-import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import ROOT, measure, publish
 
 from aristotelian.storage import file_digest, write_text
 
-ROOT = Path(__file__).parents[1]
 SIDE = 224
 IMAGES = {"train": 27_000, "val": 1000, "test": 1000}
 PASSES = (500, 5000)
@@ -50,14 +46,7 @@ def write_archive(path: Path) -> None:
 def snakemake(folder: Path, *arguments: str | Path) -> dict[str, float]:
     """The wall time of a run, and the peak memory of the largest process in it."""
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile", "--cores", "all"]
-    started = time.perf_counter()
-    with (folder / "output.txt").open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit((folder / "output.txt").read_text())
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"seconds": round(time.perf_counter() - started, 1), "peak_mb": round(peak_bytes / 1e6)}
+    return measure(command, folder)
 
 
 def study_file(folder: Path, passes: int) -> Path:
@@ -79,9 +68,7 @@ def main() -> None:
         for passes in PASSES:
             extraction = snakemake(folder, "features", "--configfile", study_file(folder, passes))
             rows.append({"case": "extraction", "size": f"{passes} images"} | extraction)
-    table = pd.DataFrame(rows).assign(hardware=f"{os.cpu_count()} {platform.machine()} cores")
-    write_text(ROOT / "results/benchmarks/scale.csv", table.to_csv(index=False, lineterminator="\n"))
-    print(table.to_string(index=False))
+    publish("scale", pd.DataFrame(rows))
 
 
 if __name__ == "__main__":

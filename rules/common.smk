@@ -11,7 +11,7 @@ from aristotelian.pipeline.graph import Graph, as_folder
 from aristotelian.pipeline.job import stopping
 from aristotelian.pipeline.preflight import check_disk, describe  # Before `sys.executable` is quoted.
 from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
-from aristotelian.report.catalog import RESULTS, SUFFIXES, explain_absence
+from aristotelian.report.catalog import SUFFIXES, explain_absence, results_for
 
 # `script:` hands this path to the shell unquoted, and exits 127 if it has a space.
 if Path(sys.executable).exists():
@@ -99,4 +99,4 @@ def result_outputs(kind):
 
 
 def results_of(kind):
-    return one_of(name for name in RESULTS if RESULTS[name].kind == kind)
+    return one_of(name for name, result in results_for(STUDY).items() if result.kind == kind)

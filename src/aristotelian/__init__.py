@@ -10,15 +10,17 @@ from aristotelian.errors import AristotelianError
 
 if TYPE_CHECKING:
     from aristotelian.backbones.backbone import load_backbone
+    from aristotelian.classifier.estimator import ImageClassifier
     from aristotelian.method.dictionary import ConceptDictionary
     from aristotelian.method.encoder import HierarchicalEncoder
 
-__all__ = ["AristotelianError", "ConceptDictionary", "HierarchicalEncoder", "load_backbone"]
+__all__ = ["AristotelianError", "ConceptDictionary", "HierarchicalEncoder", "ImageClassifier", "load_backbone"]
 
 # Imported on first use, because they load torch and building the workflow's DAG must not.
 _HOMES = {
     "ConceptDictionary": "aristotelian.method.dictionary",
     "HierarchicalEncoder": "aristotelian.method.encoder",
+    "ImageClassifier": "aristotelian.classifier.estimator",
     "load_backbone": "aristotelian.backbones.backbone",
 }
 

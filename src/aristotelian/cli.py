@@ -1,14 +1,19 @@
 """The `aristotelian` command."""
 
 import argparse
+import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from aristotelian.commands.studies import packaged_studies
 from aristotelian.errors import AristotelianError
+
+_ABOUT = "Classify your own images with no backpropagation, or run the studies of the paper Aristotelian Manifolds."
+
+Command = Callable[[str, str], argparse.ArgumentParser]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -21,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         hint = f". Snakemake's options follow two dashes: -- {' '.join(spare)}" * (given.command == "run")
         parser.error(f"unrecognized arguments: {' '.join(spare)}{hint}")
     settings = vars(given) | ({"options": options} if given.command == "run" else {})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A label may be in a script that the terminal lacks.
     try:
         # Imported only now, so that `--help` answers at once.
         import_module(f"aristotelian.commands.{settings.pop('command')}").main(**settings)
@@ -31,13 +38,55 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="aristotelian", description="Aristotelian Manifolds, as a workflow.")
+    parser = argparse.ArgumentParser(prog="aristotelian", description=_ABOUT)
     parser.add_argument("--version", action="version", version=version("aristotelian-manifolds"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
+    _add_classifier_commands(command)
+    _add_study_commands(command)
+    return parser
+
+
+def _add_classifier_commands(command: Command) -> None:
+    def on_model(name: str, summary: str) -> argparse.ArgumentParser:
+        added = command(name, summary)
+        added.add_argument("model", metavar="MODEL", type=Path, help="a file that `fit` wrote")
+        return added
+
+    labelled = "a folder with a folder for each class, or a CSV or TSV with the columns path and label"
+    fit = command("fit", "Make a classifier from labelled images, and say how good it is.")
+    fit.add_argument("images", metavar="IMAGES", type=Path, help=labelled)
+    fit.add_argument("-o", "--output", metavar="MODEL", type=Path, required=True, help="its report gets .html added")
+    fit.add_argument(
+        "--backbone", metavar="NAME", default="dinov2-small", help="or a Hub repository (default %(default)s)"
+    )
+    fit.add_argument(
+        "--weights", metavar="DIR", default="hub", help="a folder of the backbone's files, for use offline"
+    )
+    fit.add_argument("--image-size", metavar="PIXELS", type=int, default=224, help="default %(default)s")
+
+    predict = on_model("predict", "Label images, and write a CSV.")
+    predict.add_argument("images", metavar="IMAGES", type=Path, nargs="+", help="files, or folders to search")
+
+    explain = on_model("explain", "Draw an image beside the examples behind its label.")
+    explain.add_argument("image", metavar="IMAGE", type=Path)
+
+    add = on_model("add", "Teach a model more examples or classes.")
+    add.add_argument("images", metavar="IMAGES", type=Path, help=labelled)
+    add.add_argument("--label", help="take IMAGES as one image, or one folder of images, of this class")
+
+    export = on_model("export", "Write the trimmed network and the classifier as one ONNX file.")
+
+    for parser, default in ((predict, "predictions.csv"), (explain, "why.png"), (export, "model.onnx")):
+        parser.add_argument("-o", "--output", metavar="FILE", type=Path, default=default, help="default %(default)s")
+    for parser in (fit, predict, add):
+        parser.add_argument("--skip-unreadable", action="store_true", help="name them, and go on without them")
+
+
+def _add_study_commands(command: Command) -> None:
     def on_study(name: str, summary: str) -> argparse.ArgumentParser:
         added = command(name, summary)
         added.add_argument("study", metavar="STUDY", help=f"a config file, or one of: {', '.join(packaged_studies())}")
@@ -65,4 +114,3 @@ def _parser() -> argparse.ArgumentParser:
 
     prune = on_study("prune", "List what a study stored under earlier settings or code, and offer to delete it.")
     prune.add_argument("--yes", action="store_true", help="delete without asking")
-    return parser

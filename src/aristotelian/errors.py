@@ -1,6 +1,6 @@
 """The one error that means "your input is at fault", and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -20,3 +20,8 @@ def first_line(error: BaseException) -> str:
     """What a library's error says, short enough to quote inside one of our messages."""
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(".:") if lines else type(error).__name__
+
+
+def some(names: Sequence[str], most: int = 10) -> str:
+    """A list that stays short enough to read."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

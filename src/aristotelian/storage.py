@@ -121,8 +121,8 @@ class Format:
         with atomic(path) as scratch:
             scratch.write_bytes(safetensors.numpy.save(arrays, {HEADER: self.header(details, arrays)}))
 
-    def load_arrays(self, path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        with reading(path), safetensors.safe_open(path, "numpy") as file:
+    def load_arrays(self, path: Path, cure: str = REBUILD) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        with reading(path, cure), safetensors.safe_open(path, "numpy") as file:
             names = file.keys()
             arrays = {name: file.get_tensor(name) for name in names}
             return arrays, self.details(path, file.metadata()[HEADER], arrays)

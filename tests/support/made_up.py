@@ -34,7 +34,7 @@ def scores(study, role, accuracy):
             grid = {"stage": [1, 2, 3], "metric": getattr(study, role).metrics} | repeats
             frame = pd.DataFrame(product(*grid.values()), columns=list(grid))
             frame = frame.assign(layer=layers[-1], n_evaluated=5000, identical_trials=False)
-        frames.append(frame.assign(dataset=dataset, backbone=backbone))
+        frames.append(frame.assign(dataset=dataset, backbone=backbone, group=scope.role_of(study, dataset)))
     frame = pd.concat(frames, ignore_index=True)
     frame["accuracy"] = accuracy(frame) + np.zeros(len(frame))
     return frame.assign(study=study.name, selection=study.selection, precision="fp32", n_unlabelled=1000)

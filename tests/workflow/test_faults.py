@@ -72,27 +72,29 @@ def test_a_kill_between_two_shards_keeps_the_first(fresh, mirror):
 
 
 @pytest.mark.parametrize("disk", ["data/studies", "."])
-def test_a_disk_that_fills_during_extraction_is_named(fresh, mirror, undisturbed, disk):
-    (fresh / disk).mkdir(exist_ok=True)
-    # A real file system of 64 MB, in a namespace of its own. It fills when the first extraction has begun.
+def test_a_disk_that_fills_during_extraction_is_named(finished, undisturbed, disk):
+    for name in ("results", "data/studies/tiny/features", "data/studies/tiny/logs", "data/studies/tiny/sweeps"):
+        shutil.rmtree(finished / name)
+    # A real file system of 128 MB, in a namespace of its own. It fills when the first extraction has begun.
     script = f"""
-        cp -r {disk} ../before && mount -t tmpfs -o size=64m none "$PWD/{disk}" && cd "$PWD" && cp -r ../before/. {disk}
+        cp -r {disk} ../before && mount -t tmpfs -o size=128m none "$PWD/{disk}"
+        cd "$PWD" && cp -r ../before/. {disk}
         (until grep -rqs 'shards to extract' data/studies/tiny/logs; do sleep 0.05; done
          cat /dev/zero > {disk}/filler 2> /dev/null) &
         "$@" 2>&1 | cat > ../full.txt
         rm {disk}/filler && "$@" && cp -r results ..
     """
-    Command(fresh, "unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh", *RUN, **mirror).ran()
-    said = (fresh.parent / "full.txt").read_text()
+    Command(finished, "unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh", *RUN).ran()
+    said = (finished.parent / "full.txt").read_text()
     assert re.search(r"^Stopped: There is no room to write data/\S+\. Free some space", said, re.MULTILINE), said
     assert "Traceback" not in said, said
-    assert tables(fresh.parent) == tables(undisturbed)
+    assert tables(finished.parent) == tables(undisturbed)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "flipped", "missing"])
 def test_a_damaged_shard_is_named_and_extracted_alone(finished, undisturbed, damage):
     shutil.rmtree(finished / "data/studies/tiny/sweeps")
-    shutil.rmtree(finished / "data/studies/tiny/selections")
+    (finished / "results/tiny/sweep.csv").unlink()
     (shard,) = finished.glob("data/studies/tiny/features/breastmnist/*/sweep-*/*/shard00000.parquet")
     content, others = bytearray(shard.read_bytes()), identities(finished)
     del others[shard]

@@ -89,7 +89,7 @@ class Convolution(Kernel):
         arguments, activation = (self.weight, self.bias, *self.geometry), "relu" if self.relu else "none"
         if shortcut is None:
             return _ONEDNN._convolution_pointwise(inputs, *arguments, activation, [], None).to(self.dtype)
-        fused = ("add", None, activation, [], None)
+        fused: tuple[object, ...] = ("add", None, activation, [], None)
         return _ONEDNN._convolution_pointwise.binary(inputs, self.rounded(shortcut), *arguments, *fused).to(self.dtype)
 
 

@@ -31,7 +31,9 @@ def locate(spec: BackboneSpec, receipt: Path | None = None) -> Checkpoint:
     files = folder_files(spec)
     revision = content_digest({path.name: file_digest(path) for path in files})
     if spec.revision not in (None, revision):
-        raise AristotelianError(f"The weights in {spec.weights} changed after this run began. Run again.")
+        raise AristotelianError(
+            f"The weights in {spec.weights} changed after this run or model began. Restore them, or start again."
+        )
     return Checkpoint(files[-1], revision)
 
 

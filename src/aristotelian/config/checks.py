@@ -22,17 +22,32 @@ def check_study(study: Study) -> None:
 
 def _check_datasets(study: Study) -> None:
     for name in (*scope.datasets(study), *study.datasets):
-        if name not in DATASETS:
-            raise unknown("dataset", name, DATASETS)
-        _check_dataset_options(name, scope.dataset_options(study, name))
+        options = scope.dataset_options(study, name)
+        if options.images:
+            _check_own_dataset(study, name, options)
+        elif name in DATASETS:
+            _check_dataset_options(name, options)
+        else:
+            raise AristotelianError(f"{unknown('dataset', name, DATASETS)} For your own, set datasets.{name}.images.")
     if not scope.datasets(study):
         raise AristotelianError("The study has no dataset. Name one in all_way.datasets or episodic.datasets.")
     if study.sweep.datasets and not study.sweep.backbones:
         raise AristotelianError("sweep.datasets has no backbone to run on. Name one in sweep.backbones.")
 
 
+def _check_own_dataset(study: Study, name: str, options: DatasetOptions) -> None:
+    if name in DATASETS:
+        raise AristotelianError(f"datasets.{name}.images would pass for {name}. Give your dataset a name of its own.")
+    if spare := sorted(options.model_dump(exclude={"images", "skip_unreadable"}, exclude_defaults=True)):
+        raise AristotelianError(f"datasets.{name}.{spare[0]} does not apply to a dataset of your own. Remove it.")
+    if name in study.all_way.datasets and name in study.episodic.datasets:
+        raise AristotelianError(f"The two protocols split {name} differently. Give it a second name for one of them.")
+
+
 def _check_dataset_options(name: str, options: DatasetOptions) -> None:
     dataset = DATASETS[name]
+    if options.skip_unreadable:
+        raise AristotelianError(f"datasets.{name}.skip_unreadable applies only to a dataset of your own. Remove it.")
     if options.resolution not in (None, *dataset.files):
         raise AristotelianError(
             f"{name} has no file at {options.resolution} px. Set datasets.{name}.resolution to one of: "
@@ -70,7 +85,7 @@ def _check_protocols(study: Study) -> None:
         if protocol.datasets and not protocol.backbones:
             raise AristotelianError(f"{role}.datasets has no backbone to run on. Name one in {role}.backbones.")
         for name in protocol.datasets:
-            if (proper := scope.role_of(name)) != role:
+            if (proper := scope.role_of(study, name)) != role:
                 reason = "share no class" if proper == "episodic" else "share their classes"
                 raise AristotelianError(
                     f"The splits of {name} {reason}, so it does not suit {role}. Move it to {proper}.datasets."
@@ -88,7 +103,8 @@ def _check_protocols(study: Study) -> None:
 def _check_episodes(study: Study) -> None:
     episodic = study.episodic
     needed = max(episodic.shots) + episodic.queries
-    for name in episodic.datasets:
+    # A user's own dataset is checked when its episodes are drawn.
+    for name in filter(DATASETS.__contains__, episodic.datasets):
         dataset = DATASETS[name]
         if (classes := getattr(dataset.classes, episodic.split)) < episodic.ways:
             raise AristotelianError(
@@ -107,7 +123,7 @@ def _check_episodes(study: Study) -> None:
 def _check_tables(study: Study) -> None:
     for table, names in scope.table_datasets(study).items():
         for name in names:
-            if name not in DATASETS:
+            if name not in (*DATASETS, *study.datasets):
                 raise unknown("dataset", name, DATASETS)
             if name not in study.episodic.datasets:
                 raise AristotelianError(

@@ -142,7 +142,11 @@ class DatasetOptions(Section):
     way: Literal["download", "ilsvrc", "folders"] = "download"
     """For the ImageNet subsets: the 84 px `download`, or your own images as `ilsvrc` or `folders`."""
     folder: str | None = None
-    """Where your own images are."""
+    """Where your own images of that ImageNet subset are."""
+    images: Annotated[str, Field(min_length=1)] | None = None
+    """For a dataset of your own: its class folders, or a CSV or TSV of paths and labels."""
+    skip_unreadable: bool = False
+    """Whether to leave out those of `images` that cannot be read, which otherwise stop the run."""
 
 
 class BackboneOptions(Section):
@@ -178,7 +182,7 @@ class Study(Section):
     ridge: Annotated[float, BeforeValidator(_not_boolean), Field(ge=1e-8, allow_inf_nan=False)] = 0.01
     """The Mahalanobis ridge, relative to the variance within classes."""
     precision: Precision = "auto"
-    """`auto` is bf16 where the hardware has it natively, else fp32. `int8` runs transformers on a CPU, and needs the extra `onnx`."""
+    """`auto` is bf16 where the hardware has it natively, else fp32. `int8` is for transformers on a CPU."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     """Where backbones run: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`."""
     parts: Count = 1
@@ -187,7 +191,7 @@ class Study(Section):
     all_way: AllWay = AllWay()
     episodic: Episodic = Episodic()
     tables: Tables = Tables()
-    datasets: Annotated[dict[str, DatasetOptions], BeforeValidator(lambda value: value or {})] = {}
+    datasets: Annotated[dict[Name, DatasetOptions], BeforeValidator(lambda value: value or {})] = {}
     backbones: Annotated[dict[BackboneName, BackboneOptions], BeforeValidator(lambda value: value or {})] = {}
 
 

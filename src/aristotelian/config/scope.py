@@ -24,9 +24,14 @@ def protocols(study: Study) -> dict[str, AllWay | Episodic]:
     return {"all_way": study.all_way, "episodic": study.episodic}
 
 
-def role_of(dataset: str) -> str:
+def role_of(study: Study, dataset: str) -> str:
     """The protocol that a dataset is evaluated by."""
-    return "episodic" if DATASETS[dataset].few_shot else "all_way"
+    few_shot = DATASETS[dataset].few_shot if dataset in DATASETS else dataset in study.episodic.datasets
+    return "episodic" if few_shot else "all_way"
+
+
+def title(dataset: str) -> str:
+    return DATASETS[dataset].title if dataset in DATASETS else dataset
 
 
 def datasets(study: Study) -> list[str]:
@@ -64,7 +69,13 @@ def dataset_options(study: Study, dataset: str) -> DatasetOptions:
 def resolution(study: Study, dataset: str) -> int | None:
     """The side of the source images. It is None for the user's own, which come in any size."""
     options = dataset_options(study, dataset)
-    return None if options.folder else options.resolution or next(iter(DATASETS[dataset].files))
+    return None if options.folder or options.images else options.resolution or next(iter(DATASETS[dataset].files))
+
+
+def reduced_resolution(study: Study, dataset: str) -> int | None:
+    """`resolution`, if the publisher has a larger one."""
+    side = resolution(study, dataset)
+    return side if side and side < max(DATASETS[dataset].files) else None
 
 
 def backbone_spec(study: Study, name: str) -> BackboneSpec:

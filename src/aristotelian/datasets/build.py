@@ -4,11 +4,14 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 from zipfile import BadZipFile
 
 from aristotelian.datasets.catalog import read_class_splits
 from aristotelian.datasets.download import verified_checksum
 from aristotelian.datasets.imagenet_folders import keep_listed, list_images
+from aristotelian.datasets.own import list_own
+from aristotelian.datasets.photos import Unreadable, read_photo
 from aristotelian.datasets.store import Sample, write_linked_store, write_store
 from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError, first_line
@@ -24,12 +27,13 @@ def build_store(
     class_splits: Path | None = None,
     *,
     dataset: str,
-    reader: str,
-    own: Mapping[str, str] | None = None,
+    reader: str = "",
+    own: Mapping[str, Any] | None = None,
 ) -> None:
     """A reader takes the raw files and the rows of the class splits, and yields `Sample`s one at a time.
 
-    `own` has the `way`, `folder` and `content` digest of the user's own images, which then replace the reader.
+    `own` has the `folder` and `content` digest of the user's own images, which then replace the reader: with a `way`
+    for an ImageNet subset, or a `listing` for a dataset that is theirs.
     """
     names = [f"{path.parent.name}/{path.name}" for path in raw]
     checksums = {name: verified_checksum(name, path) for name, path in zip(names, raw, strict=True)}
@@ -44,7 +48,9 @@ def build_store(
                 "files and download them from the publisher, or from a mirror that keeps their format."
             ) from error
 
-    if own:
+    if own and "listing" in own:
+        _link_own(output, dataset, own)
+    elif own:
         folder = Path(own["folder"])
         files = list_images(dataset, own["way"], folder, classes)
         digests = remembered_digests(folder, [file.name for file in files])
@@ -54,4 +60,24 @@ def build_store(
         write_linked_store(output, keep_listed(files, raw) if raw else files, digests, checksums)
     else:
         write_store(output, progress(samples(), f"{dataset} image store", unit=" images"), checksums)
-    log.info("Stored %s from %s", dataset, checksums or "its package")
+    log.info("Stored %s from %s", dataset, checksums or ("local files" if own else "its package"))
+
+
+def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
+    """Each image is decoded once now, so that no unreadable one stops an extraction half way."""
+    images = list_own(**own["listing"])
+    if images.content != own["content"]:
+        raise AristotelianError(f"The images in {images.folder} changed after this run began. Run again.")
+    readable, faults = [], []
+    for file in progress(images.files, f"Checking {dataset}", unit=" images"):
+        try:
+            read_photo(images.folder / file.name)
+            readable.append(file)
+        except Unreadable as reason:
+            faults.append(f"{images.folder / file.name}: {reason}")
+    if faults and not (own["skip_unreadable"] and readable):
+        cure = f"Replace or remove them, or set datasets.{dataset}.skip_unreadable to true."
+        raise AristotelianError("\n  ".join([f"These images cannot be read. {cure}", *faults]))
+    for fault in faults:
+        log.warning("Skipped %s", fault)
+    write_linked_store(output, readable, images.digests, {f"{dataset} (own)": own["content"]}, photos=True)

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
+from aristotelian.datasets.photos import read_photo
 from aristotelian.errors import AristotelianError
 from aristotelian.storage import Format, atomic, reading
 
@@ -42,15 +43,22 @@ def write_store(index: Path, samples: Iterable[Sample], checksums: Mapping[str, 
             content = pixels.tobytes()
             rows.append((split, label, _digest(content), file.tell(), *np.atleast_3d(pixels).shape))
             file.write(content)
-    _write_index(index, rows, _PACKED, checksums)
+    _write_index(index, rows, _PACKED, {"checksums": checksums})
 
 
 def write_linked_store(
-    index: Path, files: Iterable[tuple[str, str, str]], digests: Mapping[str, str], checksums: Mapping[str, str]
+    index: Path,
+    files: Iterable[tuple[str, str, str]],
+    digests: Mapping[str, str],
+    checksums: Mapping[str, str],
+    photos: bool = False,
 ) -> None:
-    """`files` are each a split, a label and a name, and `digests` has each name's SHA-256."""
+    """`files` are each a split, a label and a name, and `digests` has each name's SHA-256.
+
+    `photos` are to be read as a viewer shows them. ImageNet's files are read as its loaders do, with no EXIF rotation.
+    """
     rows = [(split, label, int(digests[name][:16], 16), name) for split, label, name in files]
-    _write_index(index, rows, _LINKED, checksums)
+    _write_index(index, rows, _LINKED, {"checksums": checksums} | ({"photos": True} if photos else {}))
 
 
 class ImageStore:
@@ -58,7 +66,7 @@ class ImageStore:
 
     def __init__(self, index: Path, folder: str | None = None) -> None:
         self._table, details = FORMAT.load_table(index)
-        self.index, self._folder = index, folder
+        self.index, self._folder, self._photos = index, folder, details.get("photos", False)
         self.checksums: dict[str, str] = details["checksums"]
         self.splits: np.ndarray = self._table["split"].to_numpy()
         self.labels: np.ndarray = self._table["label"].to_numpy()
@@ -70,7 +78,7 @@ class ImageStore:
         records = self._table.take(list(rows)).to_pylist()
         if self._folder is None:
             return self._unpack(records)
-        return (_decode(Path(self._folder, record["name"]), record["digest"]) for record in records)
+        return (_decode(Path(self._folder, record["name"]), record["digest"], self._photos) for record in records)
 
     def _unpack(self, records: list[dict[str, Any]]) -> Iterator[np.ndarray]:
         path = self.index.with_name("pixels.bin")
@@ -90,19 +98,21 @@ def _digest(content: bytes) -> int:
     return int.from_bytes(hashlib.sha256(content).digest()[:8])
 
 
-def _write_index(index: Path, rows: list[Any], schema: pa.Schema, checksums: Mapping[str, str]) -> None:
+def _write_index(index: Path, rows: list[Any], schema: pa.Schema, details: Mapping[str, Any]) -> None:
     # Ordered by content, so that every copy of a dataset gives the same draws however its rows were shuffled.
     # Test images come last, so that they move no other row.
     rows.sort(key=lambda row: (SPLITS.index(row[0]), row[1], row[2]))
     table = pa.table([list(column) for column in zip(*rows, strict=True)], schema=schema)
-    FORMAT.save_table(index, table, {"checksums": checksums})
+    FORMAT.save_table(index, table, details)
 
 
-def _decode(path: Path, digest: int) -> np.ndarray:
+def _decode(path: Path, digest: int, photo: bool) -> np.ndarray:
     with reading(path, "Replace or remove it, and run again."):
         content = path.read_bytes()
         if _digest(content) != digest:
             raise AristotelianError(f"{path} changed after this run began. Run again.")
+        if photo:
+            return np.asarray(read_photo(content))
         try:
             return np.asarray(Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]).convert("RGB"))
         except (Image.UnidentifiedImageError, Image.DecompressionBombError) as error:

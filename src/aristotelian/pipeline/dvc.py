@@ -13,7 +13,7 @@ import jinja2
 from aristotelian.config import scope
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.results import result_files, result_nodes
-from aristotelian.report.catalog import RESULTS
+from aristotelian.report.catalog import result_named
 
 # What each stage keeps, within the study's folder.
 FOLDERS = {"features": ("plans", "features"), "scores": ("sweeps", "selections", "encoders", "all_way", "episodic")}
@@ -94,5 +94,5 @@ def pipeline(graph: Graph, config: str, place: str, *, note: str, in_checkout: b
         in_git=in_git,
         metrics=first.get("metrics"),
         sweep=first.get("sweep"),
-        figures=[path for name, path in first.items() if RESULTS[name].kind == "figure"],
+        figures=[path for name, path in first.items() if result_named(name).kind == "figure"],
     )

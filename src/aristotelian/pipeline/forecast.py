@@ -9,7 +9,7 @@ from typing import Any
 from aristotelian.backbones.catalog import HUB
 from aristotelian.backbones.cost import USUAL_LAYERS, cost_of
 from aristotelian.config import scope
-from aristotelian.datasets.catalog import DATASETS, Dataset
+from aristotelian.datasets.catalog import Dataset
 from aristotelian.features.shards import shards_of
 from aristotelian.pipeline.graph import Graph, Node
 from aristotelian.protocols.plan import Plan
@@ -84,9 +84,9 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
     return total
 
 
-def drawn_passes(plan: Node) -> int:
+def drawn_passes(graph: Graph, plan: Node) -> int:
     drawn = plan.settings
-    dataset = DATASETS[drawn["dataset"]]
+    dataset = graph.datasets[drawn["dataset"]]
     return expected_passes(dataset, drawn["role"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
 
 
@@ -97,7 +97,7 @@ def expected_passes(dataset: Dataset, role: str, split: str, sizes: Mapping[str,
         pool = min(held_out / classes, sizes["images_per_class"] or math.inf)
 
         def drawn(each: int) -> float:
-            chance = sizes["ways"] / classes * each / pool
+            chance = min(1, sizes["ways"] / classes * each / pool)
             return classes * pool * (1 - (1 - chance) ** sizes["episodes"])
 
         plain, turned = drawn(sizes["shots"] + sizes["queries"]), drawn(sizes["shots"])
@@ -111,12 +111,12 @@ def expected_passes(dataset: Dataset, role: str, split: str, sizes: Mapping[str,
 
 def pixel_bytes(graph: Graph, name: str) -> int:
     """The user's own images are not copied, and count as none."""
-    dataset = DATASETS[name]
+    dataset = graph.datasets[name]
     return sum(dataset.images) * (scope.resolution(graph.study, name) or 0) ** 2 * dataset.channels
 
 
 def _passes_left(graph: Graph, node: Node) -> int:
     plan = graph.nodes[str(node.inputs["plan"])]
-    length = len(Plan.load(Path(plan.path))) if Path(plan.path).exists() else drawn_passes(plan)
+    length = len(Plan.load(Path(plan.path))) if Path(plan.path).exists() else drawn_passes(graph, plan)
     shards = shards_of(length, node.settings["part"], node.settings["parts"])
     return sum(len(rows) for name, rows in shards.items() if not Path(node.path).with_name(name).exists())

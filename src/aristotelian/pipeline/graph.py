@@ -16,6 +16,7 @@ from aristotelian.config import scope
 from aristotelian.config.schema import Study
 from aristotelian.datasets.catalog import DATASETS, read_class_splits
 from aristotelian.datasets.imagenet_folders import list_images
+from aristotelian.datasets.own import list_own
 from aristotelian.digests import remembered_digests
 from aristotelian.pipeline.keys import KEY_LENGTH, VERSIONS, fingerprint, source_digest
 from aristotelian.storage import content_digest
@@ -59,6 +60,7 @@ class Graph:
         self.nodes: dict[str, Node] = {}
         # These three read files, and are asked for again and again.
         self.source_digest, self.weights, self.store = cache(source_digest), cache(self._weights), cache(self._store)
+        self.datasets = dict(DATASETS)  # The user's own join them as their stores are added.
         self.scores = cache(self._scores)  # A dozen results read each.
         pair = "{dataset}/{backbone}"
         self.patterns = {
@@ -84,6 +86,8 @@ class Graph:
         return self._add("weights", {"backbone": backbone}, {}, _identity(spec), settings)
 
     def _store(self, dataset: str) -> Node:
+        if dataset not in DATASETS:
+            return self._own_store(dataset)
         entry = DATASETS[dataset]
         options, resolution = scope.dataset_options(self.study, dataset), scope.resolution(self.study, dataset)
         files = entry.files[resolution] if resolution else entry.own_ways[options.way]
@@ -102,11 +106,21 @@ class Graph:
             settings["own"] = {"way": options.way, "folder": str(folder), "content": content}
         return self._add("store", {"dataset": dataset}, {}, identity, settings, inputs)
 
+    def _own_store(self, dataset: str) -> Node:
+        study, options = self.study, self.study.datasets[dataset]
+        ways = study.episodic.ways if dataset in study.episodic.datasets else None
+        listing: dict[str, Any] = {"source": options.images, "seed": study.seed, "ways": ways}
+        images = list_own(**listing)
+        self.datasets[dataset] = images.as_dataset(dataset)
+        identity = {"dataset": dataset, "content": images.content, "skip_unreadable": options.skip_unreadable}
+        own = identity | {"folder": str(images.folder), "listing": listing}
+        return self._add("store", {"dataset": dataset}, {}, identity, {"dataset": dataset, "own": own}, {"raw": []})
+
     def plan(self, dataset: str, role: str) -> Node:
         study = self.study
         place = {"dataset": dataset, "role": role, "split": self._split(role)}
         sizes = getattr(study, role).model_dump(include=_SIZES[role])
-        settings = place | {"few_shot": DATASETS[dataset].few_shot, "seed": study.seed, "sizes": sizes}
+        settings = place | {"few_shot": scope.role_of(study, dataset) == "episodic", "seed": study.seed, "sizes": sizes}
         if role == "episodic":
             sizes["shots"] = max(sizes["shots"])
             settings["views"] = study.episodic.views
@@ -146,7 +160,7 @@ class Graph:
 
     def selection(self, dataset: str, backbone: str) -> Node:
         study = self.study
-        protocol = scope.protocols(study)[scope.role_of(dataset)]
+        protocol = scope.protocols(study)[scope.role_of(study, dataset)]
         place = {"dataset": dataset, "backbone": backbone}
         if protocol.layer is None:
             return self._add("selection", place, {"sweep": self.scores(dataset, backbone, "sweep")}, {})
@@ -154,7 +168,7 @@ class Graph:
         return self._add("selection", place, {}, {"fixed": fixed | {"stage3_components": study.stage3_components}})
 
     def encoders(self, dataset: str, backbone: str) -> Node:
-        upstream = self._embedded(dataset, backbone, scope.role_of(dataset))
+        upstream = self._embedded(dataset, backbone, scope.role_of(self.study, dataset))
         upstream["selection"] = self.selection(dataset, backbone)
         settings = self.study.model_dump(include={"pooling", "seed"})
         return self._add("encoders", {"dataset": dataset, "backbone": backbone}, upstream, settings)

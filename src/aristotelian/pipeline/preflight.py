@@ -34,9 +34,8 @@ def describe(study: Study, left: Forecast, on_this_machine: bool = True) -> str:
     lines.append(f"  Downloads:      {', '.join(wanted) or 'none'}")
     lines.append(f"  Forward passes: {left.passes:,}")
     for folder, needed in _by_disk(left).items():
-        lines.append(
-            f"  Disk:           {size_in_words(needed)} under {folder}/, where {size_in_words(_free_bytes(folder))} is free"
-        )
+        free = size_in_words(_free_bytes(folder))
+        lines.append(f"  Disk:           {size_in_words(needed)} under {folder}/, where {free} is free")
     advice = []
     if on_this_machine and left.passes:
         machine = _probe(study)

@@ -10,7 +10,6 @@ import psutil
 
 from aristotelian.backbones.cost import USUAL_LAYERS, cost_of
 from aristotelian.config import scope
-from aristotelian.datasets.catalog import DATASETS
 from aristotelian.features.shards import ROWS
 from aristotelian.pipeline.forecast import drawn_passes, pixel_bytes
 from aristotelian.pipeline.graph import Graph, Node
@@ -41,7 +40,7 @@ def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
         return _extraction(graph, node, gpu)
     if node.step in ("store", "plan"):
         name = node.place["dataset"]
-        dataset, pixels = DATASETS[name], pixel_bytes(graph, name)
+        dataset, pixels = graph.datasets[name], pixel_bytes(graph, name)
         memory, seconds = _INDEX_BYTES * sum(dataset.images), sum(dataset.images) / _IMAGES_A_SECOND
         if node.step == "plan":
             return _rounded(1, _PYTHON_BYTES + memory, seconds / 10)
@@ -50,7 +49,7 @@ def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
         return _rounded(1, _TORCH_BYTES + memory + whole, seconds + pixels / _BYTES_A_SECOND)
     if "plan" in node.inputs:
         spec = scope.backbone_spec(graph.study, node.place["backbone"])
-        rows, width = drawn_passes(graph.nodes[str(node.inputs["plan"])]), max(spec.width, 1024)
+        rows, width = drawn_passes(graph, graph.nodes[str(node.inputs["plan"])]), max(spec.width, 1024)
         fits = 10 * (len(spec.layers) or 2 * USUAL_LAYERS) if node.step == "sweep" else 10 * graph.study.all_way.trials
         # One layer is held at a time, with its float64 copies and a few square matrices.
         memory = 8 * width * (5 * rows + 8 * width)
@@ -83,13 +82,13 @@ def free_memory_mb() -> int:
 def _extraction(graph: Graph, node: Node, gpu: bool) -> Needs:
     study = graph.study
     cost = cost_of(node.settings["backbone"], study.image_size)
-    passes = drawn_passes(graph.nodes[str(node.inputs["plan"])]) / study.parts
+    passes = drawn_passes(graph, graph.nodes[str(node.inputs["plan"])]) / study.parts
     flops = passes * cost.flops
     # A further thread for each minute of one core's work. Beside a GPU, threads only read and write.
     threads = min(_MOST_THREADS // (2 if gpu else 1), math.ceil(flops / _CORE_FLOPS / 60))
     seconds = flops / (_GPU_FLOPS if gpu else threads * _CORE_FLOPS) + passes / _IMAGES_A_SECOND
     memory = _TORCH_BYTES + _CUDA_BYTES * gpu + 2.5 * cost.weight_bytes + 4 * ROWS * cost.feature_bytes
-    memory += 1e4 * study.image_size**2 + _INDEX_BYTES * sum(DATASETS[node.place["dataset"]].images)
+    memory += 1e4 * study.image_size**2 + _INDEX_BYTES * sum(graph.datasets[node.place["dataset"]].images)
     return _rounded(threads, memory, seconds)
 
 

@@ -10,7 +10,7 @@ from aristotelian.config import scope
 from aristotelian.errors import AristotelianError
 from aristotelian.pipeline.graph import Graph, Node
 from aristotelian.pipeline.keys import KEY_LENGTH
-from aristotelian.report.catalog import RESULTS, SUFFIXES
+from aristotelian.report.catalog import SUFFIXES, family_figure, result_named, results_for
 from aristotelian.storage import Format, content_digest, file_digest, write_text
 
 STAMP = Format("stamp", 1)
@@ -29,7 +29,7 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
         "published": published.read_text(encoding="utf-8"),
     }
     nodes: dict[str, Node] = {}
-    for name, result in RESULTS.items():
+    for name, result in results_for(study).items():
         if not (pairs := result.pairs(study)):
             continue
         pairs = pairs if result.reads_scores else []
@@ -51,7 +51,7 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
 
 def result_files(graph: Graph, name: str) -> list[str]:
     folder = scope.results_folder(graph.study)
-    return [(folder / f"{name}.{suffix}").as_posix() for suffix in SUFFIXES[RESULTS[name].kind]]
+    return [(folder / f"{name}.{suffix}").as_posix() for suffix in SUFFIXES[result_named(name).kind]]
 
 
 def write_stamp(path: Path, key: str, files: Sequence[Path]) -> None:
@@ -64,8 +64,9 @@ def clear_leftovers(graph: Graph) -> list[str]:
     A file that no stamp vouches for may hold someone's work, so it is only pointed out.
     """
     notices = []
-    for name, result in RESULTS.items():
-        files = [] if result.pairs(graph.study) else [Path(path) for path in result_files(graph, name)]
+    earlier = {path.stem: family_figure(path.stem) for path in _stamp_path(graph, "").parent.glob("*.json")}
+    for name, result in (earlier | results_for(graph.study)).items():
+        files = [] if not result or result.pairs(graph.study) else [Path(path) for path in result_files(graph, name)]
         for file in filter(Path.exists, files):
             if _stamp(_stamp_path(graph, name)).get("files", {}).get(file.name) == file_digest(file):
                 file.unlink()

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from aristotelian.config import scope
-
 
 def by_dataset(scores: pd.DataFrame, keys: Sequence[str], reduce: str) -> pd.DataFrame:
     """The `mean` or `max` accuracy of each dataset at each value of `keys`, with the dataset's `group`."""
-    reduced = scores.groupby([*keys, "dataset"], sort=False)["accuracy"].agg(reduce).reset_index()
-    return reduced.assign(group=reduced["dataset"].map(scope.role_of))
+    return scores.groupby([*keys, "dataset", "group"], sort=False)["accuracy"].agg(reduce).reset_index()
 
 
 def over_datasets(scores: pd.DataFrame, keys: Sequence[str], reduce: str) -> pd.DataFrame:

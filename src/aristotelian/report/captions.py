@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from aristotelian.backbones.catalog import RANDOM
 from aristotelian.config import scope
-from aristotelian.datasets.catalog import DATASETS
 from aristotelian.report.material import Material
 
 _SELECTIONS = {
@@ -33,7 +32,7 @@ def selection(material: Material) -> str:
 def own_images(material: Material) -> list[str]:
     options = {name: scope.dataset_options(material.study, name) for name in material.scores["dataset"].unique()}
     return [
-        f"{DATASETS[name].title} was read from local files ({own.way})." for name, own in options.items() if own.folder
+        f"{scope.title(name)} was read from local files ({own.way})." for name, own in options.items() if own.folder
     ]
 
 
@@ -41,8 +40,8 @@ def dataset_list(material: Material, names: Iterable[str]) -> str:
     """Titles, with the resolution of any file that is smaller than the paper's."""
     titles = []
     for name in names:
-        dataset, resolution = DATASETS[name], scope.resolution(material.study, name)
-        titles.append(dataset.title + (f" ({resolution} px)" if resolution and resolution < max(dataset.files) else ""))
+        resolution = scope.reduced_resolution(material.study, name)
+        titles.append(scope.title(name) + (f" ({resolution} px)" if resolution else ""))
     return ", ".join(titles)
 
 

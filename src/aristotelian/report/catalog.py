@@ -1,5 +1,6 @@
 """Every result file, and the scores that it reads. Importing this loads neither pandas nor matplotlib."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -53,9 +54,11 @@ def _featured(study: Study, pair: Pair) -> bool:
 
 def _family_figure(group: str, family: str) -> Result:
     def keep(study: Study, pair: Pair) -> bool:
-        return scope.role_of(pair.dataset) == group and scope.backbone_spec(study, pair.backbone).family == family
+        return (
+            scope.role_of(study, pair.dataset) == group and scope.backbone_spec(study, pair.backbone).family == family
+        )
 
-    title = f"{FAMILIES[family]} layers on the {GROUPS[group]} datasets"
+    title = f"{FAMILIES.get(family, family)} layers on the {GROUPS[group]} datasets"
     return Result(title, "figure", "figures.family_layers", ("sweep",), keep)
 
 
@@ -85,14 +88,32 @@ RESULTS = {
 }
 
 
+def family_figure(name: str) -> Result | None:
+    """The layer figure of a family that the paper lacks, from a name such as `layers_convnext_all_way`."""
+    found = re.fullmatch(f"layers_([a-z0-9]+)_({'|'.join(GROUPS)})", name)
+    return _family_figure(found[2], found[1]) if found else None
+
+
+def result_named(name: str) -> Result:
+    return family_figure(name) or RESULTS[name]
+
+
+def results_for(study: Study) -> dict[str, Result]:
+    """`RESULTS`, with the figures of the study's other families before the report."""
+    families = dict.fromkeys(scope.backbone_spec(study, name).family for name in scope.backbones(study))
+    own = [f"layers_{family}_{group}" for family in families if family not in FAMILIES for group in GROUPS]
+    *before, last = RESULTS
+    return {name: result_named(name) for name in (*before, *own, last)}
+
+
 def omitted(study: Study) -> list[str]:
     """The tables and figures that the study has no scores for."""
     return [name for name, result in RESULTS.items() if result.kind in ("table", "figure") and not result.pairs(study)]
 
 
 def explain_absence(study: Study, name: str) -> str:
-    wanted = RESULTS[name]
-    present = ", ".join(other for other, result in RESULTS.items() if result.pairs(study))
+    wanted = result_named(name)
+    present = ", ".join(other for other, result in results_for(study).items() if result.pairs(study))
     return (
         f"The study {study.name} has no {' or '.join(wanted.roles)} scores for {name} ({wanted.title}). Add its "
         f"datasets and backbones to the study, or ask for one of: {present}."

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from aristotelian.report import paper
-from aristotelian.report.catalog import RESULTS, omitted
+from aristotelian.report.catalog import omitted, result_named
 from aristotelian.report.claims.evidence import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.material import Material
 
@@ -106,5 +106,6 @@ def render(material: Material) -> dict[str, bytes]:
 
 
 def _heading(name: str) -> str:
-    result = RESULTS[name]
-    return f"{result.kind.capitalize()} {name.removeprefix(result.kind)}. {result.title}"
+    result = result_named(name)
+    number = f" {name.removeprefix(result.kind)}" if name.startswith(result.kind) else ""
+    return f"{result.kind.capitalize()}{number}. {result.title}"

@@ -2,7 +2,7 @@
 
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.datasets.catalog import DATASETS, MEDMNIST
+from aristotelian.datasets.catalog import MEDMNIST
 
 CITATION = "Aristotelian Manifolds (arXiv 2608.20682)"
 METHOD = "Aristotelian"
@@ -29,6 +29,6 @@ def departures(study: Study, role: str, dataset: str) -> list[str]:
     for section in dict.fromkeys(("sweep", role)):
         ours, theirs = (getattr(each, section).model_dump(exclude=_FREE) for each in (study, paper))
         found += [f"{section}.{name}" for name in ours if ours[name] != theirs[name]]
-    if (resolution := scope.resolution(study, dataset)) and resolution < max(DATASETS[dataset].files):
+    if scope.reduced_resolution(study, dataset):
         found.append("resolution")
     return found

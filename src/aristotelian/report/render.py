@@ -34,6 +34,7 @@ def write_result(
             "study": study.name,
             "selection": "fixed" if protocol and protocol.layer else study.selection,
             "split": protocol.split if protocol else study.selection,
+            "group": scope.role_of(study, pair.dataset),
             "pooling": study.pooling,
             "image_size": study.image_size,
             "resolution": scope.resolution(study, pair.dataset),

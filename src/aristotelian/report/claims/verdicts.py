@@ -50,7 +50,7 @@ def _backbones(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
     present = [name for name in scope.backbones(study) if name in set(scores["backbone"])]
     if not claim.backbones:
         return present
-    own = scope.protocols(study)[scope.role_of(claim.datasets[0])].backbones
+    own = scope.protocols(study)[scope.role_of(study, claim.datasets[0])].backbones
     return [name for name in claim.backbones if name in present] or sorted(present, key=lambda n: n not in own)[:1]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aristotelian.datasets.catalog import DATASETS
+from aristotelian.config import scope
 from aristotelian.protocols.selection import best_choices
 from aristotelian.report import captions
 from aristotelian.report.figures.canvas import finish, ordered_backbones, panels, short_layer
@@ -26,7 +26,7 @@ def render(material: Material) -> dict[str, bytes]:
             colour = "white" if shades[y, x] < 55 else "black"
             axes.text(x, y, short_layer(layers[depth]), ha="center", va="center", color=colour)
         axes.set_xticks(range(len(STAGES)), [f"Stage {stage}" for stage in STAGES])
-        axes.set_yticks(range(len(sweeps)), [DATASETS[name].title for name in sweeps])
+        axes.set_yticks(range(len(sweeps)), [scope.title(name) for name in sweeps])
         axes.set_title(backbone, fontsize=11)
         axes.grid(False)
     figure.colorbar(image, ax=row, label="Depth (%)")

@@ -2,7 +2,7 @@
 
 import math
 
-from aristotelian.datasets.catalog import DATASETS
+from aristotelian.config import scope
 from aristotelian.report import captions
 from aristotelian.report.figures.canvas import finish, grouped_bars, panels
 from aristotelian.report.material import STAGES, Material
@@ -17,7 +17,7 @@ def render(material: Material) -> dict[str, bytes]:
         bars = trials.groupby(["metric", "stage"])["accuracy"].agg(["mean", "std"])
         ticks = [f"Stage {stage}" for stage in STAGES]
         grouped_bars(axes, ticks, {metric.capitalize(): bars.loc[metric] for metric in protocol.metrics})
-        axes.set_title(f"{DATASETS[dataset].title}, {backbone}", fontsize=11)
+        axes.set_title(f"{scope.title(dataset)}, {backbone}", fontsize=11)
     for axes in grid.flat[len(pairs) :]:
         axes.remove()
     return finish(figure, f"All-way accuracy: mean and SD over {protocol.trials} trials. {captions.all_way(material)}")

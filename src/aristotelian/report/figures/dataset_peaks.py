@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from aristotelian.datasets.catalog import DATASETS
+from aristotelian.config import scope
 from aristotelian.report import captions
 from aristotelian.report.aggregates import by_dataset
 from aristotelian.report.figures.canvas import COLOURS, MARKERS, backbones_by_groups, finish
@@ -14,7 +14,7 @@ from aristotelian.report.material import STAGES, Material
 def render(material: Material) -> dict[str, bytes]:
     figure, filled = backbones_by_groups(by_dataset(material.scores, ["backbone", "stage"], "max"))
     for axes, panel in filled:
-        titles = [DATASETS[name].title.removesuffix("MNIST") for name in panel["dataset"].unique()]
+        titles = [scope.title(name).removesuffix("MNIST") for name in panel["dataset"].unique()]
         for stage, peaks in panel.groupby("stage"):
             places = np.arange(len(titles)) + 0.2 * (stage - 2)
             axes.plot(places, peaks["accuracy"], MARKERS[stage - 1], color=COLOURS[stage - 1], label=STAGES[stage])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aristotelian.datasets.catalog import DATASETS
+from aristotelian.config import scope
 from aristotelian.report import captions
 from aristotelian.report.aggregates import by_dataset
 from aristotelian.report.figures.canvas import COLOURS, MARKERS, finish, layer_ticks, ordered_backbones, panels
@@ -20,7 +20,7 @@ def render(material: Material) -> dict[str, bytes]:
             axes.plot(
                 line["depth"],
                 line["accuracy"],
-                label=DATASETS[dataset].title,
+                label=scope.title(dataset),
                 color=COLOURS[number % len(COLOURS)],
                 marker=MARKERS[number % len(MARKERS)],
                 linestyle="solid" if number < len(COLOURS) else "dashed",

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.datasets.catalog import DATASETS
 from aristotelian.report import captions, paper
 from aristotelian.report.material import Material, as_csv, summarise_episodes
 from aristotelian.report.tables.markup import as_markup
@@ -52,7 +52,7 @@ def _wide(cells: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
     datasets, shots = cells["dataset"].unique(), cells["shots"].unique()
     header = ["Source", "Method", "Backbone"]
     for dataset in datasets:
-        header += ["Layer", *(f"{DATASETS[dataset].title} {count}-shot" for count in shots)]
+        header += ["Layer", *(f"{scope.title(dataset)} {count}-shot" for count in shots)]
     rows = []
     for (source, method, backbone, metric, stage), group in cells.groupby(_ROW, dropna=False, sort=False):
         row = [source, f"{metric.capitalize()}, Stage {stage}" if method == paper.METHOD else method, backbone]

@@ -1,0 +1,66 @@
+"""Time us beside the peers: `make bench`, or `make bench CASES="sweep early_exit"`.
+
+Each case is a process of its own. The rows that this run does not measure are kept as they were.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pandas as pd
+from measuring import RESULTS, hardware, measure, publish
+
+from aristotelian.pipeline.resources import count_gpus
+
+# (case, backbone): (the function that makes its race, that function's argument)
+RACES = {
+    **{
+        (case, name): (f"extraction_races:{case}", name)
+        for case, names in {
+            "extract": ("resnet50", "dinov2-small", "dinov2-large"),
+            "extract_peak": ("dinov2-large",),
+            "extract_int8": ("dinov2-small",),
+            "early_exit": ("dinov2-small",),
+            "extract_gpu": ("dinov2-large",),
+        }.items()
+        for name in names
+    },
+    **{(f"episodes_{name}", ""): ("scoring_races:episodes", name) for name in ("euclidean", "cosine", "mahalanobis")},
+    ("sweep", ""): ("scoring_races:sweep", ""),
+}
+
+
+def run(case: str, backbone: str) -> dict:
+    """`ours` and `peer` are seconds. `peak_mb` is that of a process that holds both sides."""
+    with tempfile.TemporaryDirectory() as folder:
+        peak = measure([sys.executable, Path(__file__).resolve(), "--race", *RACES[case, backbone]], Path(folder))
+        ours, peer, machine = json.loads(Path(folder, "race.json").read_bytes())
+    times = {"ours": round(ours, 3), "peer": round(peer, 3), "ratio": round(peer / ours, 2)}
+    return {"case": case, "backbone": backbone} | times | {"peak_mb": peak["peak_mb"], "hardware": machine}
+
+
+def main(cases: list[str]) -> None:
+    if strange := set(cases) - (known := {case for case, _ in RACES}):
+        sys.exit(f"There is no case {strange.pop()}. Choose from: {', '.join(sorted(known))}.")
+    path = RESULTS / "speed.csv"
+    kept = pd.read_csv(path, keep_default_na=False).to_dict("records") if path.exists() else []
+    rows = {(row["case"], row["backbone"]): row for row in kept}
+    for case, backbone in RACES:
+        if case in (cases or known):
+            if case == "extract_gpu" and not count_gpus():
+                print("extract_gpu: not measured, for want of a GPU")
+                continue
+            rows[case, backbone] = run(case, backbone)
+            print(*rows[case, backbone].values(), flush=True)
+    publish("speed", pd.DataFrame(rows[race] for race in RACES if race in rows))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--race"]:
+        function, argument = sys.argv[2:]
+        times = resolve_name(function)(argument).run()
+        Path("race.json").write_text(json.dumps([*times, hardware("cuda" if "gpu" in function else "cpu")]))
+    else:
+        main(sys.argv[1:])

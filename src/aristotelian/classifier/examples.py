@@ -1,0 +1,105 @@
+"""The labelled images that a classifier has been taught, as thumbnails and features."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from aristotelian.backbones.backbone import Backbone, Column, embed_pixels, joined
+from aristotelian.backbones.images import square
+from aristotelian.errors import AristotelianError, some
+from aristotelian.progress import progress
+
+MOST_IMAGES, MOST_CLASSES = 5000, 200
+THUMBNAIL = 96
+# The paper's vote needs several entries a class. So a set that is within both limits gets each image's other views.
+_FEW_IMAGES, _FEW_A_CLASS = 20, 4
+_VIEWS = 8
+
+
+class Picture(NamedTuple):
+    name: str
+    label: Any
+    pixels: np.ndarray
+    """uint8, already square and at the backbone's size."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """In order of `digests`, so that nothing depends on the order in which they were taught.
+
+    names, labels, digests: (N,)
+    thumbnails: uint8 (N, THUMBNAIL, THUMBNAIL, 3)
+    features: float32 (N, views, Z) for each layer and pooling, in depth order; view 0 is the image itself
+    """
+
+    names: np.ndarray
+    labels: np.ndarray
+    digests: np.ndarray
+    thumbnails: np.ndarray
+    features: dict[Column, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @classmethod
+    def embed(cls, backbone: Backbone, pictures: Iterable[Picture], known: Self | None = None) -> Self:
+        """`known` and the `pictures` that are new to it. All faults are found before anything is embedded."""
+        new = _new(pictures, known)
+        labels = [*(known.labels.tolist() if known else []), *(picture.label for picture in new.values())]
+        check_counts(len(labels), labels)
+        if known and not new:
+            return known
+        views = _VIEWS if len(labels) <= min(_FEW_IMAGES, _FEW_A_CLASS * len(set(labels))) else 1
+        views = min(views, next(iter(known.features.values())).shape[1]) if known else views
+        pixels = np.stack([picture.pixels for picture in new.values()])
+        columns = list(product(backbone.layers, backbone._spec.poolings))
+        with progress(None, "Embedding", total=views * len(new), unit=" images") as bar:
+            each = [
+                embed_pixels(backbone, pixels, columns, np.full(len(new), view), bar.update) for view in range(views)
+            ]
+        features = {column: np.stack([view[column] for view in each], 1) for column in columns}
+        names, digests = [picture.name for picture in new.values()], np.array(list(new), np.uint64)
+        thumbnails = np.stack([square(Image.fromarray(each), THUMBNAIL) for each in pixels])
+        if known:
+            features = joined([{column: array[:, :views] for column, array in known.features.items()}, features])
+            names, digests = [*known.names, *names], np.concatenate([known.digests, digests])
+            thumbnails = np.concatenate([known.thumbnails, thumbnails])
+        order = digests.argsort()
+        features = {column: array[order] for column, array in features.items()}
+        return cls(np.array(names, object)[order], np.array(labels)[order], digests[order], thumbnails[order], features)
+
+
+def check_counts(images: int, labels: Sequence[Any]) -> None:
+    classes = [repr(label) for label in dict.fromkeys(labels)]
+    if images > MOST_IMAGES or len(classes) > MOST_CLASSES:
+        raise AristotelianError(
+            f"That makes {images:,} images in {len(classes):,} classes, and a model holds at most {MOST_IMAGES:,} in "
+            f"{MOST_CLASSES}. Teach it fewer, or run a study on them."
+        )
+    if len(classes) < 2:
+        found = f"The only class is {classes[0]}" if classes else "There are no images"
+        raise AristotelianError(f"{found}, and a classifier needs two classes or more. Add images of another.")
+
+
+def _new(pictures: Iterable[Picture], known: Examples | None) -> dict[int, Picture]:
+    """By digest. A repeat under the same label is dropped, since it would flatter cross-validation."""
+    seen = (
+        dict(zip(known.digests.tolist(), zip(known.names, known.labels.tolist(), strict=True), strict=True))
+        if known
+        else {}
+    )
+    new, conflicts = {}, []
+    for picture in pictures:
+        digest = int.from_bytes(hashlib.sha256(picture.pixels.tobytes()).digest()[:8])
+        if digest not in seen:
+            seen[digest], new[digest] = picture[:2], picture
+        elif (first := seen[digest])[1] != picture.label:
+            conflicts.append(f"{first[0]} ({first[1]!r}) and {picture.name} ({picture.label!r})")
+    if conflicts:
+        raise AristotelianError(f"The same image has two labels: {some(conflicts)}. Keep one of each pair.")
+    return new

@@ -1,0 +1,60 @@
+"""A model as one ONNX graph: the trimmed network and the classifier together."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from aristotelian.backbones.backbone import build_network
+from aristotelian.backbones.graphs import INPUT, as_graph, require_onnx
+from aristotelian.backbones.images import square
+from aristotelian.backbones.weights import locate
+from aristotelian.classifier.examples import Picture
+from aristotelian.classifier.model import Model
+from aristotelian.errors import AristotelianError, first_line
+from aristotelian.storage import atomic
+
+_TRIED, _TOLERANCE = 3, 1e-3
+
+
+class _Whole(nn.Module):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        spec, layers = model.eye.spec, list(dict.fromkeys(layer for layer, _ in model.examples.features))
+        self.network, self.judge = build_network(spec, locate(spec), model.eye.image_size), model.judge
+        self.positions = {column: layers.index(column[0]) for column in model.judge.recipe.columns}
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        pooled = self.network(pixels, max(self.positions.values()) + 1)
+        features = {column: pooled[position][column[1]].double() for column, position in self.positions.items()}
+        probabilities, unfamiliar = self.judge(features)
+        return probabilities.float(), unfamiliar
+
+
+def export(model: Model, path: Path) -> None:
+    """It is written only once ONNX Runtime has agreed with us on a few of the examples' thumbnails."""
+    require_onnx("Exporting")
+    import onnx
+    import onnxruntime
+
+    size = model.eye.image_size
+    pixels = np.stack([square(thumbnail, size) for thumbnail in model.examples.thumbnails[:_TRIED]])
+    ours = np.stack([verdict.probabilities for verdict in model.verdicts(Picture("", None, each) for each in pixels)])
+    try:
+        graph = as_graph(_Whole(model), torch.from_numpy(pixels), ["probabilities", "unfamiliar"])
+    except torch.onnx.OnnxExporterError as error:
+        raise AristotelianError(
+            f"torch cannot export {model.eye.name} ({first_line(error)}). Fit with another backbone."
+        ) from error
+    about = {"version": 1, "classes": model.classes.tolist(), "image_size": size, "method": str(model.judge.recipe)}
+    onnx.helper.set_model_props(graph, {name: json.dumps(value) for name, value in about.items()})
+    content = graph.SerializeToString()
+    theirs, _ = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]).run(None, {INPUT: pixels})
+    if not (gap := np.abs(theirs - ours).max()) <= _TOLERANCE:
+        raise AristotelianError(
+            f"ONNX Runtime's probabilities differ from ours by {gap:.3f}, so {path} was not written."
+        )
+    with atomic(path) as scratch:
+        scratch.write_bytes(content)

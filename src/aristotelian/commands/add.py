@@ -1,0 +1,29 @@
+"""`aristotelian add`."""
+
+from pathlib import Path
+
+from aristotelian.classifier.examples import check_counts
+from aristotelian.classifier.model import Model
+from aristotelian.commands.files import writable
+from aristotelian.commands.teaching import read_all, teach, to_teach
+from aristotelian.datasets.folders import Labelled, photos_at
+from aristotelian.errors import AristotelianError, some
+
+
+def main(model: Path, images: Path, label: str | None, skip_unreadable: bool) -> None:
+    old = Model.load(model)
+    if label is None and not any(path.is_dir() for path in images.glob("[!.]*")) and images.is_dir():
+        raise AristotelianError(
+            f"{images} has no class folders. If its images are all of one class, name it with --label."
+        )
+    if label is not None and not label.strip():
+        raise AristotelianError("--label is empty. Give it the name of the class.")
+    photos = to_teach(images) if label is None else [Labelled(path, label) for path in photos_at([images])]
+    if not isinstance(old.classes.tolist()[0], str):
+        raise AristotelianError(f"The labels of {model} are numbers, and those of files are text. Use `add` in Python.")
+    labels = dict.fromkeys(photo.label for photo in photos)
+    check_counts(len(photos), [*old.classes.tolist(), *labels])
+    pictures = read_all(photos, old.eye.image_size, skip_unreadable)
+    teach(writable(model, ()), old.eye, old.backbone, pictures, old.examples)
+    if new := [repr(name) for name in labels if name not in old.classes]:
+        print(f"New to it: {some(new)}.")

@@ -1,0 +1,40 @@
+"""`aristotelian predict`."""
+
+import csv
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from aristotelian.classifier.model import Model
+from aristotelian.commands.files import pictures_of, writable
+from aristotelian.datasets.folders import photos_at
+from aristotelian.errors import AristotelianError
+from aristotelian.progress import progress
+from aristotelian.storage import atomic
+
+_FORMULA = re.compile(r"\s*(=|[-+@].)", re.DOTALL)
+_NUMBER = re.compile(r"\s*[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+
+
+def main(model: Path, images: Sequence[Path], output: Path, skip_unreadable: bool) -> None:
+    output, taught = writable(output, [model, *images]), Model.load(model)
+    total = sum(1 for _ in photos_at(images))
+    paths = progress(((path, None) for path in photos_at(images)), "Predicting", total=total, unit=" images")
+    count = strange = 0
+    with atomic(output) as scratch, scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["path", "label", "confidence", "unfamiliar"])
+        for name, probabilities, unfamiliar in taught.verdicts(
+            pictures_of(paths, taught.eye.image_size, skip_unreadable)
+        ):
+            label = str(taught.classes[probabilities.argmax()])
+            writer.writerow([as_text(name), as_text(label), f"{probabilities.max():.3f}", unfamiliar])
+            count, strange = count + 1, strange + unfamiliar
+        if not count:
+            raise AristotelianError("None of the images can be read.")
+    print(f"Wrote {output}. Images: {count:,}. Unlike every example: {strange:,}.")
+
+
+def as_text(cell: str) -> str:
+    """An apostrophe stops a spreadsheet from running a formula. A number such as -1 is none."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

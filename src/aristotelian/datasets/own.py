@@ -1,0 +1,111 @@
+"""A user's class folders or label table as a study's dataset, with its own splits or seeded ones."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from aristotelian.datasets.catalog import Dataset, Splits
+from aristotelian.datasets.imagenet_folders import ImageFile
+from aristotelian.datasets.label_table import labelled_photos
+from aristotelian.digests import remembered_digests
+from aristotelian.errors import AristotelianError, some
+from aristotelian.storage import content_digest
+
+# Of a class's images, or of the classes, the share that a seeded validation or test split takes.
+_HELD_OUT = 0.2
+
+
+class OwnImages(NamedTuple):
+    """`files` are named from `folder`, and `digests` has each name's SHA-256."""
+
+    folder: Path
+    files: list[ImageFile]
+    digests: dict[str, str]
+
+    @property
+    def content(self) -> str:
+        return content_digest({"files": [(*file, self.digests[file.name]) for file in self.files]})
+
+    def as_dataset(self, title: str) -> Dataset:
+        splits = [[file.label for file in self.files if file.split == split] for split in Splits._fields]
+        few_shot = set(splits[0]).isdisjoint(splits[2])
+        smallest = min(Counter(file.label for file in self.files).values()) if few_shot else 0
+        counts = Splits(*map(len, splits)), Splits(*(len(set(labels)) for labels in splits))
+        return Dataset(title, "own", "", {}, *counts, smallest_class=smallest)
+
+
+def list_own(source: str, seed: int, ways: int | None) -> OwnImages:
+    """With `ways`, the splits are for episodes of that many classes, and share no class."""
+    path = Path(source).expanduser()
+    folder, photos = path if path.is_dir() else path.parent, labelled_photos(path)
+    if absent := [str(photo.path) for photo in photos if not photo.path.is_file()]:
+        raise AristotelianError(f"{source} names images that are not there: {some(absent)}. Correct or remove them.")
+    names = [(path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix() for path, _, _ in photos]
+    digests = remembered_digests(folder, names)
+    distinct: dict[str, ImageFile] = {}
+    # A copy is kept in the last split that has it, so that nothing is fitted on an image that is scored.
+    listed = [ImageFile(photo.split or "train", photo.label, name) for photo, name in zip(photos, names, strict=True)]
+    for file in sorted(listed, key=lambda file: (-Splits._fields.index(file.split), file)):
+        if (first := distinct.setdefault(digests[file.name], file)).label != file.label:
+            raise AristotelianError(
+                f"The same image has two labels in {source}: {first.name} ({first.label!r}) and {file.name} "
+                f"({file.label!r}). Keep one."
+            )
+    files = list(distinct.values())
+    if len(labels := {file.label for file in files}) < 2:
+        raise AristotelianError(f"The only class in {source} is {labels.pop()!r}. Add images of another.")
+    wanted = [split for split in ("test", "validation") if all(file.split != split for file in files)]
+    moved = (
+        _hold_out_classes(source, files, wanted, seed, ways)
+        if ways
+        else _hold_out_images(source, files, digests, wanted, seed)
+    )
+    return OwnImages(folder, sorted(file._replace(split=moved.get(file.name, file.split)) for file in files), digests)
+
+
+def _hold_out_images(
+    source: str, files: list[ImageFile], digests: dict[str, str], wanted: list[str], seed: int
+) -> dict[str, str]:
+    """The new split of each training image that moves."""
+    by_class: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        by_class[file.label] += [file.name] * (file.split == "train")
+    if small := [repr(label) for label, names in by_class.items() if len(names) <= len(wanted)]:
+        raise AristotelianError(
+            f"In {source}, the class {some(small)} has too few training images: each class needs {len(wanted) + 1} or "
+            "more. If the splits share no class, move the dataset to episodic.datasets."
+        )
+    moved: dict[str, str] = {}
+    for names in by_class.values():
+        order = sorted(names, key=lambda name: _lot(seed, digests[name]))
+        moved |= _deal(order, dict.fromkeys(wanted, max(1, round(_HELD_OUT * len(names)))))
+    return moved
+
+
+def _hold_out_classes(source: str, files: list[ImageFile], wanted: list[str], seed: int, ways: int) -> dict[str, str]:
+    homes = Counter(label for label, _ in {(file.label, file.split) for file in files})
+    if shared := [repr(label) for label in sorted(homes) if homes[label] > 1]:
+        raise AristotelianError(
+            f"In {source}, the class {some(shared)} is in two splits, and episodes need unseen classes. Move the "
+            "dataset to all_way.datasets, or remove its splits."
+        )
+    order = sorted({file.label for file in files if file.split == "train"}, key=lambda label: _lot(seed, label))
+    counts = {split: max(ways if split == "test" else 2, round(_HELD_OUT * len(homes))) for split in wanted}
+    if len(order) <= sum(counts.values()):
+        raise AristotelianError(
+            f"{source} has {len(order)} classes to split, and {ways}-way episodes need {sum(counts.values()) + 1}: "
+            f"{', '.join(f'{count} for {split}' for split, count in counts.items())}, and one to fit the encoders on. "
+            "Lower episodic.ways, or move the dataset to all_way.datasets."
+        )
+    moved = _deal(order, counts)
+    return {file.name: moved[file.label] for file in files if file.label in moved}
+
+
+def _lot(seed: int, name: str) -> bytes:
+    return hashlib.sha256(ascii((seed, name)).encode()).digest()
+
+
+def _deal(order: Sequence[str], counts: dict[str, int]) -> dict[str, str]:
+    return dict(zip(order, (split for split, count in counts.items() for _ in range(count)), strict=False))

@@ -1,0 +1,212 @@
+"""`fit`, `predict`, `explain`, `add` and `export` with real weights, on small images."""
+
+import csv
+import json
+import re
+import shutil
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from PIL import Image
+from sklearn.base import clone
+from support.pictures import crops, write_classes
+
+from aristotelian import AristotelianError, ImageClassifier
+from aristotelian.backbones.images import square
+from aristotelian.classifier import examples
+from aristotelian.classifier.choice import Choice
+from aristotelian.classifier.judge import Judge
+from aristotelian.classifier.methods import Recipe
+from aristotelian.classifier.model import Eye, Model
+from aristotelian.cli import main
+from aristotelian.commands.predict import as_text
+
+CLASSES = {"=塔 <b>$x^$": "china", "007": "flower"}
+TOWER, FLOWER = CLASSES
+SIZE = 56
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_backbone():
+    with pytest.MonkeyPatch.context() as patch:
+        opened = cache(Eye.open)
+        patch.setattr(Eye, "open", lambda eye, device: opened(replace(eye, revision=None), "cpu"))
+        yield
+
+
+def run(*words):
+    main(list(map(str, words)))
+
+
+def refused(*words):
+    with pytest.raises(SystemExit) as stop:
+        run(*words)
+    return str(stop.value)
+
+
+def fit(source, model="my.model", *options):
+    return ("fit", source, "-o", model, "--image-size", SIZE, *options)
+
+
+def predicted(*images):
+    run("predict", "my.model", *images)
+    with Path("predictions.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    """A folder with a model whose training images are gone."""
+    folder = tmp_path_factory.mktemp("taught")
+    run(*fit(write_classes(folder / "photos", CLASSES, 6), folder / "my.model"))
+    shutil.rmtree(folder / "photos")
+    write_classes(folder / "new", CLASSES, 2, seed=1)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def folder(taught, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(taught, tmp_path / "work"))
+
+
+def use(recipe):
+    model = Model.load(Path("my.model"))
+    labels = np.searchsorted(model.classes, model.examples.labels)
+    replace(model, judge=Judge.fit(Choice(recipe, {}), model.examples.features, labels)).save(Path("my.model"))
+
+
+def test_predict_labels_a_folder_and_flags_a_stranger():
+    crops("digit", 1)[0].save("digit.png")
+    rows = predicted("new", "digit.png")
+    assert list(rows[0]) == ["path", "label", "confidence", "unfamiliar"]
+    assert [row["label"] for row in rows[:4]] == [FLOWER] * 2 + [f"'{TOWER}"] * 2
+    assert (rows[0]["path"], rows[0]["unfamiliar"], rows[4]["unfamiliar"]) == ("new/007/1-0.png", "False", "True")
+    assert min(float(row["confidence"]) for row in rows[:4]) > max(0.9, float(rows[4]["confidence"]))
+
+
+@pytest.mark.parametrize(
+    ("cell", "escaped"),
+    [("=1+1", True), ("@SUM(A1)", True), ("-2+3", True), ("\t=A1", True), ("-1", False), ("+", False), ("NA", False)],
+)
+def test_only_a_formula_is_escaped(cell, escaped):
+    assert as_text(cell) == "'" * escaped + cell
+
+
+def test_the_report_points_at_a_mislabelled_image_and_keeps_labels_as_text(capsys):
+    photos = write_classes(Path("photos"), CLASSES, 8)
+    (photos / TOWER / "0-0.png").rename(photos / FLOWER / "wrong.png")
+    shutil.copy(photos / FLOWER / "0-1.png", photos / FLOWER / "again.png")
+    run(*fit(photos))
+    said, page = capsys.readouterr(), Path("my.model.html").read_text()
+    assert re.search(r"16 images in 2 classes.*\n.*default.*\n.*94% \(95% interval 72 to 99\)", said.out)
+    assert "Leaving out 1 " in said.err
+    assert re.findall("<small>(.*?)</small>", page) == ["photos/007/wrong.png"]
+    assert "塔 &lt;b&gt;" in page
+    assert "<b>$x" not in page
+
+
+def test_one_image_a_class_takes_the_default_and_says_so(capsys):
+    run(*fit(write_classes(Path("photos"), CLASSES, 1)))
+    assert "the method is the default" in capsys.readouterr().out
+    assert Model.load(Path("my.model")).examples.features["norm", "cls"].shape == (2, 8, 384)
+    assert [row["label"] for row in predicted("new")] == [FLOWER] * 2 + [f"'{TOWER}"] * 2
+
+
+def test_add_embeds_only_the_new_images_and_gives_what_one_fit_would(monkeypatch):
+    embed, counts = examples.embed_pixels, []
+    monkeypatch.setattr(examples, "embed_pixels", lambda *given: counts.append(len(given[1])) or embed(*given))
+    run("add", "my.model", write_classes(Path("more"), {"NA": "digit"}, 3) / "NA", "--label", "NA")
+    run("add", "my.model", "more")
+    assert counts == [3]
+    run(*fit(write_classes(Path("more"), CLASSES, 6), "whole.model"))
+    added, whole = (ImageClassifier.load(name) for name in ("my.model", "whole.model"))
+    queries = [image for kind in ("china", "flower", "digit") for image in crops(kind, 1, seed=9)]
+    assert added.predict(queries).tolist() == [TOWER, FLOWER, "NA"]
+    assert added.predict_proba(queries) == pytest.approx(whole.predict_proba(queries), abs=1e-4)
+
+
+def test_a_failure_names_its_cause_and_leaves_the_old_files_whole(monkeypatch):
+    before, first = Path("my.model").read_bytes(), Path("new/007/1-0.png")
+    for name in ("bad.jpg", "worse.HEIC"):
+        Path("new/007", name).write_text("no picture")
+    for words in (fit("new"), ("add", "my.model", "new"), ("predict", "my.model", "new")):
+        assert re.search(r"(?s)2 images cannot be read.*bad\.jpg.*worse\.HEIC.*--skip-unreadable", refused(*words))
+    assert not Path("predictions.csv").exists()
+    assert len(predicted("new", "--skip-unreadable")) == 4
+    Image.open(first).save(Path("new", TOWER, "copy.tif"))
+    assert re.search(r"two labels.*1-0\.png.*copy\.tif", refused("add", "my.model", "new", "--skip-unreadable"))
+    assert "The only class is 'one'" in refused(*fit(write_classes(Path("lone"), {"one": "digit"}, 2)))
+    assert "name it with --label" in refused("add", "my.model", "lone/one")
+    assert "also an input" in refused("predict", "my.model", first, "-o", "my.model")
+    assert "missing or damaged" in refused("predict", first, first)
+    monkeypatch.setattr(examples, "MOST_IMAGES", 13)
+    assert "at most 13" in refused("add", "my.model", "lone")
+    monkeypatch.setattr(examples, "MOST_IMAGES", 99)
+    monkeypatch.setattr("os.fsync", lambda _: (_ for _ in ()).throw(OSError(28, "No space")))
+    assert "no room to write my.model" in refused("add", "my.model", "lone")
+    assert Path("my.model").read_bytes() == before
+    assert not list(Path().glob(".*.tmp"))
+
+
+def test_explain_shows_the_voters_or_says_that_there_are_none(capsys):
+    image = next(Path("new", TOWER).iterdir())
+    run("explain", "my.model", image)
+    assert "has no votes" in capsys.readouterr().out
+    assert Image.open("why.png").width > 600
+    use(Recipe("dictionary", (("block2", "mean"),), 2, "euclidean"))
+    why = ImageClassifier.load("my.model").explain(image)
+    assert (why.voted, why.label, [each.label for each in why.neighbours]) == (True, TOWER, [TOWER] * 6)
+    assert all(TOWER in each.name for each in why.neighbours)
+    assert [each.distance for each in why.neighbours] == sorted(each.distance for each in why.neighbours)
+
+
+def test_predict_runs_no_deeper_than_the_chosen_layer():
+    use(Recipe("ridge", (("block2", "mean"),)))
+    model = ImageClassifier.load("my.model")
+    with model._model.backbone._network.steps[2].register_forward_pre_hook(lambda *_: pytest.fail("block3 ran")):
+        assert model.predict(crops("flower", 1, seed=5)).tolist() == [FLOWER]
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        Recipe("ridge", (("block1", "mean"), ("block2", "cls"))),
+        Recipe("dictionary", (("block1", "mean"),), 3, "mahalanobis"),
+        Recipe("dictionary", (("block1", "cls"),), 1, "cosine"),
+    ],
+    ids=str,
+)
+def test_the_export_is_trimmed_and_predicts_as_we_do(recipe):
+    use(recipe)
+    run("export", "my.model")
+    images = [image for kind in ("china", "flower", "digit") for image in crops(kind, 3, seed=7)]
+    session, ours = onnxruntime.InferenceSession("model.onnx"), ImageClassifier.load("my.model")
+    probabilities, unfamiliar = session.run(None, {"pixels": np.stack([square(image, SIZE) for image in images])})
+    assert probabilities == pytest.approx(ours.predict_proba(images), abs=1e-4)
+    assert unfamiliar.tolist() == ours.unfamiliar(images).tolist()
+    assert session.run(None, {"pixels": square(images[0], SIZE)[None]})[0] == pytest.approx(probabilities[:1], abs=1e-4)
+    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == ours.classes_.tolist()
+    assert Path("model.onnx").stat().st_size < 17e6
+    onnx.checker.check_model("model.onnx")
+
+
+def test_the_estimator_takes_arrays_and_numbers_and_survives_a_round_trip():
+    images, labels = [*crops("china", 5), *crops("flower", 5)], np.repeat([10, 2], 5)
+    model = clone(ImageClassifier(image_size=SIZE)).fit(np.stack(images), labels)
+    assert model.score([*crops("china", 2, seed=1), *crops("flower", 2, seed=1)], [10, 10, 2, 2]) == 1
+    model.save("numbers.model")
+    loaded = ImageClassifier.load("numbers.model")
+    assert (loaded.classes_.tolist(), loaded.estimate_, loaded.get_params()) == (
+        [2, 10],
+        model.estimate_,
+        model.get_params(),
+    )
+    assert (loaded.predict_proba(images) == model.predict_proba(images)).all()
+    for arguments, message in (((images, ["a"] * 10), "all strings or all whole"), ((images[0], [2]), "single image")):
+        with pytest.raises(AristotelianError, match=message):
+            model.add(*arguments)
