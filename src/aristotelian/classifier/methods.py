@@ -122,7 +122,8 @@ class Dictionary:
 
     def voters(self, features: Mapping[Column, Tensor]) -> list[tuple[int, int, float]]:
         """For one image, each voting entry's example, view and distance, the nearest first."""
-        distances, squared = (each[0, 0].numpy() for each in self._voter._distances(self._encoded(features)))
+        measured, pairs = self._voter._distances(self._encoded(features))
+        distances, squared = measured[0, 0].numpy(), pairs.squared[0, 0].numpy()
         nearest = np.lexsort((squared, distances))[: self._voter.n_neighbors]
         examples, views = self.arrays["origins"][nearest].T.tolist()
         return list(zip(examples, views, distances[nearest].tolist(), strict=True))

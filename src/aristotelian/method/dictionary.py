@@ -108,10 +108,10 @@ class ConceptDictionary(ClassifierMixin, BaseEstimator):
             self._covariances = fit_covariances(concepts, sizes, self.ridge, self.covariance == "pooled")
         return self
 
-    def _distances(self, encodings: Tensor) -> tuple[Tensor, Tensor]:
-        """(1, Q, N) by the metric, and squared Euclidean. Entry i was row `_rows[i]` of the fitted encodings."""
+    def _distances(self, encodings: Tensor) -> tuple[Tensor, Pairs]:
+        """(1, Q, N) by the metric. Entry i was row `_rows[i]` of the fitted encodings."""
         pairs = Pairs(self._concepts(encodings), self._entries)
-        return METRICS[self.metric](pairs, self._covariances), pairs.squared
+        return METRICS[self.metric](pairs, self._covariances), pairs
 
     def _shares(self, encodings: Tensor) -> Tensor:
         shares = vote_shares(*self._distances(encodings), self._sizes, self.n_neighbors)[0]

@@ -5,37 +5,48 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from aristotelian.method.pairs import Pairs
 
-def vote_shares(distances: Tensor, squared: Tensor, sizes: Sequence[int], k: int) -> Tensor:
+
+def vote_shares(distances: Tensor, pairs: Pairs, sizes: Sequence[int], k: int) -> Tensor:
     """(B, Q, classes) shares that sum to 1. The largest is the prediction, and is unique.
 
-    `squared` are the squared Euclidean distances, which break ties.
+    The Euclidean distances of `pairs` break the last ties, and are not asked for until there is one.
     """
     k = min(k, sum(sizes))
-    voters = _nearest(distances, squared, k).sort().values
+    voters = _nearest(distances, pairs, k).sort().values
     classes = torch.tensor([number for number, size in enumerate(sizes) for _ in range(size)])[voters]
 
     def total(values: Tensor) -> Tensor:
         return distances.new_zeros(*distances.shape[:2], len(sizes)).scatter_add(-1, classes, values)
 
     votes = total(torch.ones_like(voters, dtype=distances.dtype))
-    tied = leading = votes == votes.amax(-1, keepdim=True)
-    for summed in (total(distances.gather(-1, voters)), total(squared.gather(-1, voters).sqrt())):
-        leading = leading & (summed == torch.where(leading, summed, torch.inf).amin(-1, keepdim=True))
+    tied = votes == votes.amax(-1, keepdim=True)
+    leading = _least(total(distances.gather(-1, voters)), tied)
+    if _possibly(leading.sum(-1) > 1):
+        leading = _least(total(pairs.squared.gather(-1, voters).sqrt()), leading)
     winner = leading & (leading.cumsum(-1) == 1)
     # Half a vote makes the winner of a tie the largest share, and reorders nothing else.
     votes = votes + 0.5 * (winner & (tied.sum(-1, keepdim=True) > 1))
     return votes / votes.sum(-1, keepdim=True)
 
 
-def _nearest(distances: Tensor, squared: Tensor, k: int) -> Tensor:
+def _least(values: Tensor, among: Tensor) -> Tensor:
+    return among & (values == torch.where(among, values, torch.inf).amin(-1, keepdim=True))
+
+
+def _possibly(flags: Tensor) -> bool:
+    """An exported graph cannot look at its values, so it always goes the long way."""
+    return torch.compiler.is_exporting() or bool(flags.any())
+
+
+def _nearest(distances: Tensor, pairs: Pairs, k: int) -> Tensor:
     """The positions of exactly k entries: by distance, then by Euclidean distance, then by position."""
     nearest = distances.topk(min(k + 1, distances.shape[-1]), largest=False)
     limit = nearest.values[..., k - 1 : k]
-    # An exported graph cannot look at its values, so it always goes the long way.
-    if not torch.compiler.is_exporting() and (nearest.values[..., k:] > limit).all():
+    if not _possibly(nearest.values[..., k:] == limit):
         return nearest.indices[..., :k]
-    rank = torch.where(distances < limit, -1, torch.where(distances == limit, squared, torch.inf))
+    rank = torch.where(distances < limit, -1, torch.where(distances == limit, pairs.squared, torch.inf))
     limit = rank.topk(k, largest=False).values[..., -1:]
     inside, level = rank < limit, rank == limit
     chosen = inside | (level & (level.cumsum(-1) <= k - inside.sum(-1, keepdim=True)))

@@ -83,6 +83,6 @@ def predict_episodes(
             if "mahalanobis" in metrics:
                 covariances = fit_covariances(pairs.entries, sizes, ridge, covariance == "pooled")
             for position, metric in enumerate(metrics):
-                shares = vote_shares(METRICS[metric](pairs, covariances), pairs.squared, sizes, n_neighbors)
+                shares = vote_shares(METRICS[metric](pairs, covariances), pairs, sizes, n_neighbors)
                 predicted[position, start : start + step] = shares.argmax(-1).numpy()
     return predicted.reshape(len(metrics), *queries.shape)
