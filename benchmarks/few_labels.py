@@ -13,7 +13,7 @@ from pools import Pool
 from sklearn.linear_model import LogisticRegression
 from tasks import Task, tasks
 
-from aristotelian.classifier.choice import choose, default_recipe
+from aristotelian.classifier.choice import choose, default_recipe, originals
 from aristotelian.classifier.judge import Judge
 from aristotelian.method.tensors import as_tensor
 
@@ -31,7 +31,9 @@ def trial(task: Task, per_class: int, seed: int, foreign: dict) -> dict:
     taught, scored = task.draw(per_class, seed)
     classes, labels = np.unique(taught.labels, return_inverse=True)
     features = {column: array[:, None] for column, array in taught.features.items()}
-    judge = Judge.fit(choose(features, labels), features, labels)
+    rows = originals(features, labels)
+    choice = choose({column: array[rows] for column, array in features.items()}, labels[rows])
+    judge = Judge.fit(choice, features, labels, rows)
     probabilities, unfamiliar = judge(tensors(scored))
     peer = LogisticRegression(max_iter=1000).fit(taught.features[CLS], taught.labels)
     return {

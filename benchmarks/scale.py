@@ -17,14 +17,14 @@ from aristotelian.storage import file_digest, write_text
 
 SIDE = 224
 IMAGES = {"train": 27_000, "val": 1000, "test": 1000}
-PASSES = (500, 5000)
-STUDY = {
-    "name": "scale",
-    "image_size": 112,
-    "precision": "fp32",
-    "device": "cpu",
-    "backbones": {"random-resnet18": {"base": "resnet18", "weights": "random"}},
-}
+# Backbone, image size and images. A shard's features are the same size at any image size, and activations are not.
+EXTRACTIONS = (
+    ("resnet18", 112, 500),
+    ("resnet18", 112, 5000),
+    ("dinov2-large", 224, 25),
+    ("dinov2-large", 14, 25),
+    ("dinov2-large", 14, 1500),
+)
 
 
 def write_archive(path: Path) -> None:
@@ -49,10 +49,12 @@ def snakemake(folder: Path, *arguments: str | Path) -> dict[str, float]:
     return measure(command, folder)
 
 
-def study_file(folder: Path, passes: int) -> Path:
+def study_file(folder: Path, backbone: str, size: int, passes: int) -> Path:
     sizes = {"unlabelled_per_class": passes * 2 // 5, "labelled_per_class": 10, "evaluated": passes // 5}
-    all_way = {"datasets": ["pathmnist"], "backbones": ["random-resnet18"], "layer": "block8"} | sizes
-    write_text(folder / "study.json", json.dumps(STUDY | {"all_way": all_way}))
+    study = {"name": "scale", "image_size": size, "precision": "fp32", "device": "cpu"}
+    study["backbones"] = {"random": {"base": backbone, "weights": "random"}}
+    study["all_way"] = {"datasets": ["pathmnist"], "backbones": ["random"], "layer": "block8"} | sizes
+    write_text(folder / "study.json", json.dumps(study))
     return folder / "study.json"
 
 
@@ -62,12 +64,12 @@ def main() -> None:
         dag = snakemake(folder, "--dry-run", "--configfile", ROOT / "config.yaml")
         rows = [{"case": "the paper's DAG", "size": "15 datasets, 11 backbones"} | dag]
         write_archive(archive := folder / "data/raw/medmnist/pathmnist_224.npz")
-        first = ("features", "--configfile", study_file(folder, PASSES[0]))
+        first = ("features", "--configfile", study_file(folder, *EXTRACTIONS[0]))
         store = snakemake(folder, *first, "--until", "image_store")
         rows.append({"case": "image store", "size": f"{archive.stat().st_size / 1e9:.1f} GB .npz"} | store)
-        for passes in PASSES:
-            extraction = snakemake(folder, "features", "--configfile", study_file(folder, passes))
-            rows.append({"case": "extraction", "size": f"{passes} images"} | extraction)
+        for backbone, size, passes in EXTRACTIONS:
+            extraction = snakemake(folder, "features", "--configfile", study_file(folder, backbone, size, passes))
+            rows.append({"case": f"extraction, {backbone}", "size": f"{passes} images at {size} px"} | extraction)
     publish("scale", pd.DataFrame(rows))
 
 

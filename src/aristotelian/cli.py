@@ -54,6 +54,7 @@ def _add_classifier_commands(command: Command) -> None:
     def on_model(name: str, summary: str) -> argparse.ArgumentParser:
         added = command(name, summary)
         added.add_argument("model", metavar="MODEL", type=Path, help="a file that `fit` wrote")
+        added.add_argument("--weights", metavar="DIR", help="where the folder that `fit --weights` named now lies")
         return added
 
     labelled = "a folder with a folder for each class, or a CSV or TSV with the columns path and label"

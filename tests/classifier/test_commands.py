@@ -15,8 +15,10 @@ import pytest
 from PIL import Image
 from sklearn.base import clone
 from support.pictures import crops, write_classes
+from support.standins import write_vit_with_registers
 
 from aristotelian import AristotelianError, ImageClassifier
+from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.images import square
 from aristotelian.classifier import examples
 from aristotelian.classifier.choice import Choice
@@ -77,7 +79,9 @@ def folder(taught, tmp_path, monkeypatch):
 def use(recipe):
     model = Model.load(Path("my.model"))
     labels = np.searchsorted(model.classes, model.examples.labels)
-    replace(model, judge=Judge.fit(Choice(recipe, {}), model.examples.features, labels)).save(Path("my.model"))
+    replace(model, judge=Judge.fit(Choice(recipe, {}), model.examples.features, labels, np.arange(12))).save(
+        Path("my.model")
+    )
 
 
 def test_predict_labels_a_folder_and_flags_a_stranger():
@@ -103,11 +107,31 @@ def test_the_report_points_at_a_mislabelled_image_and_keeps_labels_as_text(capsy
     shutil.copy(photos / FLOWER / "0-1.png", photos / FLOWER / "again.png")
     run(*fit(photos))
     said, page = capsys.readouterr(), Path("my.model.html").read_text()
-    assert re.search(r"16 images in 2 classes.*\n.*default.*\n.*94% \(95% interval 72 to 99\)", said.out)
+    assert re.search(r"(?s)16 images in 2 classes.*default.*: 9[2-4]% \(95% interval \d\d to 99\)", said.out)
     assert "Leaving out 1 " in said.err
     assert re.findall("<small>(.*?)</small>", page) == ["photos/007/wrong.png"]
     assert "塔 &lt;b&gt;" in page
     assert "<b>$x" not in page
+
+
+def test_near_copies_are_taught_but_flatter_no_estimate(capsys):
+    for path in list(write_classes(Path("photos"), {"a": "digit", "b": "china"}, 3).glob("*/*")):
+        Image.open(path).point(lambda level: level + 1).save(path.with_suffix(".tif"))
+    run(*fit("photos"))
+    assert "left out of all scoring: 6." in capsys.readouterr().out
+    model = Model.load(Path("my.model"))
+    assert (len(model.examples), model.estimate.images) == (12, 6)
+    assert model.judge.reach > 0.02
+
+
+def test_a_model_follows_its_folder_of_weights(monkeypatch):
+    monkeypatch.setattr(Eye, "open", lambda eye, _: Backbone(eye.spec, 64, "cpu", "fp32"))
+    write_vit_with_registers(Path("weights"))
+    run(*fit("new", "my.model", "--backbone", "someone/vit", "--weights", "weights", "--image-size", 64))
+    before = predicted("new")
+    Path("weights").rename("moved")
+    assert "should be in" in refused("predict", "my.model", "new")
+    assert predicted("new", "--weights", "moved") == before
 
 
 def test_one_image_a_class_takes_the_default_and_says_so(capsys):

@@ -60,7 +60,9 @@ def test_a_table_reads_like_a_clean_one_and_labels_stay_as_typed(folder, way):
         (b"path,label\n", "lists no images"),
         (b"path,label\na/1.png,x\nb/3.png,\n", "Line 3 .* has no label"),
         (b"path,label\na/1.png,red, large\n", "Line 2 .* more cells"),
-        (b'path,label\na/1.png,"x\nb/3.png,y\n', "never closed"),
+        (b'path,label\na/1.png,"x\nb/3.png,y\n', "in line 2. Check its quotation marks"),
+        (b'path,label\na/1.png,"x\nb/3.png,y"\n', "Line 2 .* line break"),
+        (b'path\tlabel\na/1.png\t"Best" cats\n', "Check its quotation marks"),
         (b"path,label,Label\na/1.png,x,y\n", "two columns named label"),
         (b"path,label,split\na/1.png,x,tset\n", "Did you mean 'test'"),
     ],
@@ -87,6 +89,9 @@ def test_folders_named_for_splits_give_the_splits(folder):
         (folder / split).mkdir()
         (folder / label).rename(folder / split / label)
     assert {photo[1:] for photo in labelled_photos(folder)} == {("a", "train"), ("b", "validation")}
+    (folder / "val/b").rename(folder / "test")
+    with pytest.raises(AristotelianError, match="Train looks like a split"):
+        labelled_photos(folder)
 
 
 def test_an_empty_class_and_a_loose_image_are_named(folder):

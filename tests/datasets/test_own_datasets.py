@@ -5,6 +5,7 @@ from collections import Counter
 
 import pandas as pd
 import pytest
+from PIL import Image
 from support import standins, studies
 from support.pictures import write_classes
 from support.workflow import STUDY_FILE, Run, checkout, configure
@@ -58,9 +59,9 @@ def test_what_cannot_be_split_is_named(photos):
         splits(photos, ways=5)
     with pytest.raises(AristotelianError, match="is in two splits"):
         splits(write_table(photos, lambda path: "test" if path.stem < "0-3" else "train"), ways=2)
-    shutil.copy(photos / "NA/0-0.png", photos / "007/copy.png")
-    with pytest.raises(AristotelianError, match=r"two labels.*007/copy\.png.*NA/0-0\.png"):
-        splits(photos)
+    Image.open(photos / "NA/0-0.png").save(photos / "007/copy.bmp")
+    with pytest.raises(AristotelianError, match=r"two labels.*007/copy\.bmp.*NA/0-0\.png"):
+        studies.make(graph := studies.graph_of(OWN), graph.store("mine"))
 
 
 def test_the_key_follows_the_images_and_not_their_place(photos):
@@ -72,7 +73,9 @@ def test_the_key_follows_the_images_and_not_their_place(photos):
 
 
 def test_an_unreadable_image_stops_the_study_unless_it_is_skipped(photos):
-    (photos / "NA/bad.jpg").write_text("no picture")
+    for label in CLASSES:
+        (photos / label / "bad.jpg").touch()
+    Image.open(photos / "NA/0-0.png").save(photos / "NA/again.bmp")
     with pytest.raises(AristotelianError, match=r"(?s)datasets\.mine\.skip_unreadable.*bad\.jpg: it is no JPEG"):
         studies.make(graph := studies.graph_of(OWN), graph.store("mine"))
     graph = studies.graph_of(OWN | {"datasets.mine.skip_unreadable": True})

@@ -7,7 +7,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 from support.pictures import crops
 
 from aristotelian.backbones.images import square
@@ -71,6 +71,18 @@ WAYS = {
         0,
     ),
     "deep, white is zero": (lambda path: tifffile.imwrite(path, ~deep(GREY, 16), photometric="miniswhite"), GREY, 0),
+    "deep JPEG 2000": (lambda path: path.write_bytes(imagecodecs.jpeg2k_encode(deep(RGB, 12), level=0)), RGB, 0),
+    "deep, with a spare channel": (
+        lambda path: tifffile.imwrite(path, deep(np.dstack([RGB, 0 * GREY]), 16), photometric="rgb", extrasamples=[0]),
+        RGB,
+        0,
+    ),
+    "damaged EXIF": (lambda path: PHOTO.save(path, "PNG", exif=b"Exif\0\0nonsense"), RGB, 0),
+    "a hot pixel": (
+        lambda path: tifffile.imwrite(path, np.where(np.arange(GREY.size).reshape(GREY.shape), GREY / 255, 9)),
+        GREY,
+        0.05,
+    ),
     "32-bit integers": (lambda path: Image.fromarray(deep(GREY, 12).astype(np.int32)).save(path, "TIFF"), GREY, 0),
     "floats to 1": (lambda path: tifffile.imwrite(path, RGB / 255, photometric="rgb"), RGB, 0),
     "floats to 255": (lambda path: Image.fromarray(GREY.astype(np.float32)).save(path, "TIFF"), GREY, 0),
@@ -95,6 +107,7 @@ def test_transparency_is_laid_on_white():
         ([-1000, 0, 1550], [0, 100, 255]),
         ([-0.01, 0.2, 1.02], [0, 51, 255]),
         ([np.nan, 0.2, np.inf], [0, 51, 0]),
+        ([0, 1, 5.0], [0, 51, 255]),
         ([1e6, 2e6, 6e6], [0, 51, 255]),
         ([-5.0, -5.0, -5.0], [0, 0, 0]),
     ],
@@ -131,9 +144,16 @@ def test_an_unreadable_file_says_why(content, reason):
 
 
 def test_a_stack_is_not_taken_for_its_first_image(tmp_path):
-    tifffile.imwrite(tmp_path / "stack.tif", np.stack([GREY] * 5))
+    for planes in (np.stack([GREY] * 4), GREY):
+        tifffile.imwrite(tmp_path / "stack.tif", planes, append=True, photometric="minisblack")
     with pytest.raises(Unreadable, match="stack of 5"):
         read_photo(tmp_path / "stack.tif")
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_turned_as_pillow_turns_it(orientation):
+    (image := PHOTO.copy()).getexif()[0x0112] = orientation
+    assert as_photo(as_photo(image)).tobytes() == ImageOps.exif_transpose(image).tobytes()
 
 
 def test_a_sliver_is_cropped_before_it_is_enlarged():

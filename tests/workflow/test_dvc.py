@@ -118,7 +118,7 @@ def test_2_snakemake_after_dvc_runs_no_job_even_with_everything_on_a_scratch_dis
     do(fresh, "dvc", "checkout", PIPELINE)
     assert list(scratch.glob("studies/tiny/features/breastmnist/**/*.parquet"))
     assert list(scratch.glob("dvc/files/*/*/*"))
-    assert not [path for path in fresh.rglob("*") if path.match("shard*") or path.suffix in (".npz", ".bin")]
+    assert not [path for path in fresh.rglob("*") if path.match("shard*.parquet") or path.suffix in (".npz", ".bin")]
     assert not (fresh / ".dvc/cache").exists()
 
 

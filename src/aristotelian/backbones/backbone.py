@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 
 from aristotelian.backbones.catalog import HUB, BackboneSpec, OutsideSpec, Pooling, Precision, find_backbone
-from aristotelian.backbones.hardware import choose_device, choose_precision
+from aristotelian.backbones.hardware import choose_device, choose_precision, without_tf32
 from aristotelian.backbones.images import dihedral, square, square_batch
 from aristotelian.backbones.network import Network
 from aristotelian.backbones.quantized import Quantized
@@ -44,7 +44,10 @@ class Backbone:
         self._batch_size = _BATCH_SIZES[self.device.type]
         self._forward = Quantized(self._network) if self.precision == "int8" else self._network
         if self.precision != "int8":
-            self._network.tune(self.device, torch.bfloat16 if self.precision == "bf16" else torch.float32)
+            try:
+                self._network.tune(self.device, torch.bfloat16 if self.precision == "bf16" else torch.float32)
+            except torch.OutOfMemoryError as error:
+                raise _no_room(self) from error
 
     def __reduce__(self) -> tuple[type["Backbone"], tuple[object, ...]]:
         # Packed weights cannot be copied, so a copy loads its own.
@@ -112,16 +115,20 @@ def embed_pixels(
             pieces.append(_embed_batch(backbone, pixels[rows], columns, views[rows]))
         except torch.OutOfMemoryError as error:
             if count == 1:
-                raise AristotelianError(
-                    f"{backbone.device} has too little free memory for {backbone._spec.name}, even one image at a "
-                    "time. Stop what else runs there, or lower image_size."
-                ) from error
+                raise _no_room(backbone) from error
             backbone._batch_size = count // 2
             log.warning("Out of memory on %s: going on in batches of %d", backbone.device, count // 2)
         else:
             start += count
             tick(count)
     return joined(pieces)
+
+
+def _no_room(backbone: Backbone) -> AristotelianError:
+    return AristotelianError(
+        f"{backbone.device} has too little free memory for {backbone._spec.name}, even one image at a time. Stop what "
+        "else runs there, or use the CPU by setting CUDA_VISIBLE_DEVICES to nothing."
+    )
 
 
 def joined(pieces: Sequence[dict[Column, np.ndarray]]) -> dict[Column, np.ndarray]:
@@ -135,7 +142,7 @@ def _embed_batch(
     device, places = backbone.device, [(backbone.layers.index(layer), pooling) for layer, pooling in columns]
     squares = dihedral(square_batch(torch.from_numpy(pixels).to(device), backbone.image_size), views)
     # Autocast is for the modules that we have no kernels for.
-    with torch.autocast(device.type, torch.bfloat16, backbone.precision == "bf16"):
+    with torch.autocast(device.type, torch.bfloat16, backbone.precision == "bf16"), without_tf32():
         pooled = backbone._forward(squares, max(places)[0] + 1)
     wanted = [pooled[position][pooling] for position, pooling in places]
     # One copy to the host, because each makes the host wait for the GPU.

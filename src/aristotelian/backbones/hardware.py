@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import get_args
+from typing import Any, get_args
 
 import joblib
 import torch
@@ -76,6 +76,17 @@ def choose_precision(requested: str, device: torch.device) -> str:
     if requested == "auto":
         return "bf16" if has_native_bf16(device) else "fp32"
     return requested
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """Left to itself, cuDNN rounds a float32 convolution's inputs to ten bits."""
+    convolutions: Any = torch.backends.cudnn.conv
+    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        convolutions.fp32_precision = before
 
 
 def compiling_pays(device: torch.device, flops: float) -> bool:

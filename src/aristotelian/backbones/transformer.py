@@ -31,6 +31,7 @@ class TransformerNetwork(Network):
         return {"mean": activations[:, 1:].mean(dim=1), "cls": activations[:, 0].clone()}
 
     def compile_blocks(self) -> None:
+        torch._dynamo.config.suppress_errors = True  # A compiler that lacks Python's headers costs only the speed.
         for module in self.modules():
             if isinstance(module, _Block):
                 module.compile()

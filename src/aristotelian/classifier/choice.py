@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binomtest
+from sklearn.metrics.pairwise import cosine_distances
 
 from aristotelian.backbones.backbone import Column
 from aristotelian.classifier.methods import Features, Recipe, fit_method
@@ -15,6 +16,8 @@ from aristotelian.method.tensors import as_tensor
 FOLDS = 5
 # Standard errors by which a challenger must lead. It is the best of some forty, so two would happen by chance.
 _CLEAR = 2.5
+# Near-copies lie within this share of the usual distance between images of different classes.
+_COPY = 0.05
 
 
 class Trial(NamedTuple):
@@ -43,6 +46,14 @@ class Estimate(NamedTuple):
 def default_recipe(columns: Sequence[Column]) -> Recipe:
     """The last layer's CLS token, or its mean where there is none. With few photos, any further column only harms."""
     return Recipe("ridge", (columns[-1],))
+
+
+def originals(features: Features, labels: np.ndarray) -> np.ndarray:
+    """The rows that are no near-copy of an earlier one of their class. A copy in another fold would give it away."""
+    distances = cosine_distances(features[default_recipe(list(features)).columns[0]][:, 0])
+    alike = labels[:, None] == labels
+    copies = alike & (distances < _COPY * np.median(distances[~alike]))
+    return np.flatnonzero(~np.tril(copies, -1).any(1))
 
 
 def testable(labels: np.ndarray) -> np.ndarray:

@@ -87,8 +87,11 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self._model.save(Path(path))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, device: str = "auto") -> Self:
-        model = Model.load(Path(path), device)
+    def load(
+        cls, path: str | os.PathLike[str], *, device: str = "auto", weights: str | os.PathLike[str] | None = None
+    ) -> Self:
+        """`weights` is the new place of the folder of weights that it was fitted with, if that has moved."""
+        model = Model.load(Path(path), device, weights)
         eye = model.eye
         return cls(eye.name, image_size=eye.image_size, device=device, weights=eye.weights)._adopt(model)
 

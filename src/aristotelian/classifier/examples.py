@@ -19,6 +19,7 @@ THUMBNAIL = 96
 # The paper's vote needs several entries a class. So a set that is within both limits gets each image's other views.
 _FEW_IMAGES, _FEW_A_CLASS = 20, 4
 _VIEWS = 8
+_BATCH = 64
 
 
 class Picture(NamedTuple):
@@ -46,6 +47,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self.names)
 
+    def only(self, rows: np.ndarray) -> Self:
+        features = {column: array[rows] for column, array in self.features.items()}
+        return type(self)(self.names[rows], self.labels[rows], self.digests[rows], self.thumbnails[rows], features)
+
     @classmethod
     def embed(cls, backbone: Backbone, pictures: Iterable[Picture], known: Self | None = None) -> Self:
         """`known` and the `pictures` that are new to it. All faults are found before anything is embedded."""
@@ -56,22 +61,24 @@ class Examples:
             return known
         views = _VIEWS if len(labels) <= min(_FEW_IMAGES, _FEW_A_CLASS * len(set(labels))) else 1
         views = min(views, next(iter(known.features.values())).shape[1]) if known else views
-        pixels = np.stack([picture.pixels for picture in new.values()])
-        columns = list(product(backbone.layers, backbone._spec.poolings))
+        pixels, columns = (
+            [picture.pixels for picture in new.values()],
+            list(product(backbone.layers, backbone._spec.poolings)),
+        )
+        pieces = []
         with progress(None, "Embedding", total=views * len(new), unit=" images") as bar:
-            each = [
-                embed_pixels(backbone, pixels, columns, np.full(len(new), view), bar.update) for view in range(views)
-            ]
-        features = {column: np.stack([view[column] for view in each], 1) for column in columns}
+            for start in range(0, len(pixels), _BATCH):
+                batch = np.stack(pixels[start : start + _BATCH])
+                numbers = np.tile(np.arange(views), len(batch))
+                pieces.append(embed_pixels(backbone, batch.repeat(views, 0), columns, numbers, bar.update))
+        features = {column: array.reshape(len(new), views, -1) for column, array in joined(pieces).items()}
         names, digests = [picture.name for picture in new.values()], np.array(list(new), np.uint64)
         thumbnails = np.stack([square(Image.fromarray(each), THUMBNAIL) for each in pixels])
         if known:
             features = joined([{column: array[:, :views] for column, array in known.features.items()}, features])
             names, digests = [*known.names, *names], np.concatenate([known.digests, digests])
             thumbnails = np.concatenate([known.thumbnails, thumbnails])
-        order = digests.argsort()
-        features = {column: array[order] for column, array in features.items()}
-        return cls(np.array(names, object)[order], np.array(labels)[order], digests[order], thumbnails[order], features)
+        return cls(np.array(names, object), np.array(labels), digests, thumbnails, features).only(digests.argsort())
 
 
 def check_counts(images: int, labels: Sequence[Any]) -> None:
@@ -101,5 +108,7 @@ def _new(pictures: Iterable[Picture], known: Examples | None) -> dict[int, Pictu
         elif (first := seen[digest])[1] != picture.label:
             conflicts.append(f"{first[0]} ({first[1]!r}) and {picture.name} ({picture.label!r})")
     if conflicts:
-        raise AristotelianError(f"The same image has two labels: {some(conflicts)}. Keep one of each pair.")
+        raise AristotelianError(
+            f"The same image has two labels: {some(conflicts)}. Keep one of each pair; only its central square is seen."
+        )
     return new

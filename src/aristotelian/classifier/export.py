@@ -48,6 +48,10 @@ def export(model: Model, path: Path) -> None:
         raise AristotelianError(
             f"torch cannot export {model.eye.name} ({first_line(error)}). Fit with another backbone."
         ) from error
+    if sum(len(tensor.raw_data) for tensor in graph.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
+        raise AristotelianError(
+            f"One ONNX file holds 2 GB, and {model.eye.name} takes more. Fit with a smaller backbone."
+        )
     about = {"version": 1, "classes": model.classes.tolist(), "image_size": size, "method": str(model.judge.recipe)}
     onnx.helper.set_model_props(graph, {name: json.dumps(value) for name, value in about.items()})
     content = graph.SerializeToString()

@@ -36,12 +36,13 @@ class Judge:
     reach: float
 
     @classmethod
-    def fit(cls, choice: Choice, features: Features, labels: np.ndarray) -> Self:
+    def fit(cls, choice: Choice, features: Features, labels: np.ndarray, rows: np.ndarray) -> Self:
+        """The method is fitted on all the examples, and the rest on the `rows` that the choice was made on."""
         recipe = choice.recipe
-        directions = _example_directions(recipe, features).numpy()
-        nearest = 1 - (directions @ directions.T - 2 * np.eye(len(labels))).max(1)
+        directions = _example_directions(recipe, features).numpy()[rows]
+        nearest = 1 - (directions @ directions.T - 2 * np.eye(len(rows))).max(1)
         reach = _MARGIN * float(np.quantile(nearest, _WITHIN_REACH))
-        return cls(recipe, fit_method(recipe, features, labels), features, _sharpness(choice, labels), reach)
+        return cls(recipe, fit_method(recipe, features, labels), features, _sharpness(choice, labels[rows]), reach)
 
     def __call__(self, features: Mapping[Column, Tensor]) -> tuple[Tensor, Tensor]:
         """float64 (Q, Z) columns to (Q, classes) probabilities and (Q,) flags."""

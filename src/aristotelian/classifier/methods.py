@@ -3,6 +3,7 @@
 Features are `{column: (N, views, Z)}` when fitting and `{column: (Q, Z)}` after; classes are numbered from 0.
 """
 
+import warnings
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol, Self
 
@@ -38,7 +39,7 @@ class Recipe(NamedTuple):
     def __str__(self) -> str:
         layers, poolings = (list(dict.fromkeys(each)) for each in zip(*self.columns, strict=True))
         method = _TITLES.get(self.method, f"the paper's vote at Stage {self.stage} with the {self.metric} distance")
-        where = layers[0] if len(layers) == 1 else f"{layers[0]} to {layers[-1]}"
+        where = " to ".join(dict.fromkeys((layers[0], layers[-1]))).replace("norm", "the final norm")
         return f"{method} on the {' and '.join(_POOLINGS[name] for name in poolings)} of {where}"
 
 
@@ -107,7 +108,9 @@ class Dictionary:
         raw, labels = features[column].reshape(-1, width), labels.repeat(views)
         encoder = HierarchicalEncoder(recipe.stage or 1).fit(raw)
         neighbours = min(_MOST_NEIGHBOURS, np.bincount(labels).min())
-        voter = ConceptDictionary(neighbours, str(recipe.metric)).fit(encoder.transform(raw), labels)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")  # scikit-learn suspects a regression.
+            voter = ConceptDictionary(neighbours, str(recipe.metric)).fit(encoder.transform(raw), labels)
         arrays = {
             **{name: getattr(encoder, f"{name}_") for name in ("mean", "components", "centroids")},
             **{name: getattr(voter, f"{name}_") for name in ("centre", "axes")},

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from aristotelian.backbones.backbone import Backbone, Column, embed_pixels
 from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec, find_backbone
-from aristotelian.classifier.choice import Choice, Estimate, choose, estimate, predict_unseen
+from aristotelian.classifier.choice import Choice, Estimate, choose, estimate, originals, predict_unseen
 from aristotelian.classifier.examples import Examples, Picture
 from aristotelian.classifier.judge import Judge
 from aristotelian.classifier.methods import METHODS, Dictionary, Recipe
@@ -86,8 +86,9 @@ class Explanation(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """What teaching found out. `unseen` is each example's class as predicted without it."""
+    """What teaching found out, from `examples` without their near-copies. `unseen` are their held-out labels."""
 
+    examples: Examples
     choice: Choice
     unseen: np.ndarray
 
@@ -110,10 +111,16 @@ class Model:
 
     @classmethod
     def teach(cls, eye: Eye, backbone: Backbone, examples: Examples) -> tuple[Self, Lesson]:
-        features, labels = examples.features, np.unique(examples.labels, return_inverse=True)[1]
-        lesson = Lesson(choose(features, labels), predict_unseen(features, labels))
-        judge, pinned = Judge.fit(lesson.choice, features, labels), replace(eye, revision=backbone.revision)
-        model = cls(pinned, examples, judge, estimate(lesson.unseen, labels), str(backbone.device))
+        labels = np.unique(examples.labels, return_inverse=True)[1]
+        distinct = examples.only(rows := originals(examples.features, labels))
+        lesson = Lesson(
+            distinct, choose(distinct.features, labels[rows]), predict_unseen(distinct.features, labels[rows])
+        )
+        judge, pinned = (
+            Judge.fit(lesson.choice, examples.features, labels, rows),
+            replace(eye, revision=backbone.revision),
+        )
+        model = cls(pinned, examples, judge, estimate(lesson.unseen, labels[rows]), str(backbone.device))
         model.backbone = backbone
         return model, lesson
 
@@ -164,7 +171,8 @@ class Model:
         FORMAT.save_arrays(path, arrays, details)
 
     @classmethod
-    def load(cls, path: Path, device: str = "auto") -> Self:
+    def load(cls, path: Path, device: str = "auto", weights: str | os.PathLike[str] | None = None) -> Self:
+        """`weights` is where the folder of weights that it was fitted with now lies."""
         arrays, details = FORMAT.load_arrays(path, _CURE)
         with reading(path, _CURE):
             features = {
@@ -177,10 +185,8 @@ class Model:
             judge = Judge(
                 recipe, METHODS[recipe.method](recipe, fitted), features, details["sharpness"], details["reach"]
             )
-            return cls(
-                Eye(**details["backbone"]),
-                examples,
-                judge,
-                details["estimate"] and Estimate(**details["estimate"]),
-                device,
-            )
+            eye, expected = Eye(**details["backbone"]), details["estimate"] and Estimate(**details["estimate"])
+        if weights and eye.weights in (HUB, RANDOM):
+            raise AristotelianError(f"{path} was not fitted with a folder of weights, and takes none.")
+        eye = replace(eye, weights=str(Path(weights).expanduser().absolute())) if weights else eye
+        return cls(eye, examples, judge, expected, device)

@@ -10,8 +10,8 @@ from aristotelian.datasets.folders import Labelled, photos_at
 from aristotelian.errors import AristotelianError, some
 
 
-def main(model: Path, images: Path, label: str | None, skip_unreadable: bool) -> None:
-    old = Model.load(model)
+def main(model: Path, weights: str | None, images: Path, label: str | None, skip_unreadable: bool) -> None:
+    old = Model.load(model, weights=weights)
     if label is None and not any(path.is_dir() for path in images.glob("[!.]*")) and images.is_dir():
         raise AristotelianError(
             f"{images} has no class folders. If its images are all of one class, name it with --label."

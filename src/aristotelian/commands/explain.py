@@ -10,10 +10,10 @@ from aristotelian.report.explanation import draw
 from aristotelian.storage import atomic
 
 
-def main(model: Path, image: Path, output: Path) -> None:
+def main(model: Path, weights: str | None, image: Path, output: Path) -> None:
     if (suffix := output.suffix[1:].lower()) not in ("png", "jpg", "jpeg", "pdf", "svg"):
         raise AristotelianError(f"{output} should end in .png, .jpg, .pdf or .svg.")
-    output, taught = writable(output, [model, image]), Model.load(model)
+    output, taught = writable(output, [model, image]), Model.load(model, weights=weights)
     (picture,) = read_pictures([(image, None)], taught.eye.image_size)
     why = taught.explain(picture)
     with atomic(output) as scratch:

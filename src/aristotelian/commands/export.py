@@ -7,8 +7,8 @@ from aristotelian.classifier.model import Model
 from aristotelian.commands.files import writable
 
 
-def main(model: Path, output: Path) -> None:
-    output, taught = writable(output, [model]), Model.load(model)
+def main(model: Path, weights: str | None, output: Path) -> None:
+    output, taught = writable(output, [model]), Model.load(model, "cpu", weights)
     export(taught, output)
     size, deepest = taught.eye.image_size, taught.judge.recipe.columns[-1][0]
     print(

@@ -16,8 +16,8 @@ _FORMULA = re.compile(r"\s*(=|[-+@].)", re.DOTALL)
 _NUMBER = re.compile(r"\s*[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
-def main(model: Path, images: Sequence[Path], output: Path, skip_unreadable: bool) -> None:
-    output, taught = writable(output, [model, *images]), Model.load(model)
+def main(model: Path, weights: str | None, images: Sequence[Path], output: Path, skip_unreadable: bool) -> None:
+    output, taught = writable(output, [model, *images]), Model.load(model, weights=weights)
     total = sum(1 for _ in photos_at(images))
     paths = progress(((path, None) for path in photos_at(images)), "Predicting", total=total, unit=" images")
     count = strange = 0

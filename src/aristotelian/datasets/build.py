@@ -1,5 +1,6 @@
 """Turn a dataset's raw files into its image store."""
 
+import hashlib
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,8 +10,8 @@ from zipfile import BadZipFile
 
 from aristotelian.datasets.catalog import read_class_splits
 from aristotelian.datasets.download import verified_checksum
-from aristotelian.datasets.imagenet_folders import keep_listed, list_images
-from aristotelian.datasets.own import list_own
+from aristotelian.datasets.imagenet_folders import ImageFile, keep_listed, list_images
+from aristotelian.datasets.own import list_own, without_repeats
 from aristotelian.datasets.photos import Unreadable, read_photo
 from aristotelian.datasets.store import Sample, write_linked_store, write_store
 from aristotelian.digests import remembered_digests
@@ -68,10 +69,10 @@ def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
     images = list_own(**own["listing"])
     if images.content != own["content"]:
         raise AristotelianError(f"The images in {images.folder} changed after this run began. Run again.")
-    readable, faults = [], []
+    readable, faults, pictures = [], [], {}
     for file in progress(images.files, f"Checking {dataset}", unit=" images"):
         try:
-            read_photo(images.folder / file.name)
+            pictures[file.name] = hashlib.sha256(read_photo(images.folder / file.name).tobytes()).hexdigest()
             readable.append(file)
         except Unreadable as reason:
             faults.append(f"{images.folder / file.name}: {reason}")
@@ -80,4 +81,11 @@ def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
         raise AristotelianError("\n  ".join([f"These images cannot be read. {cure}", *faults]))
     for fault in faults:
         log.warning("Skipped %s", fault)
+    readable, firsts = without_repeats(readable, pictures), dict[str, ImageFile]()
+    for file in sorted(readable, key=lambda file: file.name):
+        if (first := firsts.setdefault(pictures[file.name], file)) != file:
+            raise AristotelianError(
+                f"The same image has two labels in {dataset}: {first.name} ({first.label!r}) and {file.name} "
+                f"({file.label!r}). Keep one."
+            )
     write_linked_store(output, readable, images.digests, {f"{dataset} (own)": own["content"]}, photos=True)

@@ -50,7 +50,13 @@ def class_folders(folder: Path) -> list[Labelled]:
     """`<class>/<image>`, or `<split>/<class>/<image>`. A class's folder may have folders of its own."""
     children = _children(folder)
     classes = [path for path in children if path.is_dir()]
-    if classes and all(path.name.lower() in SPLIT_NAMES and any(map(Path.is_dir, _children(path))) for path in classes):
+    splits = [path for path in classes if path.name.lower() in SPLIT_NAMES and any(map(Path.is_dir, _children(path)))]
+    if splits and (odd := [path.name for path in classes if path not in splits]):
+        raise AristotelianError(
+            f"{splits[0]} looks like a split with class folders, but beside it lies {some(odd)}. Name {splits[0]} "
+            "itself, or move the rest away. If it is a class, keep its images directly inside it."
+        )
+    if splits:
         return [item._replace(split=SPLIT_NAMES[path.name.lower()]) for path in classes for item in class_folders(path)]
     if loose := [path.name for path in children if _is_photo(path)]:
         raise AristotelianError(

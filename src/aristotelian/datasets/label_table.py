@@ -5,6 +5,7 @@ import io
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 import webencodings
@@ -52,6 +53,8 @@ def read_table(table: Path) -> list[Labelled]:
         row = {name: cells[position] if position < len(cells) else "" for name, position in columns.items()}
         if missing := [name for name, value in row.items() if not value]:
             raise AristotelianError(f"{place} has no {missing[0]}. Fill it in, or remove the line.")
+        if any("\n" in value for value in row.values()):
+            raise AristotelianError(f"{place} has a line break in its path or label. Check its quotation marks.")
         if (split := row.get("split")) and split.lower() not in SPLIT_NAMES:
             raise AristotelianError(f"{place}: {unknown('split', split, dict.fromkeys(SPLIT_NAMES.values()))}")
         found.append(Labelled(_locate(table.parent, row["path"]), row["label"], split and SPLIT_NAMES[split.lower()]))
@@ -63,8 +66,7 @@ def read_table(table: Path) -> list[Labelled]:
 def _parse(table: Path, text: str) -> tuple[dict[str, int], int, list[Row]]:
     """The columns' positions, the header's width, and the rows below it, under the delimiter that gives a header."""
     for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip())
+        rows = _rows(text, delimiter, strict=False)
         for (line, cells), number in zip(rows, range(_MOST_TITLE_ROWS), strict=False):
             words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
             columns = {}
@@ -75,19 +77,23 @@ def _parse(table: Path, text: str) -> tuple[dict[str, int], int, list[Row]]:
                     columns[column] = words.index(heading)
             if {"path", "label"} <= set(columns):
                 # A table that was pasted together repeats its header.
-                return columns, len(cells), _whole(table, [row for row in rows if row[1] != cells])
+                return columns, len(cells), [row for row in _rows(text, delimiter) if row[0] > line and row[1] != cells]
             if number == 0 and len(cells) == 2 and os.path.isfile(_locate(table.parent, cells[0])):  # noqa: PTH113
-                return {"path": 0, "label": 1}, 2, _whole(table, [(line, cells), *rows])
+                return {"path": 0, "label": 1}, 2, list(_rows(text, delimiter))
     raise AristotelianError(f"{table} has no header with the columns `path` and `label`. Add one as its first line.")
 
 
-def _whole(table: Path, rows: list[Row]) -> list[Row]:
-    """A quotation mark that is never closed swallows the lines after it."""
-    for line, cells in rows:
-        if swollen := [cell for cell in cells if re.search(r"\n.*\.\w{3,4}[,;\t|]", cell)]:
-            first = line - swollen[0].count("\n")
-            raise AristotelianError(f"A quotation mark near line {first} of {table} is never closed. Remove it.")
-    return rows
+def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
+    """Each with the line that it starts on."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                yield line, [cell.strip() for cell in row]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(f"{error}, in line {line}") from error
 
 
 def _locate(folder: Path, typed: str) -> Path:

@@ -1,6 +1,7 @@
 """A user's class folders or label table as a study's dataset, with its own splits or seeded ones."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,16 +45,10 @@ def list_own(source: str, seed: int, ways: int | None) -> OwnImages:
         raise AristotelianError(f"{source} names images that are not there: {some(absent)}. Correct or remove them.")
     names = [(path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix() for path, _, _ in photos]
     digests = remembered_digests(folder, names)
-    distinct: dict[str, ImageFile] = {}
-    # A copy is kept in the last split that has it, so that nothing is fitted on an image that is scored.
+    if odd := [ascii(name) for name in names if re.search("[\ud800-\udfff]", name)]:
+        raise AristotelianError(f"In {source}, the name {some(odd)} is not UTF-8. Rename it.")
     listed = [ImageFile(photo.split or "train", photo.label, name) for photo, name in zip(photos, names, strict=True)]
-    for file in sorted(listed, key=lambda file: (-Splits._fields.index(file.split), file)):
-        if (first := distinct.setdefault(digests[file.name], file)).label != file.label:
-            raise AristotelianError(
-                f"The same image has two labels in {source}: {first.name} ({first.label!r}) and {file.name} "
-                f"({file.label!r}). Keep one."
-            )
-    files = list(distinct.values())
+    files = without_repeats(listed, digests)
     if len(labels := {file.label for file in files}) < 2:
         raise AristotelianError(f"The only class in {source} is {labels.pop()!r}. Add images of another.")
     wanted = [split for split in ("test", "validation") if all(file.split != split for file in files)]
@@ -63,6 +58,14 @@ def list_own(source: str, seed: int, ways: int | None) -> OwnImages:
         else _hold_out_images(source, files, digests, wanted, seed)
     )
     return OwnImages(folder, sorted(file._replace(split=moved.get(file.name, file.split)) for file in files), digests)
+
+
+def without_repeats(files: list[ImageFile], digests: dict[str, str]) -> list[ImageFile]:
+    """A copy within a class is kept in the last split that has it, so that no scored image is also fitted."""
+    distinct: dict[tuple[str, str], ImageFile] = {}
+    for file in sorted(files, key=lambda file: (-Splits._fields.index(file.split), file)):
+        distinct.setdefault((digests[file.name], file.label), file)
+    return list(distinct.values())
 
 
 def _hold_out_images(

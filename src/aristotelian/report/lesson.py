@@ -63,6 +63,8 @@ def summary(model: Model, lesson: Lesson) -> list[str]:
     eye, estimate, count = model.eye, model.estimate, len(model.examples)
     lines = [f"{count:,} images in {len(model.classes)} classes, seen by {eye.name} at {eye.image_size} px."]
     lines += ["Its weights are RANDOM, so the labels mean nothing."] * (eye.weights == RANDOM)
+    if copies := count - len(lesson.examples):
+        lines.append(f"Near-copies of others are taught, but left out of all scoring: {copies:,}.")
     if not estimate:
         return [
             *lines,
@@ -80,7 +82,7 @@ def summary(model: Model, lesson: Lesson) -> list[str]:
         f"Expected accuracy: {estimate.accuracy:.0f}% (95% interval {estimate.low:.0f} to {estimate.high:.0f}), "
         "by nested cross-validation."
     )
-    if lone := count - estimate.images:
+    if lone := len(lesson.examples) - estimate.images:
         lines.append(f"That leaves out the classes with only one image: {lone} of {len(model.classes)}.")
     return lines
 
@@ -88,7 +90,7 @@ def summary(model: Model, lesson: Lesson) -> list[str]:
 def page(model: Model, lesson: Lesson, title: str) -> bytes:
     content: dict[str, object] = {"profile": None}
     if model.estimate:
-        labels = np.searchsorted(model.classes, model.examples.labels)
+        labels = np.searchsorted(model.classes, lesson.examples.labels)
         rows = []
         for number, label in enumerate(model.classes):
             guesses = lesson.unseen[labels == number]
@@ -121,7 +123,7 @@ def _profile(model: Model, lesson: Lesson) -> str:
 
 
 def _suspects(model: Model, lesson: Lesson, labels: np.ndarray) -> list[dict[str, object]]:
-    scores, examples = lesson.choice.trials[lesson.choice.recipe].scores, model.examples
+    scores, examples = lesson.choice.trials[lesson.choice.recipe].scores, lesson.examples
     doubt = (scores.max(1) - scores[np.arange(len(labels)), labels]) * testable(labels)
     suspects = []
     for row in np.argsort(-doubt, kind="stable")[: min(_SUSPECTS, np.count_nonzero(doubt))]:
