@@ -53,7 +53,7 @@ def library(name: str, device: str = "cpu") -> tuple[Callable, Callable]:
     if spec.from_timm:
         import timm
 
-        model, maps = timm.create_model(spec.checkpoint, pretrained=True).eval().to(device), []
+        model, maps = timm.create_model(f"hf-hub:{spec.checkpoint}", pretrained=True).eval().to(device), []
         for module in (model.maxpool, *model.layer1, *model.layer2, *model.layer3, *model.layer4):
             module.register_forward_hook(lambda _, __, output: maps.append(output.mean((2, 3))))
         transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model) | {"crop_pct": 1})

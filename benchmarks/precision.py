@@ -16,10 +16,11 @@ PER_CLASS, EPISODES, WAYS, QUERIES = 20, 600, 5, 15
 BREAST_PER_CLASS = 128
 
 
-def worst_cosine(pool: Pool, exact: Pool) -> float:
-    """Of all layers and poolings, the least mean cosine between an image's two features, about fp32's mean."""
+def worst_cosine(pool: Pool, exact: Pool, pooling: str) -> float:
+    """Of all layers, the least mean cosine between an image's two features, about fp32's mean."""
     cosines = []
-    for column, theirs in exact.features.items():
+    for column in (column for column in exact.features if column[1] == pooling):
+        theirs = exact.features[column]
         ours, theirs = pool.features[column] - theirs.mean(0), theirs - theirs.mean(0)
         cosines.append(np.mean((ours * theirs).sum(1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)))
     return float(min(cosines))
@@ -62,9 +63,10 @@ def main() -> None:
         exact, reference = dataset("fp32")
         for precision in ("bf16", "int8"):
             pool, accuracy = dataset(precision)
-            about = {"dataset": dataset.__name__, "precision": precision, "worst_cosine": worst_cosine(pool, exact)}
+            about = {"dataset": dataset.__name__, "precision": precision}
+            about |= {f"worst_cosine_{name}": round(worst_cosine(pool, exact, name), 4) for name in ("mean", "cls")}
             rows.append(about | {"fp32_accuracy": reference, "accuracy": accuracy, "change": accuracy - reference})
-    publish("precision", pd.DataFrame(rows).round({"worst_cosine": 4, "fp32_accuracy": 2, "accuracy": 2, "change": 2}))
+    publish("precision", pd.DataFrame(rows).round({"fp32_accuracy": 2, "accuracy": 2, "change": 2}))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from transformers import Dinov2WithRegistersConfig, Dinov2WithRegistersModel
 
 from aristotelian import AristotelianError, load_backbone
 from aristotelian.backbones.catalog import BACKBONES
-from aristotelian.backbones.hardware import choose_device, choose_precision, compiling_pays
+from aristotelian.backbones.hardware import choose_device, choose_precision, compiling_pays, computing_in
 from aristotelian.backbones.images import dihedral, square, square_batch
 from aristotelian.backbones.weights import locate
 
@@ -210,3 +210,10 @@ def test_only_a_long_run_on_a_gpu_is_compiled_and_only_with_a_compiler(monkeypat
     monkeypatch.setattr(shutil, "which", lambda name: name if compiler else None)
     monkeypatch.setattr("aristotelian.backbones.hardware.find_spec", str)
     assert compiling_pays(torch.device(device), flops) == pays
+
+
+@pytest.mark.filterwarnings("ignore:.*CUDA is not available")
+def test_fp32_on_a_gpu_is_not_tf32():
+    with computing_in("fp32", torch.device("cuda")):
+        assert not torch.backends.cudnn.allow_tf32
+    assert torch.backends.cudnn.allow_tf32

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aristotelian import HierarchicalEncoder
-from aristotelian.method.unsupervised import vocabulary
+from aristotelian.method.unsupervised import _seeds, vocabulary
 
 
 def features(count, width):
@@ -70,3 +70,11 @@ def test_the_vocabulary_is_scikit_learns_with_a_table_of_distances_or_without(po
     alphabet = features(points, 12).astype(float)
     expected = KMeans(words, n_init=1, random_state=1).fit(alphabet).cluster_centers_
     assert vocabulary(alphabet, np.arange(points), words, 1) == pytest.approx(expected)
+
+
+def test_rounding_does_not_choose_between_equally_good_seeds():
+    random = np.random.default_rng(0)
+    twins = random.normal(size=(12, 40)).repeat(2, 0) + 0.5 * random.normal(size=(24, 40))
+    for seed in range(10):
+        first, *others = (_seeds(twins + shift, 20, np.random.RandomState(seed)) - shift for shift in (0, 0.1, 0.7))
+        assert all(other == pytest.approx(first) for other in others)

@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 
 from aristotelian.backbones.catalog import HUB, BackboneSpec, OutsideSpec, Pooling, Precision, find_backbone
-from aristotelian.backbones.hardware import choose_device, choose_precision, without_tf32
+from aristotelian.backbones.hardware import choose_device, choose_precision, computing_in
 from aristotelian.backbones.images import dihedral, square, square_batch
 from aristotelian.backbones.network import Network
 from aristotelian.backbones.quantized import Quantized
@@ -141,8 +141,7 @@ def _embed_batch(
 ) -> dict[Column, np.ndarray]:
     device, places = backbone.device, [(backbone.layers.index(layer), pooling) for layer, pooling in columns]
     squares = dihedral(square_batch(torch.from_numpy(pixels).to(device), backbone.image_size), views)
-    # Autocast is for the modules that we have no kernels for.
-    with torch.autocast(device.type, torch.bfloat16, backbone.precision == "bf16"), without_tf32():
+    with computing_in(backbone.precision, device):
         pooled = backbone._forward(squares, max(places)[0] + 1)
     wanted = [pooled[position][pooling] for position, pooling in places]
     # One copy to the host, because each makes the host wait for the GPU.

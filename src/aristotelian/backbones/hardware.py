@@ -4,10 +4,10 @@ import os
 import shutil
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import Any, get_args
+from typing import get_args
 
 import joblib
 import torch
@@ -79,14 +79,14 @@ def choose_precision(requested: str, device: torch.device) -> str:
 
 
 @contextmanager
-def without_tf32() -> Iterator[None]:
-    """Left to itself, cuDNN rounds a float32 convolution's inputs to ten bits."""
-    convolutions: Any = torch.backends.cudnn.conv
-    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
-    try:
+def computing_in(precision: str, device: torch.device) -> Iterator[None]:
+    """Autocast serves the modules that we have no kernels for. Left to itself, cuDNN would round fp32 to ten bits."""
+    exact = device.type == "cuda" and precision == "fp32"
+    with (
+        torch.autocast(device.type, torch.bfloat16, precision == "bf16"),
+        torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if exact else nullcontext(),
+    ):
         yield
-    finally:
-        convolutions.fp32_precision = before
 
 
 def compiling_pays(device: torch.device, flops: float) -> bool:

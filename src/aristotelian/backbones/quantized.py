@@ -50,6 +50,8 @@ def _session(module: _Trimmed, image: Tensor) -> Any:
     with tempfile.TemporaryDirectory() as folder, quiet(), torch.inference_mode(False):
         image, path = image.clone(), Path(folder, "int8.onnx")
         graph = as_graph(module, image, list(module(image)))
+        # The patches' projection is cheap, and its rounding would spoil every early layer.
+        first = next(node.name for node in graph.graph.node if node.op_type in ("Conv", "MatMul"))
         # Weights keep to seven bits, because AVX2 saturates on eight and would disagree with other processors.
-        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True)
+        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_exclude=[first])
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

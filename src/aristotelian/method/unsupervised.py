@@ -64,7 +64,9 @@ def _seeds(points: np.ndarray, count: int, random: np.random.RandomState) -> np.
         running = gaps.cumsum()
         candidates = running.searchsorted(running[-1] * random.uniform(size=2 + int(np.log(count))))
         outcomes = np.minimum(gaps, table[candidates])
-        best = outcomes.sum(axis=1).argmin()
+        totals = outcomes.sum(axis=1)
+        # Two points that are near only each other are equally good, and rounding must not choose between them.
+        best = np.argmax(totals <= totals.min() * (1 + 1e-9))
         chosen.append(candidates[best])
         gaps = outcomes[best]
     return points[chosen]
