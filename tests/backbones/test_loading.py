@@ -73,12 +73,12 @@ def test_pickled_weights_cannot_run_code(copied, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_nan_features_are_refused(copied):
+def test_nan_weights_are_refused(copied):
     name, tensors = copied
     state = {key: value.clone() for key, value in load_file(tensors).items()}
     next(value for value in state.values() if value.ndim == 4).fill_(np.nan)
     save_file(state, tensors)
-    with pytest.raises(AristotelianError, match=f"{name} gave NaN .* Replace its weights"):
+    with pytest.raises(AristotelianError, match=f"{name} .*some are NaN.* Replace them"):
         embed(name, tensors)
 
 

@@ -14,6 +14,7 @@ from PIL import Image
 from aristotelian.backbones.catalog import HUB, BackboneSpec, OutsideSpec, Pooling, Precision, find_backbone
 from aristotelian.backbones.hardware import choose_device, choose_precision, computing_in
 from aristotelian.backbones.images import dihedral, square, square_batch
+from aristotelian.backbones.kernels import Kernel
 from aristotelian.backbones.network import Network
 from aristotelian.backbones.quantized import Quantized
 from aristotelian.backbones.weights import Checkpoint, locate
@@ -171,6 +172,10 @@ def build_network(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -
             network = family.build(spec, checkpoint.tensors, image_size)
         if not outside and len(network.steps) != len(spec.layers):
             raise ValueError(f"they have {len(network.steps)} layers, not {len(spec.layers)}")
+        kernels = [module for module in network.modules() if isinstance(module, Kernel)]
+        # A fused ReLU turns NaN into zero, so the features would not show it.
+        if not all((each.weight.sum() + each.bias.sum()).isfinite() for each in kernels):
+            raise ValueError("some are NaN or infinite")
     except AristotelianError:
         raise
     except Exception as error:  # Each library and file format has errors of its own.
