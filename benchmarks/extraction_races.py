@@ -37,7 +37,7 @@ def to_parquet(backbone: Backbone, images: ImageStore, helpers: int = 0) -> Call
     """Its result reads the first shard back, which is not timed."""
     rows = np.arange(len(images.labels))
     paths = {Path(f"{backbone.precision}-{name}"): each for name, each in shards_of(len(rows), 1, 1).items()}
-    write_shards(paths, backbone, images, Plan(rows, 0 * rows, *[rows] * 5), {}, "", helpers)
+    write_shards(paths, backbone, images, Plan(rows, 0 * rows, *[rows] * 5), {}, {}, "", helpers)
     return lambda: read_shard(next(iter(paths)), 0, [f"{layer}.mean" for layer in backbone.layers])[0]
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -148,3 +149,37 @@ def test_overlapped_work_keeps_its_order_stays_near_and_passes_on_a_failure():
     assert [next(results) for _ in range(3)] == [4, 6, 12]
     with pytest.raises(ZeroDivisionError):
         next(results)
+
+
+def embedding(monkeypatch, dataset="breastmnist", role="sweep"):
+    """Extract a set again, beside the pair's others. It gives the number of forward passes, and the shards' bytes."""
+    graph, passes, embed = studies.graph_of(), [], extract.embed_pixels
+    graph.all_scores()
+    (node,) = graph.features(dataset, "toy-vit", role)
+    shutil.rmtree(Path(node.path).parent, ignore_errors=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(extract, "embed_pixels", lambda *given: passes.append(len(given[1])) or embed(*given))
+        folder = studies.make(graph, node).parent
+    return sum(passes), {path.name: path.read_bytes() for path in folder.glob("*.parquet")}
+
+
+@pytest.mark.parametrize(("dataset", "lender"), [("breastmnist", "all_way"), ("mini_imagenet", "episodic")])
+def test_an_image_that_another_set_has_is_not_embedded_again(monkeypatch, dataset, lender):
+    passes, alone = embedding(monkeypatch, dataset)
+    embedding(monkeypatch, dataset, lender)
+    graph = studies.graph_of()
+    own, other = (Plan.load(graph.plan(dataset, role).path) for role in ("sweep", lender))
+    shared = np.isin(own.images, other.images[other.views == 0]).sum()
+    assert shared
+    assert embedding(monkeypatch, dataset) == (passes - shared, alone)
+
+
+@pytest.mark.parametrize("spoil", ["damaged", "another precision"])
+def test_nothing_is_borrowed_from_a_doubtful_shard(monkeypatch, spoil):
+    alone = embedding(monkeypatch)
+    embedding(monkeypatch, role="all_way")
+    for path in Path().glob("data/studies/tiny/features/*/*/all_way-test/*/*.parquet"):
+        start = 64 * int(path.stem[5:])
+        columns, origin = shards.read_shard(path, start, pq.read_schema(path).names)
+        flip(path) if spoil == "damaged" else shards.write_shard(path, start, columns, origin | {"precision": "bf16"})
+    assert embedding(monkeypatch) == alone

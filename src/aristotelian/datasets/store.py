@@ -75,7 +75,7 @@ class ImageStore:
 
     def read(self, rows: Iterable[int]) -> Iterator[np.ndarray]:
         """Each row's image as uint8 (H, W, 3), checked against its digest."""
-        records = self._table.take(list(rows)).to_pylist()
+        records = self._table.take(np.fromiter(rows, np.int64)).to_pylist()
         if self._folder is None:
             return self._unpack(records)
         return (_decode(Path(self._folder, record["name"]), record["digest"], self._photos) for record in records)

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from aristotelian.backbones.backbone import Backbone, Column, embed_pixels
+from aristotelian.backbones.backbone import Backbone, embed_pixels
 from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.cost import cost_of
 from aristotelian.backbones.hardware import (
@@ -25,6 +25,7 @@ from aristotelian.backbones.images import square
 from aristotelian.backbones.weights import as_received, locate
 from aristotelian.datasets.store import ImageStore
 from aristotelian.errors import AristotelianError
+from aristotelian.features.lenders import Loan, loans
 from aristotelian.features.origin import check_same, settle
 from aristotelian.features.overlap import overlapped
 from aristotelian.features.shards import MANIFEST, column_name, read_shard, shards_of, write_shard
@@ -47,6 +48,7 @@ def extract(
     precision: str,
     device: str,
     folder: str | None,
+    lenders: Mapping[str, str],
     part: int,
     parts: int,
     title: str,
@@ -72,7 +74,9 @@ def extract(
             paths = {output.parent / name: rows for name, rows in todo.items()}
             # A CPU has no core to spare for reading and writing, which there take a few percent of the time.
             helpers = 0 if claimed.type == "cpu" else min(threads, _MOST_HELPERS)
-            write_shards(paths, network, images, wanted, origin, title, helpers)
+            # A GPU embeds an image sooner than its row is found, and its last bits depend on the batch.
+            others = {at: plan for at, plan in lenders.items() if claimed.type == "cpu" and Path(at) != output.parent}
+            write_shards(paths, network, images, wanted, origin, others, title, helpers)
     starts = {name: rows.start for name, rows in shards.items()}
     machine = describe_machine(hardware)
     held = {"layers": spec.layers, "poolings": spec.poolings}
@@ -85,30 +89,41 @@ def write_shards(
     images: ImageStore,
     plan: Plan,
     origin: Mapping[str, Any],
+    lenders: Mapping[str, str],
     title: str,
     helpers: int,
 ) -> None:
-    """Embed each path's rows of the plan. With `helpers`, that many threads read ahead, and as many write behind."""
-    columns = list(product(backbone.layers, backbone._spec.poolings))
+    """Embed each path's rows of the plan, less those that `lenders` have.
 
-    def read(path: Path) -> tuple[Path, np.ndarray]:
-        pictures: Iterable[np.ndarray] = images.read(plan.images[paths[path]])
+    With `helpers`, that many threads read ahead, and as many write behind.
+    """
+    names = {column: column_name(*column) for column in product(backbone.layers, backbone._spec.poolings)}
+
+    def read(path: Path) -> tuple[Path, list[Loan], np.ndarray, np.ndarray]:
+        lent = list(loans(lenders, plan, paths[path], list(names.values()), origin))
+        own = np.delete(np.arange(len(paths[path])), [place for places, _ in lent for place in places])
+        pictures: Iterable[np.ndarray] = images.read(plan.images[paths[path]][own])
         # Pictures of one size go to a GPU as they are, which is less to copy, and are resized there.
         if not (helpers and images.uniform):
             pictures = (square(picture, backbone.image_size) for picture in pictures)
-        return path, np.stack(list(pictures))
+        return path, lent, own, np.array(list(pictures))
 
-    def write(shard: tuple[Path, dict[Column, np.ndarray]]) -> str:
-        path, features = shard
-        write_shard(path, paths[path].start, {column_name(*column): features[column] for column in columns}, origin)
+    def embed(path: Path, lent: list[Loan], own: np.ndarray, pixels: np.ndarray) -> tuple[Path, list[Loan]]:
+        bar.update(len(paths[path]) - len(own))
+        if not len(own):
+            return path, lent
+        features = embed_pixels(backbone, pixels, list(names), plan.views[paths[path]][own], bar.update)
+        return path, [*lent, (own, {names[column]: array for column, array in features.items()})]
+
+    def write(shard: tuple[Path, list[Loan]]) -> str:
+        path, pieces = shard
+        order = np.argsort(np.concatenate([places for places, _ in pieces]))
+        columns = {name: np.concatenate([piece[name] for _, piece in pieces])[order] for name in names.values()}
+        write_shard(path, paths[path].start, columns, origin)
         return path.name
 
     with progress(None, title, total=sum(map(len, paths.values())), unit=" images") as bar:
-        embedded = (
-            (path, embed_pixels(backbone, pixels, columns, plan.views[paths[path]], bar.update))
-            for path, pixels in overlapped(read, paths, helpers)
-        )
-        for name in overlapped(write, embedded, helpers):
+        for name in overlapped(write, starmap(embed, overlapped(read, paths, helpers)), helpers):
             log.info("Wrote %s", name)
 
 

@@ -1,4 +1,4 @@
-"""Read one layer of a feature set."""
+"""Read some layers and rows of a feature set."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,29 +19,38 @@ class FeatureSet:
     def __init__(self, manifests: Sequence[Path], plan: Plan) -> None:
         contents = {path: MANIFEST.load_json(path) for path in manifests}
         self.layers: list[str] = contents[manifests[0]]["layers"]
-        self._poolings = contents[manifests[0]].get("poolings", get_args(Pooling))
+        self.poolings: list[str] = contents[manifests[0]].get("poolings", list(get_args(Pooling)))
         self.origin = contents[manifests[0]]["origin"] | {"plan": plan.checksum}
         self.machines = [manifest["machine"] for manifest in contents.values()]
         self._length = len(plan)
         self._shards = []
         for path, manifest in contents.items():
             check_same(path, manifest["origin"], self.origin)
-            self._shards += [(path.with_name(name), start, path) for name, start in manifest["shards"].items()]
+            self._shards += [(start, path.with_name(name), path) for name, start in manifest["shards"].items()]
+        self._shards.sort()
 
     def read(self, layer: str, pooling: str) -> np.ndarray:
         """float32 (M, Z): a row for each row of the plan."""
+        return self.gather([(layer, pooling)], np.arange(self._length))
+
+    def gather(self, columns: Sequence[tuple[str, str]], rows: np.ndarray) -> np.ndarray:
+        """float32 (N, Z1 + Z2 + ...): the columns side by side. It opens only the shards that hold `rows`."""
         # The config cannot check these for a backbone that is known only once it has run.
-        if layer not in self.layers:
-            raise unknown("layer", layer, self.layers)
-        if pooling not in self._poolings:
-            raise unknown("pooling for this backbone,", pooling, self._poolings)
-        name = column_name(layer, pooling)
+        for layer, pooling in columns:
+            if layer not in self.layers:
+                raise unknown("layer", layer, self.layers)
+            if pooling not in self.poolings:
+                raise unknown("pooling for this backbone,", pooling, self.poolings)
+        names = [column_name(*column) for column in columns]
+        homes = np.searchsorted([start for start, _, _ in self._shards], rows, "right") - 1
         features = np.empty((0, 0), np.float32)
-        for path, start, manifest in self._shards:
+        for home in np.unique(homes):
+            start, path, manifest = self._shards[home]
             cure = f"Delete {manifest} and run again: only the bad shards are extracted anew."
-            columns, origin = read_shard(path, start, [name], cure)
+            arrays, origin = read_shard(path, start, names, cure)
             check_same(path, origin, self.origin)
+            found = np.concatenate([arrays[name][rows[homes == home] - start] for name in names], axis=1)
             if not features.size:
-                features = np.full((self._length, columns[name].shape[1]), np.nan, np.float32)
-            features[start : start + len(columns[name])] = columns[name]
+                features = np.empty((len(rows), found.shape[1]), np.float32)
+            features[homes == home] = found
         return features

@@ -4,6 +4,8 @@ Each file's path holds a key: a hash of its upstream keys, its settings and its 
 right, whatever its modification time, and a change of settings or code leads to new paths.
 """
 
+import copy
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -62,6 +64,8 @@ class Graph:
         self.source_digest, self.weights, self.store = cache(source_digest), cache(self._weights), cache(self._store)
         self.datasets = dict(DATASETS)  # The user's own join them as their stores are added.
         self.scores = cache(self._scores)  # A dozen results read each.
+        # For each dataset and backbone, its feature sets' folders and their plans. It fills as they are added.
+        self.lenders: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         pair = "{dataset}/{backbone}"
         self.patterns = {
             "download": "data/raw/{source}/{file}",
@@ -75,6 +79,12 @@ class Graph:
             "all_way": f"{work}/all_way/{pair}/{{key}}.parquet",
             "episodic": f"{work}/episodic/{pair}/{{key}}.parquet",
         }
+
+    def variant(self, study: Study) -> "Graph":
+        """The graph of a study that differs only in its splits and sizes. Its nodes join these."""
+        other = copy.copy(self)
+        other.study, other.scores = study, cache(other._scores)
+        return other
 
     def _weights(self, backbone: str) -> Node:
         spec = scope.backbone_spec(self.study, backbone)
@@ -136,10 +146,13 @@ class Graph:
         settings["folder"] = self.store(dataset).settings.get("own", {}).get("folder")
         settings |= {"parts": study.parts, "title": f"{backbone} on {dataset}, {role}"}
         place = {"dataset": dataset, "backbone": backbone, "role": role, "split": self._split(role)}
-        return [
+        settings["lenders"] = lenders = self.lenders[dataset, backbone]
+        parts = [
             self._add("features", place | {"part": str(part)}, upstream, identity, settings | {"part": part})
             for part in range(1, study.parts + 1)
         ]
+        lenders[Path(parts[0].path).parent.as_posix()] = upstream["plan"].path
+        return parts
 
     def _scores(self, dataset: str, backbone: str, role: str) -> Node:
         """The scores of `sweep`, `all_way` or `episodic`."""

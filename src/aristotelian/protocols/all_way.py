@@ -12,7 +12,7 @@ from aristotelian.method.dictionary import ConceptDictionary
 from aristotelian.progress import progress
 from aristotelian.protocols.encoders import encoded_stages
 from aristotelian.protocols.plan import Plan
-from aristotelian.protocols.scores import save_scores
+from aristotelian.protocols.scores import pack_hits, save_scores
 
 
 def write_all_way(
@@ -41,7 +41,7 @@ def write_all_way(
                     dictionary.fit(encoded[labelled], drawn.labels[labelled])
                     shares = np.zeros((len(truth), drawn.labels.max() + 1))
                     shares[:, dictionary.classes_] = dictionary.predict_proba(queries)
-                    scores = measure(truth, shares)
+                    scores = {**measure(truth, shares), "hits": pack_hits(shares.argmax(axis=1) == truth)}
                 rows.append(stage | {"metric": metric, "trial": trial} | scores | {"identical_trials": identical})
     save_scores(output, rows, drawn, embedded)
 

@@ -13,7 +13,7 @@ from aristotelian.method.tensors import as_tensor
 from aristotelian.method.unsupervised import distinct_rows, principal_axes, vocabulary
 from aristotelian.progress import progress
 from aristotelian.protocols.plan import Plan
-from aristotelian.protocols.scores import save_scores
+from aristotelian.protocols.scores import pack_hits, save_scores
 
 
 def write_sweep(
@@ -37,8 +37,9 @@ def write_sweep(
         raw = embedded.read(layer, pooling)
         for setting, encoded in encodings(raw, drawn.unlabelled, n_components, n_words, stage3_components, seed):
             dictionary = ConceptDictionary(**classifier).fit(encoded[labelled], drawn.labels[labelled])
-            accuracy = 100 * np.mean(dictionary.predict(encoded[evaluated]) == drawn.labels[evaluated])
-            rows.append({"layer": layer, "depth": depth, **setting, "accuracy": accuracy})
+            correct = dictionary.predict(encoded[evaluated]) == drawn.labels[evaluated]
+            scores = {"accuracy": 100 * correct.mean(), "hits": pack_hits(correct)}
+            rows.append({"layer": layer, "depth": depth, **setting, **scores})
     save_scores(output, rows, drawn, embedded)
 
 
