@@ -18,6 +18,7 @@ include: "rules/features.smk"
 include: "rules/sweep.smk"
 include: "rules/encoders.smk"
 include: "rules/evaluation.smk"
+include: "rules/comparison.smk"
 include: "rules/report.smk"
 
 
@@ -29,7 +30,7 @@ rule report:
 
 
 rule scores:
-    """The scores of the sweep and of both protocols."""
+    """The scores of the sweep, both protocols and any comparison."""
     input:
         SCORE_FILES,
 

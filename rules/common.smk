@@ -7,6 +7,7 @@ from pathlib import Path
 
 from aristotelian.config import scope
 from aristotelian.config.load import load_study
+from aristotelian.pipeline.comparison import all_scores
 from aristotelian.pipeline.graph import Graph, as_folder
 from aristotelian.pipeline.job import stopping
 from aristotelian.pipeline.preflight import check_disk, describe  # Before `sys.executable` is quoted.
@@ -26,7 +27,7 @@ PATHS = GRAPH.patterns
 LOGS = f"{GRAPH.workdir}/logs"
 RESULTS_FOLDER = scope.results_folder(STUDY).as_posix()
 
-SCORE_FILES = [node.path for node in GRAPH.all_scores()]
+SCORE_FILES = [node.path for node in all_scores(GRAPH)]
 FEATURE_FILES = [node.path for node in GRAPH.nodes.values() if node.step in ("plan", "features")]
 DOWNLOADS = [node.path for node in GRAPH.nodes.values() if node.step == "weights"]
 DOWNLOADS += sorted({path for node in GRAPH.nodes.values() for path in node.inputs.get("raw", [])})

@@ -14,6 +14,7 @@ from aristotelian.datasets.store import ImageStore
 from aristotelian.features import extract, shards
 from aristotelian.features.overlap import overlapped
 from aristotelian.features.reader import FeatureSet
+from aristotelian.pipeline.comparison import all_scores
 from aristotelian.protocols.plan import Plan
 
 JOB = ("mini_imagenet", "toy-vit", "episodic")
@@ -154,7 +155,7 @@ def test_overlapped_work_keeps_its_order_stays_near_and_passes_on_a_failure():
 def embedding(monkeypatch, dataset="breastmnist", role="sweep"):
     """Extract a set again, beside the pair's others. It gives the number of forward passes, and the shards' bytes."""
     graph, passes, embed = studies.graph_of(), [], extract.embed_pixels
-    graph.all_scores()
+    all_scores(graph)
     (node,) = graph.features(dataset, "toy-vit", role)
     shutil.rmtree(Path(node.path).parent, ignore_errors=True)
     with monkeypatch.context() as patch:

@@ -5,6 +5,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from aristotelian.backbones.weights import write_receipt
+from aristotelian.comparison.ablations import write_ablations
+from aristotelian.comparison.alignment import write_alignment
+from aristotelian.comparison.contest import write_method
 from aristotelian.config.load import load_study
 from aristotelian.datasets.build import build_store
 from aristotelian.datasets.download import download
@@ -64,6 +67,9 @@ _STEPS = {
     "encoders": write_encoders,
     "all_way": write_all_way,
     "episodic": write_episodic,
+    "methods": write_method,
+    "ablations": write_ablations,
+    "alignments": write_alignment,
 }
 
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from aristotelian.backbones.catalog import BACKBONES, BackboneSpec, OutsideSpec
 
 # What a backbone from outside the catalogue is taken to have.
@@ -17,6 +19,12 @@ _CNNS = {
     "timm/resnet18.a1_in1k": (3.6, 1984, 12),
     "timm/resnet50.a1_in1k": (8.2, 15168, 26),
     "timm/resnet152.a1_in1k": (23.0, 47936, 60),
+}
+
+# By depth: a VGG's convolutions or a ResNet's blocks at each resolution.
+_STAGES: dict[str, dict[int, tuple[int, ...]]] = {
+    "vgg": {8: (1, 1, 2, 2, 2), 13: (2, 2, 3, 3, 3), 16: (2, 2, 4, 4, 4)},
+    "resnet": {8: (2, 2, 2, 2), 16: (3, 4, 6, 3), 50: (3, 8, 36, 3)},
 }
 
 
@@ -37,3 +45,22 @@ def cost_of(spec: BackboneSpec, image_size: int) -> Cost:
     tokens, parameters = (image_size // spec.patch) ** 2 + 1, 12 * spec.depth * spec.width**2
     flops = 2 * tokens * parameters + 4 * spec.depth * tokens**2 * spec.width
     return Cost(flops, _FLOAT * len(spec.poolings) * len(spec.layers) * spec.width, _FLOAT * parameters)
+
+
+def shares_by_depth(spec: BackboneSpec, layers: int) -> np.ndarray:
+    """The share of the FLOP that is spent up to each layer. A backbone from outside is taken to have equal layers."""
+    if isinstance(spec, OutsideSpec):
+        costs = [1.0] * layers
+    elif spec.patch:
+        costs = [1.0] * spec.depth + [0]
+    elif spec.family == "vgg":
+        stages = np.repeat(np.arange(5), _STAGES["vgg"][spec.depth])
+        widths = np.minimum(64 * 2**stages, 512)
+        costs = list(np.append(3, widths[:-1]) * widths / 4**stages)
+    else:
+        # In 1 x 1 convolutions of 64 channels at a quarter of the image's side. Each halving doubles the channels.
+        usual, first, halving = (18, 18, 14) if spec.width == 512 else (17, 18, 29)
+        costs = [3 * 49 * 4 / 64]
+        for stage, blocks in enumerate(_STAGES["resnet"][spec.depth]):
+            costs += [halving if stage else first] + [usual] * (blocks - 1)
+    return np.cumsum(costs) / np.sum(costs)

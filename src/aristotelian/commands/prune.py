@@ -9,7 +9,8 @@ from pathlib import Path
 from aristotelian.commands.studies import WORKFLOW, study_file
 from aristotelian.config.load import read_study
 from aristotelian.errors import AristotelianError
-from aristotelian.pipeline.dvc import FOLDERS
+from aristotelian.pipeline.comparison import all_scores
+from aristotelian.pipeline.dvc import COMPARISON_FOLDERS, FOLDERS
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.keys import KEY_LENGTH
 from aristotelian.pipeline.lock import hold
@@ -51,11 +52,11 @@ def _namesakes(file: Path, name: str) -> list[Graph]:
 def _unused(graphs: list[Graph]) -> list[Path]:
     """Only the study's own folder is looked at. Downloads, image stores and weights are shared, and stay."""
     for graph in graphs:
-        graph.all_scores()
+        all_scores(graph)
     keys = {node.key for graph in graphs for node in graph.nodes.values()}
     places = [
         path
-        for folder in (*FOLDERS["features"], *FOLDERS["scores"])
+        for folder in (*FOLDERS["features"], *FOLDERS["scores"], *COMPARISON_FOLDERS)
         for path in Path(graphs[0].workdir, folder).glob("*/*/*/*" if folder == "features" else "*/*/*")
     ]
     return sorted(path for path in places if _KEY.fullmatch(path.stem) and path.stem not in keys)

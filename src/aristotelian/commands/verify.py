@@ -17,7 +17,7 @@ from aristotelian.errors import AristotelianError
 from aristotelian.pipeline.graph import Graph, Node
 from aristotelian.pipeline.results import is_current, result_files, result_nodes
 from aristotelian.protocols.scores import load_origin
-from aristotelian.report.comparison import compare_tables
+from aristotelian.report.cells import compare_tables
 from aristotelian.storage import reading
 
 _SHOWN = 10

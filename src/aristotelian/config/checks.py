@@ -1,6 +1,9 @@
 """Faults that lie between settings, or between a setting and a dataset or backbone."""
 
+import pkgutil
+
 from aristotelian.backbones.catalog import BACKBONES, HUB, RANDOM
+from aristotelian.comparison import methods
 from aristotelian.config import scope
 from aristotelian.config.schema import DatasetOptions, Study
 from aristotelian.datasets.catalog import DATASETS
@@ -17,6 +20,7 @@ def check_study(study: Study) -> None:
         spec.check_precision(study.precision)
     _check_protocols(study)
     _check_episodes(study)
+    _check_comparison(study)
     _check_tables(study)
 
 
@@ -100,7 +104,7 @@ def _check_protocols(study: Study) -> None:
             )
 
 
-def _check_episodes(study: Study) -> None:
+def _check_episodes(study: Study, cap: str = "episodic.images_per_class") -> None:
     episodic = study.episodic
     needed = max(episodic.shots) + episodic.queries
     # A user's own dataset is checked when its episodes are drawn.
@@ -113,11 +117,32 @@ def _check_episodes(study: Study) -> None:
             )
         available = min(dataset.smallest_class, episodic.images_per_class or dataset.smallest_class)
         if available < needed:
-            cure = ", or raise episodic.images_per_class" if needed <= dataset.smallest_class else ""
+            cure = f", or raise {cap}" if needed <= dataset.smallest_class else ""
             raise AristotelianError(
                 f"An episode needs {needed} images a class ({max(episodic.shots)} shots and {episodic.queries} "
                 f"queries), and {name} gives {available}. Lower episodic.shots or episodic.queries{cure}."
             )
+
+
+def _check_comparison(study: Study) -> None:
+    if not study.comparison.methods:
+        return
+    known = [module.name for module in pkgutil.iter_modules(methods.__path__)]
+    for name in study.comparison.methods:
+        if name not in known:
+            raise unknown("method", name, known)
+    if not scope.pairs(study, "methods"):
+        raise AristotelianError("A comparison needs a dataset in all_way.datasets or episodic.datasets. Name one.")
+    for role, protocol in scope.protocols(study).items():
+        if protocol.datasets and (protocol.layer or protocol.split != "test"):
+            raise AristotelianError(
+                "A comparison chooses its layers on validation data and scores test data. "
+                f"Remove {role}.{'layer' if protocol.layer else 'split'}, or comparison.methods."
+            )
+    try:
+        _check_episodes(scope.as_run(study, "choosing"), "comparison.validation_images_per_class")
+    except AristotelianError as error:
+        raise AristotelianError(f"A comparison runs episodes on the validation classes too. {error}") from None
 
 
 def _check_tables(study: Study) -> None:

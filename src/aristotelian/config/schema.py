@@ -129,6 +129,13 @@ class Episodic(Protocol):
     """A cap on the pool that episodes are drawn from. Unset, it is every image."""
 
 
+class Comparison(Section):
+    methods: Several[str] = []
+    """Any of `knn`, `nearest_mean`, `logistic` and `ours`. Naming one turns the comparison on."""
+    validation_images_per_class: Count | None = None
+    """A cap on the pool of the validation episodes that choose a stage and metric. Unset, it is the protocol's."""
+
+
 class Tables(Section):
     table3: Several[str] | None = None
     """Table 3's datasets. Unset, they are the episodic datasets that are not in Table 4."""
@@ -190,6 +197,7 @@ class Study(Section):
     sweep: Sweep = Sweep()
     all_way: AllWay = AllWay()
     episodic: Episodic = Episodic()
+    comparison: Comparison = Comparison()
     tables: Tables = Tables()
     datasets: Annotated[dict[Name, DatasetOptions], BeforeValidator(lambda value: value or {})] = {}
     backbones: Annotated[dict[BackboneName, BackboneOptions], BeforeValidator(lambda value: value or {})] = {}
@@ -201,6 +209,7 @@ SECTIONS: dict[str, type[Section]] = {
     "sweep": Sweep,
     "all_way": AllWay,
     "episodic": Episodic,
+    "comparison": Comparison,
     "tables": Tables,
     "datasets.NAME": DatasetOptions,
     "backbones.NAME": BackboneOptions,

@@ -11,6 +11,9 @@ from aristotelian.datasets.catalog import DATASETS
 from aristotelian.errors import unknown
 
 ROLES = ("sweep", "all_way", "episodic")
+# A protocol with its layers chosen on validation and on test data, and scored on validation data; and all else that
+# a comparison scores.
+COMPARISON_ROLES = ("honest", "flattered", "choosing", "methods", "ablations", "alignment")
 
 _TABLE4 = ("cifar_fs", "fc100")
 
@@ -43,7 +46,10 @@ def backbones(study: Study) -> list[str]:
 
 
 def pairs(study: Study, role: str) -> list[Pair]:
-    """The pairs that `sweep`, `all_way` or `episodic` runs."""
+    """The pairs that one of `ROLES` or `COMPARISON_ROLES` runs."""
+    if role in COMPARISON_ROLES:
+        roles = ("sweep",) if role == "alignment" else protocols(study)
+        return [pair for each in roles for pair in pairs(study, each) if study.comparison.methods]
     if role != "sweep":
         protocol = protocols(study)[role]
         return [Pair(*pair) for pair in product(protocol.datasets, protocol.backbones)]
@@ -51,6 +57,18 @@ def pairs(study: Study, role: str) -> list[Pair]:
     for name, protocol in protocols(study).items():
         swept += pairs(study, name) if protocol.layer is None else []
     return list(dict.fromkeys(swept))
+
+
+def as_run(study: Study, role: str) -> Study:
+    """The settings that a role runs under. The comparison's are the same whatever the study's `selection` is."""
+    if role in (*ROLES, "alignment"):
+        return study
+    changes: dict[str, object] = {"selection": "test" if role == "flattered" else "validation"}
+    if role == "choosing":
+        pool = study.comparison.validation_images_per_class or study.episodic.images_per_class
+        changes["all_way"] = study.all_way.model_copy(update={"split": "validation"})
+        changes["episodic"] = study.episodic.model_copy(update={"split": "validation", "images_per_class": pool})
+    return study.model_copy(update=changes)
 
 
 def table_datasets(study: Study) -> dict[str, list[str]]:

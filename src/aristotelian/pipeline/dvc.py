@@ -17,6 +17,7 @@ from aristotelian.report.catalog import result_named
 
 # What each stage keeps, within the study's folder.
 FOLDERS = {"features": ("plans", "features"), "scores": ("sweeps", "selections", "encoders", "all_way", "episodic")}
+COMPARISON_FOLDERS = ("methods", "ablations", "alignments")
 
 _CODE = ("Snakefile", "rules", "workflow_scripts", "src/aristotelian", "data/splits", "data/published")
 
@@ -75,6 +76,7 @@ def pipeline(graph: Graph, config: str, place: str, *, note: str, in_checkout: b
     # Metrics and plots are found from the file's own folder.
     first = {name: Path(root, paths[0]).as_posix() for name, paths in files.items()}
     stages = {stage: [f"{graph.workdir}/{name}" for name in names] for stage, names in FOLDERS.items()}
+    stages["scores"] += [f"{graph.workdir}/{name}" for name in COMPARISON_FOLDERS if study.comparison.methods]
     # The paper's folder holds those of the other studies, and no two may share an out.
     folder = scope.results_folder(study).as_posix()
     stages["report"] = [path for paths in files.values() for path in paths] if folder == "results" else [folder]

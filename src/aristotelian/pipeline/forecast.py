@@ -20,7 +20,7 @@ _PACKING = 0.8
 _SECONDS_A_LAYER = 2
 _SECONDS_A_PROTOCOL = 40
 # To start Python and load the libraries. Extraction does it while the other cores wait.
-_STARTING_SECONDS = {"features": 16, "sweep": 5, "encoders": 5, "store": 4, "plan": 1, "selection": 1}
+_STARTING_SECONDS = {"features": 16, "sweep": 5, "encoders": 5, "store": 4, "plan": 1, "selection": 1, "alignment": 8}
 
 
 @dataclass
@@ -32,6 +32,8 @@ class Forecast:
     weight_bytes: float = 0
     passes: int = 0
     flops: float = 0
+    borrowed_flops: float = 0
+    """Of `flops`, those that a CPU saves on images that another feature set has."""
     image_bytes: float = 0
     feature_bytes: float = 0
     scoring_seconds: float = 0
@@ -74,11 +76,12 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
             passes, cost = _passes_left(graph, node), cost_of(node.settings["backbone"], study.image_size)
             total.passes += passes
             total.flops += passes * cost.flops
+            total.borrowed_flops += passes * cost.flops * _borrowed_share(graph, node, paths)
             total.feature_bytes += passes * cost.feature_bytes
         elif node.step == "sweep":
             layers = len(scope.backbone_spec(study, node.place["backbone"]).layers) or USUAL_LAYERS
             total.scoring_seconds += layers * _SECONDS_A_LAYER * min(1, study.sweep.unlabelled / 1000)
-        elif node.step in ("all_way", "episodic"):
+        elif node.step in ("all_way", "episodic", "method", "ablations"):
             total.scoring_seconds += _SECONDS_A_PROTOCOL
     total.files, total.dataset_bytes = len(downloads), sum(downloads.values())
     return total
@@ -113,6 +116,39 @@ def pixel_bytes(graph: Graph, name: str) -> int:
     """The user's own images are not copied, and count as none."""
     dataset = graph.datasets[name]
     return sum(dataset.images) * (scope.resolution(graph.study, name) or 0) ** 2 * dataset.channels
+
+
+def _borrowed_share(graph: Graph, node: Node, paths: set[str]) -> float:
+    """The share of a set's images that are in those before it, or in those that are done.
+
+    A role draws the same training images for both splits, and two roles draw theirs independently.
+    """
+    dataset, own = graph.datasets[node.place["dataset"]], graph.nodes[str(node.inputs["plan"])]
+    sets = [
+        (Path(folder, Path(node.path).name), graph.nodes[plan]) for folder, plan in node.settings["lenders"].items()
+    ]
+    position = [plan.path for _, plan in sets].index(own.path)
+    lenders = [
+        plan for at, (part, plan) in enumerate(sets) if (at < position and part.as_posix() in paths) or part.exists()
+    ]
+
+    def parts(plan: Node) -> tuple[int, int]:
+        """Training images, and passes of held-out ones."""
+        sizes, split = plan.settings["sizes"], plan.settings["split"]
+        if dataset.few_shot:
+            train = min(dataset.images.train, sizes["unlabelled"])
+            return train, drawn_passes(graph, plan) - train
+        held_out = min(getattr(dataset.images, split), sizes["evaluated"] or math.inf)
+        return drawn_passes(graph, plan) - int(held_out), int(held_out)
+
+    train, held_out = map(float, parts(own))
+    for role in scope.ROLES:
+        if most := max((parts(plan)[0] for plan in lenders if plan.place["role"] == role), default=0):
+            train *= 1 - min(1, most / (parts(own)[0] if role == own.place["role"] else dataset.images.train))
+    for plan in lenders:
+        if plan.place["split"] == own.place["split"] and not dataset.few_shot:
+            held_out *= 1 - parts(plan)[1] / getattr(dataset.images, own.place["split"])
+    return 1 - (train + held_out) / sum(parts(own))
 
 
 def _passes_left(graph: Graph, node: Node) -> int:

@@ -30,6 +30,9 @@ _MODULES = {
     "encoders": "aristotelian.protocols.encoders",
     "all_way": "aristotelian.protocols.all_way",
     "episodic": "aristotelian.protocols.episodic",
+    "method": "aristotelian.comparison.contest",
+    "ablations": "aristotelian.comparison.ablations",
+    "alignment": "aristotelian.comparison.alignment",
 }
 
 # The settings of each role that decide which images it embeds.
@@ -78,6 +81,9 @@ class Graph:
             "encoders": f"{work}/encoders/{pair}/{{key}}.safetensors",
             "all_way": f"{work}/all_way/{pair}/{{key}}.parquet",
             "episodic": f"{work}/episodic/{pair}/{{key}}.parquet",
+            "method": f"{work}/methods/{pair}/{{key}}.parquet",
+            "ablations": f"{work}/ablations/{pair}/{{key}}.parquet",
+            "alignment": f"{work}/alignments/{pair}/{{key}}.parquet",
         }
 
     def variant(self, study: Study) -> "Graph":
@@ -93,7 +99,7 @@ class Graph:
             checksums = remembered_digests(files[0].parent, [path.name for path in files])
             spec = replace(spec, revision=content_digest(checksums))
         settings = {"backbone": spec, "image_size": self.study.image_size}
-        return self._add("weights", {"backbone": backbone}, {}, _identity(spec), settings)
+        return self.add("weights", {"backbone": backbone}, {}, _identity(spec), settings)
 
     def _store(self, dataset: str) -> Node:
         if dataset not in DATASETS:
@@ -114,7 +120,7 @@ class Graph:
             content = content_digest(remembered_digests(folder, [image.name for image in images]))
             identity |= {"way": options.way, "content": content}
             settings["own"] = {"way": options.way, "folder": str(folder), "content": content}
-        return self._add("store", {"dataset": dataset}, {}, identity, settings, inputs)
+        return self.add("store", {"dataset": dataset}, {}, identity, settings, inputs)
 
     def _own_store(self, dataset: str) -> Node:
         study, options = self.study, self.study.datasets[dataset]
@@ -124,7 +130,7 @@ class Graph:
         self.datasets[dataset] = images.as_dataset(dataset)
         identity = {"dataset": dataset, "content": images.content, "skip_unreadable": options.skip_unreadable}
         own = identity | {"folder": str(images.folder), "listing": listing}
-        return self._add("store", {"dataset": dataset}, {}, identity, {"dataset": dataset, "own": own}, {"raw": []})
+        return self.add("store", {"dataset": dataset}, {}, identity, {"dataset": dataset, "own": own}, {"raw": []})
 
     def plan(self, dataset: str, role: str) -> Node:
         study = self.study
@@ -134,7 +140,7 @@ class Graph:
         if role == "episodic":
             sizes["shots"] = max(sizes["shots"])
             settings["views"] = study.episodic.views
-        return self._add("plan", place, {"store": self.store(dataset)}, settings)
+        return self.add("plan", place, {"store": self.store(dataset)}, settings)
 
     def features(self, dataset: str, backbone: str, role: str) -> list[Node]:
         """A manifest for each part. The parts share a key and a folder, so `parts` changes no shard."""
@@ -148,7 +154,7 @@ class Graph:
         place = {"dataset": dataset, "backbone": backbone, "role": role, "split": self._split(role)}
         settings["lenders"] = lenders = self.lenders[dataset, backbone]
         parts = [
-            self._add("features", place | {"part": str(part)}, upstream, identity, settings | {"part": part})
+            self.add("features", place | {"part": str(part)}, upstream, identity, settings | {"part": part})
             for part in range(1, study.parts + 1)
         ]
         lenders[Path(parts[0].path).parent.as_posix()] = upstream["plan"].path
@@ -157,7 +163,7 @@ class Graph:
     def _scores(self, dataset: str, backbone: str, role: str) -> Node:
         """The scores of `sweep`, `all_way` or `episodic`."""
         study = self.study
-        upstream = self._embedded(dataset, backbone, role)
+        upstream = self.embedded(dataset, backbone, role)
         settings = study.model_dump(include={"pooling", "covariance", "ridge"})
         own = {"n_neighbors", "lda", "metric", "metrics", "shots"}
         if role == "sweep":
@@ -166,33 +172,30 @@ class Graph:
         else:
             upstream["encoders"] = self.encoders(dataset, backbone)
         settings |= getattr(study, role).model_dump(include=own)
-        return self._add(role, {"dataset": dataset, "backbone": backbone}, upstream, settings)
-
-    def all_scores(self) -> list[Node]:
-        return [self.scores(*pair, role) for role in scope.ROLES for pair in scope.pairs(self.study, role)]
+        return self.add(role, {"dataset": dataset, "backbone": backbone}, upstream, settings)
 
     def selection(self, dataset: str, backbone: str) -> Node:
         study = self.study
         protocol = scope.protocols(study)[scope.role_of(study, dataset)]
         place = {"dataset": dataset, "backbone": backbone}
         if protocol.layer is None:
-            return self._add("selection", place, {"sweep": self.scores(dataset, backbone, "sweep")}, {})
+            return self.add("selection", place, {"sweep": self.scores(dataset, backbone, "sweep")}, {})
         fixed = protocol.model_dump(include={"layer", "n_components", "n_words"})
-        return self._add("selection", place, {}, {"fixed": fixed | {"stage3_components": study.stage3_components}})
+        return self.add("selection", place, {}, {"fixed": fixed | {"stage3_components": study.stage3_components}})
 
     def encoders(self, dataset: str, backbone: str) -> Node:
-        upstream = self._embedded(dataset, backbone, scope.role_of(self.study, dataset))
+        upstream = self.embedded(dataset, backbone, scope.role_of(self.study, dataset))
         upstream["selection"] = self.selection(dataset, backbone)
         settings = self.study.model_dump(include={"pooling", "seed"})
-        return self._add("encoders", {"dataset": dataset, "backbone": backbone}, upstream, settings)
+        return self.add("encoders", {"dataset": dataset, "backbone": backbone}, upstream, settings)
 
-    def _embedded(self, dataset: str, backbone: str, role: str) -> dict[str, Node | list[Node]]:
+    def embedded(self, dataset: str, backbone: str, role: str) -> dict[str, Node | list[Node]]:
         return {"plan": self.plan(dataset, role), "features": self.features(dataset, backbone, role)}
 
     def _split(self, role: str) -> str:
         return self.study.selection if role == "sweep" else scope.protocols(self.study)[role].split
 
-    def _add(
+    def add(
         self,
         step: str,
         place: Mapping[str, str],
@@ -200,13 +203,17 @@ class Graph:
         identity: Mapping[str, Any],
         settings: Mapping[str, Any] | None = None,
         files: Mapping[str, str | list[str]] | None = None,
+        module: str | None = None,
     ) -> Node:
-        """`identity` goes into the key. The job gets `settings`, which are the same unless they are given."""
+        """`identity` goes into the key, and so does the source of a `module` that the step loads.
+
+        The job gets `settings`, which are the same as `identity` unless they are given.
+        """
         inputs, keys = dict(files or {}), {}
         for name, nodes in upstream.items():
             inputs[name] = nodes.path if isinstance(nodes, Node) else [node.path for node in nodes]
             keys[name] = nodes.key if isinstance(nodes, Node) else nodes[0].key
-        code = {_MODULES[step]: self.source_digest(_MODULES[step])} if step in _MODULES else {}
+        code = {name: self.source_digest(name) for name in (_MODULES.get(step), module) if name}
         ingredients = {
             "step": step,
             "upstream": keys,

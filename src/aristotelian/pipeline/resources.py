@@ -25,6 +25,8 @@ _CORE_FLOPS = 1e10
 _GPU_FLOPS = 3e12
 _IMAGES_A_SECOND = 100
 _MOST_THREADS = 8
+_COMPARISON_FITS = {"method": 10, "ablations": 4}
+_SIGNATURE_BYTES = 0.4e9
 
 
 class Needs(NamedTuple):
@@ -53,7 +55,14 @@ def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
         fits = 10 * (len(spec.layers) or 2 * USUAL_LAYERS) if node.step == "sweep" else 10 * graph.study.all_way.trials
         # One layer is held at a time, with its float64 copies and a few square matrices.
         memory = 8 * width * (5 * rows + 8 * width)
-        return _rounded(1, _TORCH_BYTES + memory, fits * 4 * width**2 * (rows + width) / _CORE_FLOPS)
+        if node.step == "method":
+            memory += _fused_bytes(graph, node, rows)
+        fits *= _COMPARISON_FITS.get(node.step, 1)
+        return _rounded(
+            1,
+            _TORCH_BYTES + memory + _SIGNATURE_BYTES * (node.step == "alignment"),
+            fits * 4 * width**2 * (rows + width) / _CORE_FLOPS,
+        )
     scores = len(node.inputs.get("scores", ()))
     return _rounded(1, _PYTHON_BYTES + 5e6 * scores, scores)
 
@@ -90,6 +99,16 @@ def _extraction(graph: Graph, node: Node, gpu: bool) -> Needs:
     memory = _TORCH_BYTES + _CUDA_BYTES * gpu + 2.5 * cost.weight_bytes + 4 * ROWS * cost.feature_bytes
     memory += 1e4 * study.image_size**2 + _INDEX_BYTES * sum(graph.datasets[node.place["dataset"]].images)
     return _rounded(threads, memory, seconds)
+
+
+def _fused_bytes(graph: Graph, node: Node, rows: int) -> int:
+    """A method may take every layer of a trial's labelled images, or a few layers of the episodes' whole pool."""
+    study, dataset = graph.study, node.place["dataset"]
+    spec = scope.backbone_spec(study, node.place["backbone"])
+    if scope.role_of(study, dataset) == "episodic":
+        return 4 * 20 * rows * max(spec.width, 1024)
+    held = min(rows, study.all_way.labelled_per_class * graph.datasets[dataset].classes.train + 1024)
+    return 6 * held * cost_of(spec, study.image_size).feature_bytes + 48 * held**2
 
 
 def _rounded(threads: int, memory: float, seconds: float) -> Needs:

@@ -8,6 +8,7 @@ from typing import Any
 
 from aristotelian.config import scope
 from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.comparison import scores_of
 from aristotelian.pipeline.graph import Graph, Node
 from aristotelian.pipeline.keys import KEY_LENGTH
 from aristotelian.report.catalog import SUFFIXES, family_figure, result_named, results_for
@@ -16,28 +17,24 @@ from aristotelian.storage import Format, content_digest, file_digest, write_text
 STAMP = Format("stamp", 1)
 
 _RENDER = "aristotelian.report.render"
-_PUBLISHED = "data/published/few_shot.csv"
 
 
 def result_nodes(graph: Graph) -> dict[str, Node]:
     """The results that the study has scores for, by name. A node's path is its stamp's."""
     study = graph.study
-    published = graph.basedir / _PUBLISHED
     # Rendering is cheap, so every setting counts that can change a number or a caption.
-    identity = {
-        "study": study.model_dump(exclude={"device", "parts", "results"}),
-        "published": published.read_text(encoding="utf-8"),
-    }
+    identity = {"study": study.model_dump(exclude={"device", "parts", "results"})}
     nodes: dict[str, Node] = {}
     for name, result in results_for(study).items():
         if not (pairs := result.pairs(study)):
             continue
-        pairs = pairs if result.reads_scores else []
-        scores = [graph.scores(*pair, role) for role, pair in pairs]
+        read = [(each, node) for each in pairs if result.reads_scores for node in scores_of(graph, *each)]
+        pairs, scores = [each for each, _ in read], [node for _, node in read]
         others = dict(nodes) if result.kind == "page" else {}
         module = f"aristotelian.report.{result.module}"
         code = {each: graph.source_digest(each) for each in (_RENDER, module)}
-        upstream = [node.key for node in (*scores, *others.values())]
+        published = graph.basedir / f"data/published/{result.published}.csv"
+        upstream = [file_digest(published), *(node.key for node in (*scores, *others.values()))]
         key = content_digest(identity | {"upstream": upstream, "code": code})[:KEY_LENGTH]
         inputs: dict[str, str | list[str]] = {
             "published": str(published),

@@ -25,10 +25,13 @@ def write_encoders(
     embedded = FeatureSet(features, drawn)
     fitted = {}
     for choice in load_selection(selection):
-        sizes = {name: size for name in ("n_components", "n_words") if (size := getattr(choice, name))}
-        encoder = HierarchicalEncoder(choice.stage, **sizes, concatenate=True, random_state=seed)
-        fitted[choice] = encoder.fit(embedded.read(choice.layer, pooling)[drawn.unlabelled])
+        fitted[choice] = encoder_for(choice, seed).fit(embedded.read(choice.layer, pooling)[drawn.unlabelled])
     save_encoders(output, fitted, {"pooling": pooling, "origin": embedded.origin})
+
+
+def encoder_for(choice: Choice, seed: int) -> HierarchicalEncoder:
+    sizes = {name: size for name in ("n_components", "n_words") if (size := getattr(choice, name))}
+    return HierarchicalEncoder(choice.stage, **sizes, concatenate=True, random_state=seed)
 
 
 def save_encoders(path: Path, encoders: dict[Choice, HierarchicalEncoder], details: dict[str, Any]) -> None:

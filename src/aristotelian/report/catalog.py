@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.config.scope import ROLES, Pair
+from aristotelian.config.scope import COMPARISON_ROLES, ROLES, Pair
 
 SUFFIXES = {
     "csv": ("csv",),
@@ -27,7 +27,8 @@ class Result:
     """`module`, within `aristotelian.report`, has a `render(material)` that returns each suffix's content.
 
     It reads the scores of `roles`, for the pairs that `keep` accepts. Where there are none, the study has no such
-    result. One with `reads_scores` off describes those roles from the config alone.
+    result. One with `reads_scores` off describes those roles from the config alone. `published` names the file
+    of `data/published` that it is given.
     """
 
     title: str
@@ -36,6 +37,7 @@ class Result:
     roles: tuple[str, ...]
     keep: Keep = field(default=lambda study, pair: True)
     reads_scores: bool = True
+    published: str = "few_shot"
 
     def pairs(self, study: Study) -> list[tuple[str, Pair]]:
         return [(role, pair) for role in self.roles for pair in scope.pairs(study, role) if self.keep(study, pair)]
@@ -43,6 +45,10 @@ class Result:
 
 def _in_table(table: str) -> Keep:
     return lambda study, pair: pair.dataset in scope.table_datasets(study)[table]
+
+
+def _compares(study: Study, pair: Pair) -> bool:
+    return bool(study.comparison.methods)
 
 
 def _featured(study: Study, pair: Pair) -> bool:
@@ -64,6 +70,18 @@ def _family_figure(group: str, family: str) -> Result:
 
 _FAMILY_FIGURES = [_family_figure(group, family) for group in GROUPS for family in FAMILIES]
 
+_PAPER_RUNS = ("honest", "flattered", "choosing")
+
+BEYOND = {
+    "gains": Result("Gains over the paper's method", "figure", "beyond.gains", (*_PAPER_RUNS, "methods")),
+    "comparison": Result("Other methods", "table", "beyond.methods", (*_PAPER_RUNS, "methods"), published="medmnist"),
+    "selection_cost": Result("The cost of choosing on test data", "table", "beyond.selection_cost", _PAPER_RUNS),
+    "ablations": Result("Ablations", "table", "beyond.ablations", ("ablations",)),
+    "layer_shapes": Result("The shapes of the layer profiles", "table", "beyond.shapes", ("sweep",), _compares),
+    "alignment": Result("The alignment of layers", "csv", "beyond.alignment", ("alignment",)),
+    "alignment_map": Result("The alignment of layers", "figure", "beyond.alignment", ("alignment",)),
+}
+
 RESULTS = {
     "sweep": Result("The sweep's scores", "csv", "tidy", ("sweep",)),
     "all_way": Result("All-way scores", "csv", "tidy", ("all_way",)),
@@ -81,8 +99,9 @@ RESULTS = {
     "figure7": Result("All-way accuracy by dataset", "figure", "figures.dataset_bars", ("all_way",)),
     **{f"figure{number}": result for number, result in enumerate(_FAMILY_FIGURES, start=8)},
     "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", ROLES),
+    **BEYOND,
     "metrics": Result("Mean accuracies, for DVC", "metrics", "metrics", ROLES[1:]),
-    "provenance": Result("Provenance", "provenance", "provenance", ROLES),
+    "provenance": Result("Provenance", "provenance", "provenance", (*ROLES, *COMPARISON_ROLES)),
     # Last, because it is made from the files of all that come before it.
     "report": Result("The report", "page", "page", ROLES, reads_scores=False),
 }
@@ -107,11 +126,15 @@ def results_for(study: Study) -> dict[str, Result]:
 
 
 def omitted(study: Study) -> list[str]:
-    """The tables and figures that the study has no scores for."""
-    return [name for name, result in RESULTS.items() if result.kind in ("table", "figure") and not result.pairs(study)]
+    """The paper's tables and figures that the study has no scores for."""
+    return [
+        name for name, result in RESULTS.items() if name.startswith(("table", "figure")) and not result.pairs(study)
+    ]
 
 
 def explain_absence(study: Study, name: str) -> str:
+    if name in BEYOND:
+        return f"The study {study.name} has no comparison, which {name} belongs to. Set comparison.methods."
     wanted = result_named(name)
     present = ", ".join(other for other, result in results_for(study).items() if result.pairs(study))
     return (

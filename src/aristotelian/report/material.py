@@ -1,7 +1,7 @@
 """What a table or figure is a function of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,9 @@ class Material:
         """Those of a result that reads one role."""
         (scores,) = self.by_role.values()
         return scores
+
+    def only(self, role: str) -> "Material":
+        return replace(self, by_role={role: self.by_role[role]})
 
 
 def summarise_episodes(scores: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from pathlib import Path
 
 import jinja2
 import pandas as pd
@@ -10,7 +11,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from aristotelian.report import paper
-from aristotelian.report.catalog import omitted, result_named
+from aristotelian.report.catalog import BEYOND, omitted, result_named
 from aristotelian.report.claims.evidence import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.material import Material
 
@@ -38,8 +39,8 @@ code { overflow-wrap: anywhere }
 </style>
 <h1>Aristotelian Manifolds: the {{ study.name }} study</h1>
 <p>An independent run of the method of {{ citation }}. A number is ours unless it is marked as published.</p>
-<nav>{% for part in ("Verdicts", "Tables", "Figures", "Provenance") %}
-<a href="#{{ part | lower }}">{{ part }}</a>{% endfor %}</nav>
+<nav>{% for part in ["Verdicts", "Tables", "Figures"] + (["Beyond the paper"] if beyond else []) + ["Provenance"] %}
+<a href="#{{ part.split()[0] | lower }}">{{ part }}</a>{% endfor %}</nav>
 
 <h2 id="verdicts">Verdicts</h2>
 <p>Of {{ claims | length }} claims:
@@ -70,6 +71,18 @@ Differences are in points, with 95% intervals. A claim is inconclusive where an 
 <p>The study has no scores for these:</p>
 <ul>{% for heading in omitted %}<li>{{ heading }}{% endfor %}</ul>
 {% endif %}
+{% if beyond %}
+
+<h2 id="beyond">Beyond the paper</h2>
+{% for heading, suffix, content in beyond %}
+<h3>{{ heading }}</h3>
+{% if suffix == ".md" %}
+<div class="wide">{{ content }}</div>
+{% else %}
+<img alt="{{ heading }}" src="data:image/png;base64,{{ content }}">
+{% endif %}
+{% endfor %}
+{% endif %}
 
 <h2 id="provenance">Provenance</h2>
 <pre>{{ provenance }}</pre>
@@ -83,16 +96,23 @@ def render(material: Material) -> dict[str, bytes]:
     claims = claims.sort_values("verdict", key=lambda verdicts: verdicts.map(_VERDICTS.index), kind="stable")
     markdown = MarkdownIt("zero").enable("table")  # No other syntax, so that names stay text.
 
-    def each(suffix: str) -> dict[str, bytes]:
-        return {_heading(path.stem): path.read_bytes() for path in files.values() if path.suffix == suffix}
+    def shown(path: Path) -> str:
+        content = path.read_bytes()
+        return Markup(markdown.render(content.decode())) if path.suffix == ".md" else base64.b64encode(content).decode()
+
+    paths = [path for path in files.values() if path.suffix in (".md", ".png")]
+
+    def each(suffix: str) -> dict[str, str]:
+        return {_heading(path.stem): shown(path) for path in paths if path.suffix == suffix and path.stem not in BEYOND}
 
     page = jinja2.Template(_TEMPLATE, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined).render(
         study=material.study,
         citation=paper.CITATION,
         claims=claims.to_dict("records"),
         counts={verdict: int((claims["verdict"] == verdict).sum()) for verdict in _VERDICTS},
-        tables={heading: Markup(markdown.render(text.decode())) for heading, text in each(".md").items()},
-        figures={heading: base64.b64encode(png).decode() for heading, png in each(".png").items()},
+        tables=each(".md"),
+        figures=each(".png"),
+        beyond=[(BEYOND[path.stem].title, path.suffix, shown(path)) for path in paths if path.stem in BEYOND],
         omitted=[_heading(name) for name in omitted(material.study)],
         provenance=yaml.safe_dump(
             json.loads(files["provenance.json"].read_bytes()),

@@ -29,18 +29,7 @@ def write_result(
     """`pairs` says whose each of `scores` is."""
     frames, origins = defaultdict(list), []
     for (role, pair), path in zip(pairs, scores, strict=True):
-        protocol = scope.protocols(study).get(role)
-        context: dict[str, Any] = {
-            "study": study.name,
-            "selection": "fixed" if protocol and protocol.layer else study.selection,
-            "split": protocol.split if protocol else study.selection,
-            "group": scope.role_of(study, pair.dataset),
-            "pooling": study.pooling,
-            "image_size": study.image_size,
-            "resolution": scope.resolution(study, pair.dataset),
-            "weights": scope.backbone_spec(study, pair.backbone).weights_kind,
-        }
-        context |= getattr(study, role).model_dump(include={"n_neighbors", "lda", "ways", "views", "images_per_class"})
+        context = _context(scope.as_run(study, role), role, pair)
         frames[role].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
         origins.append({**pair._asdict(), "role": role, **load_origin(path)})
     material = Material(
@@ -55,3 +44,19 @@ def write_result(
     for output in outputs:
         with atomic(output) as scratch:
             scratch.write_bytes(contents[output.suffix.removeprefix(".")])
+
+
+def _context(study: Study, role: str, pair: scope.Pair) -> dict[str, Any]:
+    """The settings behind a file of scores, as columns."""
+    group = scope.role_of(study, pair.dataset)
+    protocol = None if role in ("sweep", "alignment") else scope.protocols(study)[group]
+    return {
+        "study": study.name,
+        "selection": "fixed" if protocol and protocol.layer else study.selection,
+        "split": protocol.split if protocol else study.selection,
+        "group": group,
+        "pooling": study.pooling,
+        "image_size": study.image_size,
+        "resolution": scope.resolution(study, pair.dataset),
+        "weights": scope.backbone_spec(study, pair.backbone).weights_kind,
+    } | (protocol or study.sweep).model_dump(include={"n_neighbors", "lda", "ways", "views", "images_per_class"})

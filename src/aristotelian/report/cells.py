@@ -6,8 +6,17 @@ import pandas as pd
 
 # The columns that say which row is which.
 _ROW = ["setting", "id", "source", "method", "dataset", "backbone", "stage", "metric", "shots", "trial"]
+_FURTHER = {"sweep": ["layer", "n_components", "n_words"], "comparison": ["selection"]}
+_FURTHER["alignment"] = ["layer", "other_backbone", "other_layer"]
 _CHOICE = ["layer", "n_components", "n_words"]
-_POINTS = ["accuracy", "balanced_accuracy", "auc", "ci95", "difference"]
+# Each score's column, and the points in one of its units.
+_POINTS = {"cka": 100} | dict.fromkeys(
+    (
+        *("accuracy", "balanced_accuracy", "auc", "ci95", "difference", "gain", "gain_low", "gain_high"),
+        *("accuracy_on_validation", "shallowest_accuracy", "mound", "plateau", "rising"),
+    ),
+    1,
+)
 # A claim's figures are prose, and the tables have them. Precision may differ while the scores agree.
 _FREE = ["ours", "precision"]
 # Both files round to hundredths.
@@ -26,7 +35,7 @@ class Comparison:
 
 def compare_tables(name: str, ours: pd.DataFrame, theirs: pd.DataFrame, tolerance: float) -> Comparison:
     """Both hold text. A score may be off by `tolerance` points, or unless that is zero by one scored image."""
-    keys = [column for column in _ROW + _CHOICE * (name == "sweep") if column in ours]
+    keys = [column for column in _ROW + _FURTHER.get(name, []) if column in ours]
     mine, other = (
         {tuple(row[key] for key in keys): row for row in table.to_dict("records")} for table in (ours, theirs)
     )
@@ -39,13 +48,14 @@ def compare_tables(name: str, ours: pd.DataFrame, theirs: pd.DataFrame, toleranc
             found.faults.append(f"{place}: {'only in' if key in mine else 'missing from'} this run")
             continue
         here, there = mine[key], other[key]
-        image = 100 / int(here["n_evaluated"]) if tolerance and name in ("sweep", "all_way") else 0
+        by_image = here.get("protocol", name) in ("sweep", "all_way") and here["n_evaluated"]
+        image = 100 / int(here["n_evaluated"]) if tolerance and by_image else 0
         allowed = max(tolerance, image + _ROUNDING) if image else tolerance + 1e-9
         for column in (column for column in here if column in there and column not in keys + _FREE):
             found.cells += 1
             same = here[column] == there[column]
             if column in _POINTS and here[column] and there[column]:
-                gap = abs(float(here[column]) - float(there[column]))
+                gap = _POINTS[column] * abs(float(here[column]) - float(there[column]))
                 found.largest, same = max(found.largest, gap), gap <= allowed
             if not same:
                 found.faults.append(f"{place}: {column} is {here[column] or 'empty'}, was {there[column] or 'empty'}")

@@ -1,0 +1,55 @@
+rule method:
+    """One file of comparison/methods, on a protocol's trials or episodes."""
+    input:
+        unpack(inputs_of("method")),
+    output:
+        PATHS["method"],
+    log:
+        f"{LOGS}/method/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("method"),
+        runtime=runtime_of("method"),
+    params:
+        settings=settings_of("method"),
+        code=code_of("method"),
+    script:
+        "../workflow_scripts/method.py"
+
+
+rule ablations:
+    """The paper's method, with one thing changed at a time."""
+    input:
+        unpack(inputs_of("ablations")),
+    output:
+        PATHS["ablations"],
+    log:
+        f"{LOGS}/ablations/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("ablations"),
+        runtime=runtime_of("ablations"),
+    params:
+        settings=settings_of("ablations"),
+        code=code_of("ablations"),
+    script:
+        "../workflow_scripts/ablations.py"
+
+
+rule alignment:
+    """How alike a backbone's layers are to each other's, and to those of the backbones before it."""
+    input:
+        unpack(inputs_of("alignment")),
+    output:
+        PATHS["alignment"],
+    log:
+        f"{LOGS}/alignment/{{dataset}}/{{backbone}}/{{key}}.log",
+    threads: 1
+    resources:
+        mem_mb=memory_of("alignment"),
+        runtime=runtime_of("alignment"),
+    params:
+        settings=settings_of("alignment"),
+        code=code_of("alignment"),
+    script:
+        "../workflow_scripts/alignment.py"

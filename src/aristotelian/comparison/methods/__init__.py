@@ -1,0 +1,1 @@
+"""One file for each name in `comparison.methods`. Each has a `contenders(task)`; see `comparison.contest`."""

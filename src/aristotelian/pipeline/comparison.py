@@ -1,0 +1,39 @@
+"""The files behind the comparison, which join a study's graph."""
+
+from aristotelian.config import scope
+from aristotelian.config.scope import Pair
+from aristotelian.pipeline.graph import Graph, Node
+
+
+def all_scores(graph: Graph) -> list[Node]:
+    roles = (*scope.ROLES, *scope.COMPARISON_ROLES)
+    return [node for role in roles for pair in scope.pairs(graph.study, role) for node in scores_of(graph, role, pair)]
+
+
+def scores_of(graph: Graph, role: str, pair: Pair) -> list[Node]:
+    """The files of any role's scores for one dataset and backbone."""
+    if role in scope.ROLES:
+        return [graph.scores(*pair, role)]
+    if role == "alignment":
+        return [_alignment(graph, pair)]
+    study, protocol = scope.as_run(graph.study, role), scope.role_of(graph.study, pair.dataset)
+    graph = graph.variant(study)
+    if role not in ("methods", "ablations"):
+        return [graph.scores(*pair, protocol)]
+    upstream, place = graph.embedded(*pair, protocol), pair._asdict()
+    shots = {"shots": study.episodic.shots if protocol == "episodic" else []}
+    if role == "methods":
+        modules = [f"aristotelian.comparison.methods.{name}" for name in study.comparison.methods]
+        return [graph.add("method", place, upstream, shots | {"module": module}, module=module) for module in modules]
+    settings = shots | study.model_dump(include={"pooling", "covariance", "ridge", "seed"})
+    settings |= getattr(study, protocol).model_dump(include={"n_neighbors", "lda"})
+    return [graph.add("ablations", place, upstream | {"selection": graph.selection(*pair)}, settings)]
+
+
+def _alignment(graph: Graph, pair: Pair) -> Node:
+    """A backbone meets itself and those before it, so one that is added last reruns no other's job."""
+    swept = [backbone for dataset, backbone in scope.pairs(graph.study, "sweep") if dataset == pair.dataset]
+    backbones = swept[: swept.index(pair.backbone) + 1]
+    features = {f"features{n}": graph.features(pair.dataset, name, "sweep") for n, name in enumerate(backbones)}
+    settings = {"backbones": backbones, "pooling": graph.study.pooling}
+    return graph.add("alignment", pair._asdict(), {"plan": graph.plan(pair.dataset, "sweep"), **features}, settings)

@@ -1,0 +1,184 @@
+"""The comparison on the tiny study: what it scores, on what, and what may bear on it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from easyfsl.methods import SimpleShot
+from easyfsl.utils import evaluate_on_one_task
+from sklearn.neighbors import KNeighborsClassifier
+from support import standins, studies
+
+from aristotelian import AristotelianError, ConceptDictionary
+from aristotelian.comparison import contest
+from aristotelian.comparison.ablations import UncentredDictionary
+from aristotelian.config.scope import Pair
+from aristotelian.pipeline.comparison import all_scores, scores_of
+from aristotelian.pipeline.forecast import forecast, missing
+from aristotelian.protocols.plan import Plan
+from aristotelian.protocols.scores import load_scores, unpack_hits
+from aristotelian.report.catalog import BEYOND
+
+COMPARED = {"comparison.methods": ["knn", "nearest_mean", "logistic"], "sweep.backbones": ["toy-resnet"]}
+MEDICAL, NATURAL = Pair("breastmnist", "toy-vit"), Pair("mini_imagenet", "toy-vit")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("compared")
+
+
+@pytest.fixture
+def graph(folder, monkeypatch):
+    studies.enter(folder, monkeypatch)
+    return studies.graph_of(COMPARED)
+
+
+def scores(graph, role, pair):
+    return pd.concat([load_scores(studies.make(graph, node)) for node in scores_of(graph, role, pair)])
+
+
+def task_of(graph, pair, role):
+    inputs = graph.embedded(*pair, role)
+    return contest.Task.load(studies.make(graph, inputs["plan"]), [studies.make(graph, *inputs["features"])])
+
+
+@pytest.mark.parametrize("pooling", ["mean", "cls"])
+@pytest.mark.parametrize("shots", [1, 5])
+def test_the_nearest_mean_is_easyfsls_simpleshot_on_the_same_episodes(graph, pooling, shots):
+    task = task_of(graph, NATURAL, "episodic")
+    plan, features = task._plan, torch.tensor(task._features.read("norm", pooling)).double()
+    peer = SimpleShot(feature_centering=features[plan.unlabelled].mean(0), feature_normalization=2)
+    expected = []
+    for support, queries in zip(plan.labelled[:, :, :shots, 0], plan.evaluated, strict=True):
+        parts = [
+            (features[rows.ravel()], torch.arange(5).repeat_interleave(rows.shape[1])) for rows in (support, queries)
+        ]
+        right, count = evaluate_on_one_task(peer, *parts[0], *parts[1])
+        expected.append(100 * right / count)
+    ours = scores(graph, "methods", NATURAL).query(f"method == 'nearest_mean ({pooling})' and shots == {shots}")
+    assert ours["accuracy"].tolist() == pytest.approx(expected)
+    assert len(set(expected)) > 1
+
+
+def test_all_way_hits_are_those_of_scikit_learns_knn_in_each_trial_across_chunks(graph, monkeypatch):
+    monkeypatch.setattr(contest, "_CHUNK", 7)
+    task = task_of(graph, MEDICAL, "all_way")
+    plan, columns = task._plan, [("block1", "cls"), ("norm", "mean")]
+    features = np.hstack([task._features.read(*column) for column in columns])
+    rows = contest.score(task, contest.Contender("", columns, ConceptDictionary(3, "euclidean", lda=False)), [])
+    hits = unpack_hits(pd.DataFrame(rows).assign(n_evaluated=len(plan.evaluated)))
+    for found, labelled in zip(hits, plan.labelled, strict=True):
+        peer = KNeighborsClassifier(3).fit(features[labelled], plan.labels[labelled])
+        assert (found == 100 * (peer.predict(features[plan.evaluated]) == plan.labels[plan.evaluated])).all()
+
+
+@pytest.mark.parametrize(("pair", "stage", "metric"), [(MEDICAL, 2, "euclidean"), (NATURAL, 1, "mahalanobis")])
+def test_the_ablations_start_from_the_papers_own_scores(graph, pair, stage, metric):
+    ablations, paper = scores(graph, "ablations", pair), scores(graph, "honest", pair)
+    for name, cell in {"start": (stage, metric), "cosine: Stage 2": (2, "cosine")}.items():
+        expected = paper.query(f"stage == {cell[0]} and metric == '{cell[1]}'")["accuracy"].tolist()
+        assert ablations.query("method == @name")["accuracy"].tolist() == pytest.approx(expected), name
+
+
+def test_an_ablation_is_what_the_same_change_to_the_config_gives(graph):
+    ablations = scores(graph, "ablations", NATURAL)
+    layer = scores(graph, "honest", NATURAL).query("stage == 1")["layer"].iloc[0]
+    changes = {
+        "pooling: cls": {"pooling": "cls"},
+        "views: 4": {"episodic.views": 4},
+        "k: 5": {"episodic.n_neighbors": 5},
+        "covariance: pooled": {"covariance": "pooled"},
+        "LDA: on": {"episodic.lda": True},
+        "layer: last block": {"episodic.layer": "block2"},
+    }
+    for name, change in changes.items():
+        other = studies.graph_of({"episodic.layer": layer, "episodic.metrics": ["mahalanobis"]} | change)
+        expected = scores(other, "episodic", NATURAL).query("stage == 1")["accuracy"].tolist()
+        assert ablations.query("method == @name")["accuracy"].tolist() == pytest.approx(expected), name
+
+
+def test_an_uncentred_two_class_lda_can_leave_every_cosine_distance_zero():
+    labels = np.arange(60) % 2
+    features = np.random.default_rng(0).normal(size=(60, 4)) + 50 + 6 * labels[:, None]
+    for kind, expected in {ConceptDictionary: [0, 2], UncentredDictionary: [0]}.items():
+        distances, _ = kind(metric="cosine").fit(features, labels)._distances(torch.tensor(features))
+        assert distances.unique().tolist() == expected
+
+
+def test_the_comparison_is_the_same_under_either_selection_and_leaves_the_papers_scores_alone(graph):
+    def paths(changes, roles):
+        other = studies.graph_of(changes)
+        return [node.path for role in roles for node in scores_of(other, role, NATURAL)]
+
+    roles = ("honest", "flattered", "choosing", "methods", "ablations")
+    assert paths(COMPARED | {"selection": "test"}, roles) == paths(COMPARED, roles)
+    assert paths(COMPARED, ["honest", "sweep"]) == paths({}, ["episodic", "sweep"])
+    assert paths(COMPARED, ["flattered"]) == paths({"selection": "test"}, ["episodic"])
+
+
+def test_a_further_method_adds_only_its_own_jobs(graph):
+    fewer = studies.graph_of(COMPARED | {"comparison.methods": ["knn", "nearest_mean"]})
+    all_scores(fewer), all_scores(graph)
+    assert [node.step for path, node in graph.nodes.items() if path not in fewer.nodes] == ["method"] * 2
+
+
+def test_no_test_image_bears_on_the_papers_row(tmp_path, monkeypatch):
+    arrays = standins.medmnist_arrays(classes=2)
+    arrays["test_images"] = np.random.default_rng(0).permutation(255 - arrays["test_images"])
+    spoiled = {"medmnist/breastmnist.npz": standins.npz(arrays)} | standins.mini_imagenet_contents(seeds=(0, 1, 99))
+    tables = []
+    for name, files in {"one": {}, "other": spoiled}.items():
+        studies.enter(tmp_path / name, monkeypatch, files)
+        graph = studies.graph_of({"comparison.methods": "knn", "selection": "test"})
+        tables.append(pd.read_csv(studies.render(graph, "comparison")["csv"]).query("method == 'paper'"))
+    one, other = ({split: list(rows["choice"]) for split, rows in table.groupby("selection")} for table in tables)
+    assert one["validation"] == other["validation"]
+    assert one["test"] != other["test"]
+
+
+def test_the_report_has_every_part_and_the_csv_its_columns(graph):
+    page = studies.render(graph, "report")["html"].read_text().partition('id="beyond"')[2]
+    assert all(f"<h3>{result.title}".replace("'", "&#39;") in page for result in BEYOND.values())
+    table = pd.read_csv("results/tiny/comparison.csv")
+    columns = "study dataset backbone protocol shots method selection accuracy ci95 gain gain_low gain_high"
+    assert list(table)[:12] == columns.split()
+    for _, cell in table.query("source == 'this study'").groupby(["dataset", "shots"], dropna=False):
+        paper, others = cell.iloc[0], cell.iloc[1:]
+        assert (paper["method"], paper["selection"], len(others)) == ("paper", "validation", 7)
+        assert others["gain"].tolist() == pytest.approx(list(others["accuracy"] - paper["accuracy"]), abs=0.016)
+    published = table.query("source == 'published'").set_index("method")["accuracy"]
+    assert published.to_dict() == {"ResNet-18, trained": 86.3, "ResNet-50, trained": 81.2, "Google AutoML Vision": 86.1}
+    assert "ResNet-18, trained (published)" in Path("results/tiny/comparison.md").read_text()
+    alignment = pd.read_csv("results/tiny/alignment.csv")
+    assert len(alignment) == 2 * (9 * 9 + 9 * 3 + 3 * 3)
+    assert set(alignment.query("backbone == other_backbone and layer == other_layer")["cka"]) == {1}
+
+
+def test_the_forecast_allows_for_borrowed_images(tmp_path, monkeypatch):
+    studies.enter(tmp_path, monkeypatch)
+    sizes = {"all_way.datasets": ["digits"], "all_way.unlabelled_per_class": 40, "sweep.unlabelled": 300}
+    graph = studies.graph_of(sizes | {"episodic.datasets": [], "comparison.methods": "knn"})
+    left = forecast(graph, missing(graph, [node.path for node in all_scores(graph)]))
+    plans = [Plan.load(studies.make(graph, node)) for node in list(graph.nodes.values()) if node.step == "plan"]
+    distinct = len(np.unique(np.concatenate([plan.images for plan in plans])))
+    assert left.passes * (1 - left.borrowed_flops / left.flops) == pytest.approx(distinct, rel=0.05)
+    assert distinct < 0.7 * left.passes
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"comparison.methods": "logistc"}, "Did you mean 'logistic'"),
+        ({"episodic.layer": "norm"}, "Remove episodic.layer, or comparison.methods"),
+        ({"all_way.split": "validation"}, "Remove all_way.split"),
+        ({"episodic.datasets": ["digits_fs"]}, "validation classes too. digits_fs has"),
+        ({"comparison.validation_images_per_class": 7}, "raise comparison.validation_images_per_class"),
+        ({"episodic.datasets": [], "all_way.datasets": [], "sweep.datasets": ["digits"]}, "needs a dataset"),
+    ],
+)
+def test_a_comparison_that_cannot_run_is_refused(changes, message):
+    with pytest.raises(AristotelianError, match=message):
+        studies.graph_of(COMPARED | changes)
