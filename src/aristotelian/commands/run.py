@@ -4,12 +4,13 @@ import os
 import shlex
 import sys
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from aristotelian.commands.studies import WORKFLOW, study_file
 from aristotelian.config.load import read_study
 from aristotelian.errors import AristotelianError
-from aristotelian.pipeline.dvc import FOLDERS
+from aristotelian.pipeline.dvc import kept_folders
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.lock import hold, refuse_stale_lock
 
@@ -29,7 +30,7 @@ def main(study: str, targets: Sequence[str], options: Sequence[str]) -> None:
         if "--unlock" not in options:
             refuse_stale_lock(shlex.quote(study))
         # DVC expects each, whether or not the study has that step.
-        for folder in (*FOLDERS["features"], *FOLDERS["scores"]):
-            Path(graph.workdir, folder).mkdir(parents=True, exist_ok=True)
+        for folder in chain(*kept_folders(graph).values()):
+            Path(folder).mkdir(parents=True, exist_ok=True)
     ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file), "--cores", "all"]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *targets, *ours, *options])

@@ -66,6 +66,13 @@ plots:
 """
 
 
+def kept_folders(graph: Graph) -> dict[str, list[str]]:
+    """The outs of the stages before the report."""
+    stages = {stage: [f"{graph.workdir}/{name}" for name in names] for stage, names in FOLDERS.items()}
+    stages["scores"] += [f"{graph.workdir}/{name}" for name in COMPARISON_FOLDERS if graph.study.comparison.methods]
+    return stages
+
+
 def pipeline(graph: Graph, config: str, place: str, *, note: str, in_checkout: bool, in_git: bool = True) -> str:
     """The file for the folder `place`. It and `config` are relative to where the study runs.
 
@@ -75,8 +82,7 @@ def pipeline(graph: Graph, config: str, place: str, *, note: str, in_checkout: b
     files = {name: result_files(graph, name) for name in result_nodes(graph)}
     # Metrics and plots are found from the file's own folder.
     first = {name: Path(root, paths[0]).as_posix() for name, paths in files.items()}
-    stages = {stage: [f"{graph.workdir}/{name}" for name in names] for stage, names in FOLDERS.items()}
-    stages["scores"] += [f"{graph.workdir}/{name}" for name in COMPARISON_FOLDERS if study.comparison.methods]
+    stages = kept_folders(graph)
     # The paper's folder holds those of the other studies, and no two may share an out.
     folder = scope.results_folder(study).as_posix()
     stages["report"] = [path for paths in files.values() for path in paths] if folder == "results" else [folder]
