@@ -5,7 +5,8 @@ INSTALLED := .venv/installed
 TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wildcard tests/test_*.py)
 
 .PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install
-.PHONY: bench bench-scale bench-cores bench-precision bench-labels bench-photos lint format docs pipelines
+.PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels bench-photos
+.PHONY: lint format docs pipelines
 
 install: $(INSTALLED)
 
@@ -44,7 +45,7 @@ bench-labels: $(INSTALLED)
 bench-photos: $(INSTALLED)
 	$(BIN)/python benchmarks/photos.py "$(FLOWERS)"
 
-bench-scale bench-cores bench-precision: bench-%: $(INSTALLED)
+bench-scale bench-cores bench-precision bench-recipes: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py
 
 lint: $(INSTALLED)

@@ -15,6 +15,10 @@ episodic:
   backbones: [dinov2-small]
   images_per_class: 40
 
+comparison:
+  methods: [knn, nearest_mean, logistic, ours]
+  validation_images_per_class: 20
+
 datasets:
   breastmnist: { resolution: 28 }
   pneumoniamnist: { resolution: 28 }

@@ -13,12 +13,21 @@ if TYPE_CHECKING:
     from aristotelian.classifier.estimator import ImageClassifier
     from aristotelian.method.dictionary import ConceptDictionary
     from aristotelian.method.encoder import HierarchicalEncoder
+    from aristotelian.method.fused import FusedRidge
 
-__all__ = ["AristotelianError", "ConceptDictionary", "HierarchicalEncoder", "ImageClassifier", "load_backbone"]
+__all__ = [
+    "AristotelianError",
+    "ConceptDictionary",
+    "FusedRidge",
+    "HierarchicalEncoder",
+    "ImageClassifier",
+    "load_backbone",
+]
 
 # Imported on first use, because they load torch and building the workflow's DAG must not.
 _HOMES = {
     "ConceptDictionary": "aristotelian.method.dictionary",
+    "FusedRidge": "aristotelian.method.fused",
     "HierarchicalEncoder": "aristotelian.method.encoder",
     "ImageClassifier": "aristotelian.classifier.estimator",
     "load_backbone": "aristotelian.backbones.backbone",

@@ -36,6 +36,9 @@ stages:
       - "data/studies/laptop/encoders": { persist: true }
       - "data/studies/laptop/all_way": { persist: true }
       - "data/studies/laptop/episodic": { persist: true }
+      - "data/studies/laptop/methods": { persist: true }
+      - "data/studies/laptop/ablations": { persist: true }
+      - "data/studies/laptop/alignments": { persist: true }
   report:
     cmd: "aristotelian run studies/laptop.yaml report"
     wdir: ../..
@@ -53,6 +56,9 @@ stages:
       - "data/studies/laptop/encoders"
       - "data/studies/laptop/all_way"
       - "data/studies/laptop/episodic"
+      - "data/studies/laptop/methods"
+      - "data/studies/laptop/ablations"
+      - "data/studies/laptop/alignments"
     outs:
       - "results/laptop": { persist: true, cache: false }
 metrics:
@@ -70,3 +76,5 @@ plots:
   - "../../results/laptop/figure11.png"
   - "../../results/laptop/figure13.png"
   - "../../results/laptop/figure15.png"
+  - "../../results/laptop/gains.png"
+  - "../../results/laptop/alignment_map.png"

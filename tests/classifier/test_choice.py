@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 
-from aristotelian import ConceptDictionary, HierarchicalEncoder
+from aristotelian import ConceptDictionary, FusedRidge, HierarchicalEncoder
 from aristotelian.classifier import choice
 from aristotelian.classifier.choice import choose, estimate, predict_unseen
 from aristotelian.classifier.methods import Recipe, fit_method
@@ -36,6 +36,13 @@ def test_the_papers_vote_wins_where_no_line_parts_the_classes():
     labels = np.arange(90) % 3
     line = (8.0 * labels + np.random.default_rng(0).normal(size=90))[:, None, None]
     assert choose({LAST: line}, labels).recipe.method != "ridge"
+
+
+def test_the_kernel_wins_where_only_two_layers_together_tell_the_class():
+    signs = np.random.default_rng(0).choice([-1, 1], (2, 60))
+    noise = np.random.default_rng(1).normal(0, 0.2, (2, 60))
+    features = dict(zip((MIDDLE, LAST), (signs + noise)[..., None, None], strict=True))
+    assert choose(features, (signs[0] == signs[1]).astype(int)).recipe == Recipe("fused", (MIDDLE, LAST))
 
 
 def test_the_estimate_is_not_flattered_by_the_choice(monkeypatch):
@@ -76,6 +83,7 @@ def test_each_method_is_the_estimator_that_it_is_named_for(count):
     ridge = Ridge(raw.var(0).sum()).fit(raw, np.eye(3)[labels])
     assert scores("ridge", (LAST,)) == pytest.approx(ridge.predict(queries) - 1 / 3)
     assert (scores("nearest_mean", (LAST,)).argmax(1) == NearestCentroid().fit(raw, labels).predict(queries)).all()
+    assert scores("fused", (LAST,)) == pytest.approx(FusedRidge().fit(raw, labels).decision_function(queries))
     for stage in (1, 2, 3):
         paper = make_pipeline(HierarchicalEncoder(stage), ConceptDictionary(min(15, count // 3))).fit(raw, labels)
         assert scores("dictionary", (LAST,), stage, "mahalanobis") == pytest.approx(paper.predict_proba(queries))

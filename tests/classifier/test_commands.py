@@ -27,6 +27,7 @@ from aristotelian.classifier.methods import Recipe
 from aristotelian.classifier.model import Eye, Model
 from aristotelian.cli import main
 from aristotelian.commands.predict import as_text
+from aristotelian.storage import Format
 
 CLASSES = {"=塔 <b>$x^$": "china", "007": "flower"}
 TOWER, FLOWER = CLASSES
@@ -134,6 +135,26 @@ def test_a_model_follows_its_folder_of_weights(monkeypatch):
     assert predicted("new", "--weights", "moved") == before
 
 
+def test_version_1_of_the_model_file_keeps_its_layout():
+    use(Recipe("dictionary", (("block2", "mean"),), 3, "cosine"))
+    arrays, details = Format("image-classifier", 1).load_arrays(Path("my.model"))
+    fitted = "mean components centroids centre axes entries sizes class_order neighbours origins"
+    assert sum(name.startswith("features/") for name in arrays) == 26
+    assert {name for name in arrays if not name.startswith("features/")} == {
+        "thumbnails",
+        "digests",
+        *(f"method/{name}" for name in fitted.split()),
+    }
+    assert set(details) == {"backbone", "names", "labels", "columns", "recipe", "sharpness", "reach", "estimate"}
+    assert details["recipe"] == {
+        "method": "dictionary",
+        "columns": [["block2", "mean"]],
+        "stage": 3,
+        "metric": "cosine",
+    }
+    assert set(details["backbone"]) == {"name", "weights", "image_size", "revision"}
+
+
 def test_one_image_a_class_takes_the_default_and_says_so(capsys):
     run(*fit(write_classes(Path("photos"), CLASSES, 1)))
     assert "the method is the default" in capsys.readouterr().out
@@ -200,6 +221,7 @@ def test_predict_runs_no_deeper_than_the_chosen_layer():
     "recipe",
     [
         Recipe("ridge", (("block1", "mean"), ("block2", "cls"))),
+        Recipe("fused", (("block1", "mean"), ("block1", "cls"))),
         Recipe("dictionary", (("block1", "mean"),), 3, "mahalanobis"),
         Recipe("dictionary", (("block1", "cls"),), 1, "cosine"),
     ],

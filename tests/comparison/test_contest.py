@@ -14,6 +14,7 @@ from support import standins, studies
 from aristotelian import AristotelianError, ConceptDictionary
 from aristotelian.comparison import contest
 from aristotelian.comparison.ablations import UncentredDictionary
+from aristotelian.comparison.methods import ours
 from aristotelian.config.scope import Pair
 from aristotelian.pipeline.comparison import all_scores, scores_of
 from aristotelian.pipeline.forecast import forecast, missing
@@ -21,7 +22,7 @@ from aristotelian.protocols.plan import Plan
 from aristotelian.protocols.scores import load_scores, unpack_hits
 from aristotelian.report.catalog import BEYOND
 
-COMPARED = {"comparison.methods": ["knn", "nearest_mean", "logistic"], "sweep.backbones": ["toy-resnet"]}
+COMPARED = {"comparison.methods": ["knn", "nearest_mean", "logistic", "ours"], "sweep.backbones": ["toy-resnet"]}
 MEDICAL, NATURAL = Pair("breastmnist", "toy-vit"), Pair("mini_imagenet", "toy-vit")
 
 
@@ -58,9 +59,26 @@ def test_the_nearest_mean_is_easyfsls_simpleshot_on_the_same_episodes(graph, poo
         ]
         right, count = evaluate_on_one_task(peer, *parts[0], *parts[1])
         expected.append(100 * right / count)
-    ours = scores(graph, "methods", NATURAL).query(f"method == 'nearest_mean ({pooling})' and shots == {shots}")
-    assert ours["accuracy"].tolist() == pytest.approx(expected)
+    found = scores(graph, "methods", NATURAL).query(f"method == 'nearest_mean ({pooling})' and shots == {shots}")
+    assert found["accuracy"].tolist() == pytest.approx(expected)
     assert len(set(expected)) > 1
+
+
+@pytest.mark.parametrize("backbone", ["toy-vit", "toy-resnet"])
+def test_our_episodes_are_ridge_on_the_centred_and_weighted_poolings(graph, backbone):
+    task = task_of(graph, Pair("mini_imagenet", backbone), "episodic")
+    plan, parts = task._plan, []
+    for pooling in task.poolings:
+        raw = task._features.read(task.layers[-1], pooling).astype(float)
+        centred = raw - raw[plan.unlabelled].mean(0)
+        parts.append({"cls": 1, "mean": 0.5}[pooling] * centred / np.linalg.norm(centred, axis=1, keepdims=True))
+    vectors, expected = np.hstack(parts), []
+    for support, queries in zip(vectors[plan.labelled[:, :, :5, 0]], vectors[plan.evaluated], strict=True):
+        support = support.reshape(25, -1)
+        weights = support.T @ np.linalg.solve(support @ support.T + np.eye(25), np.eye(5).repeat(5, 0))
+        expected.append(100 * np.mean((queries @ weights).argmax(-1) == np.arange(5)[:, None]))
+    (recipe,) = ours.contenders(task)
+    assert [row["accuracy"] for row in contest.score(task, recipe, [5])] == pytest.approx(expected)
 
 
 def test_all_way_hits_are_those_of_scikit_learns_knn_in_each_trial_across_chunks(graph, monkeypatch):
@@ -120,7 +138,7 @@ def test_the_comparison_is_the_same_under_either_selection_and_leaves_the_papers
 
 
 def test_a_further_method_adds_only_its_own_jobs(graph):
-    fewer = studies.graph_of(COMPARED | {"comparison.methods": ["knn", "nearest_mean"]})
+    fewer = studies.graph_of(COMPARED | {"comparison.methods": ["knn", "nearest_mean", "logistic"]})
     all_scores(fewer), all_scores(graph)
     assert [node.step for path, node in graph.nodes.items() if path not in fewer.nodes] == ["method"] * 2
 
@@ -147,7 +165,7 @@ def test_the_report_has_every_part_and_the_csv_its_columns(graph):
     assert list(table)[:12] == columns.split()
     for _, cell in table.query("source == 'this study'").groupby(["dataset", "shots"], dropna=False):
         paper, others = cell.iloc[0], cell.iloc[1:]
-        assert (paper["method"], paper["selection"], len(others)) == ("paper", "validation", 7)
+        assert (paper["method"], paper["selection"], len(others)) == ("paper", "validation", 8)
         assert others["gain"].tolist() == pytest.approx(list(others["accuracy"] - paper["accuracy"]), abs=0.016)
     published = table.query("source == 'published'").set_index("method")["accuracy"]
     assert published.to_dict() == {"ResNet-18, trained": 86.3, "ResNet-50, trained": 81.2, "Google AutoML Vision": 86.1}

@@ -62,7 +62,7 @@ def testable(labels: np.ndarray) -> np.ndarray:
 
 
 def choose(features: Features, labels: np.ndarray) -> Choice:
-    """Ridge regression finds the best layer and pooling, and the other methods are tried there."""
+    """Ridge regression finds the best layer and pooling, and the methods that take one column are tried there."""
     columns = list(features)
     default = default_recipe(columns)
     if not testable(labels).any():
@@ -71,6 +71,7 @@ def choose(features: Features, labels: np.ndarray) -> Choice:
     trials = {recipe: _try(recipe, features, labels) for recipe in (*singles, Recipe("ridge", tuple(columns)))}
     best = max(singles, key=lambda recipe: trials[recipe].correct.sum()).columns
     others = [
+        Recipe("fused", tuple(columns)),
         Recipe("nearest_mean", best),
         *(Recipe("dictionary", best, *pair) for pair in product((1, 2, 3), METRICS)),
     ]

@@ -16,6 +16,7 @@ from aristotelian.backbones.backbone import Column
 from aristotelian.method.dictionary import ConceptDictionary
 from aristotelian.method.encoder import HierarchicalEncoder
 from aristotelian.method.encoding import full_encoding, project
+from aristotelian.method.fused import FusedRidge, fused_scores
 from aristotelian.method.tensors import as_tensor
 
 Features = Mapping[Column, np.ndarray]
@@ -24,7 +25,7 @@ Arrays = dict[str, np.ndarray]
 # Against examples whose mean squared length is 1.
 _PENALTY = 1.0
 _MOST_NEIGHBOURS = 15
-_TITLES = {"ridge": "ridge regression", "nearest_mean": "the nearest class mean"}
+_TITLES = {"ridge": "ridge regression", "nearest_mean": "the nearest class mean", "fused": "kernel ridge regression"}
 _POOLINGS = {"mean": "patch mean", "cls": "CLS token"}
 
 
@@ -91,6 +92,25 @@ def _ridge(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     )
 
 
+class Fused:
+    """`FusedRidge`, with every class weighing the same."""
+
+    _ARRAYS = ("mean", "scale", "examples", "dual")
+
+    def __init__(self, recipe: Recipe, arrays: Arrays) -> None:
+        self.recipe, self.arrays = recipe, arrays
+
+    @classmethod
+    def fit(cls, recipe: Recipe, features: Features, labels: np.ndarray) -> Self:
+        fused = np.concatenate([features[column][:, 0] for column in recipe.columns], 1)
+        fitted = FusedRidge(balanced=True).fit(fused, labels)
+        return cls(recipe, {name: getattr(fitted, f"{name}_") for name in cls._ARRAYS})
+
+    def scores(self, features: Mapping[Column, Tensor]) -> Tensor:
+        fused = torch.cat([features[column] for column in self.recipe.columns], 1)
+        return fused_scores(fused, *(as_tensor(self.arrays[name]) for name in self._ARRAYS))
+
+
 class Dictionary:
     """The paper's method on one column: its encoder, LDA, and a vote among the examples' views."""
 
@@ -108,9 +128,7 @@ class Dictionary:
         raw, labels = features[column].reshape(-1, width), labels.repeat(views)
         encoder = HierarchicalEncoder(recipe.stage or 1).fit(raw)
         neighbours = min(_MOST_NEIGHBOURS, np.bincount(labels).min())
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The number of unique classes")  # scikit-learn suspects a regression.
-            voter = ConceptDictionary(neighbours, str(recipe.metric)).fit(encoder.transform(raw), labels)
+        voter = ConceptDictionary(neighbours, str(recipe.metric)).fit(encoder.transform(raw), labels)
         arrays = {
             **{name: getattr(encoder, f"{name}_") for name in ("mean", "components", "centroids")},
             **{name: getattr(voter, f"{name}_") for name in ("centre", "axes")},
@@ -138,12 +156,15 @@ class Dictionary:
         return full_encoding(encoded, as_tensor(arrays["centroids"]), True) if "centroids" in arrays else encoded
 
 
-METHODS: dict[str, type[Linear] | type[Dictionary]] = {
+METHODS: dict[str, type[Linear] | type[Fused] | type[Dictionary]] = {
     "ridge": Linear,
     "nearest_mean": Linear,
+    "fused": Fused,
     "dictionary": Dictionary,
 }
 
 
 def fit_method(recipe: Recipe, features: Features, labels: np.ndarray) -> Method:
-    return METHODS[recipe.method].fit(recipe, features, labels)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # scikit-learn suspects a regression.
+        return METHODS[recipe.method].fit(recipe, features, labels)

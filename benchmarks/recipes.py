@@ -1,0 +1,99 @@
+"""The candidates that `ours` was chosen from, on validation data alone: `make bench-recipes`.
+
+It reads the features of the `laptop` study, which must have run in this folder.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import ROOT, publish
+from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from aristotelian import ConceptDictionary, FusedRidge, HierarchicalEncoder
+from aristotelian.comparison.contest import Contender, Task, score
+from aristotelian.comparison.methods import logistic, ours
+from aristotelian.comparison.methods.nearest_mean import NearestMean
+from aristotelian.config import scope
+from aristotelian.config.load import read_study
+from aristotelian.method.distances import METRICS
+from aristotelian.method.words import RepairedWords
+from aristotelian.pipeline.graph import Graph
+from aristotelian.protocols.plan import FORMAT
+
+EPISODES, WAYS, SHOTS, QUERIES = 300, 5, (1, 5), 15
+
+
+def all_way(task: Task) -> Iterator[Contender]:
+    chosen = ours.all_way(task)
+    yield chosen
+    for gamma in (0.03, 0.5):
+        yield chosen._replace(name=f"gamma {gamma}", classifier=FusedRidge(gamma))
+    linear = make_pipeline(StandardScaler(), RidgeClassifierCV(np.logspace(0, 5, 11)))
+    yield chosen._replace(name="no kernel", classifier=linear)
+    for pooling in task.poolings:
+        yield chosen._replace(name=f"{pooling} alone", columns=list(product(task.layers, [pooling])))
+    yield chosen._replace(name="last layer alone", columns=list(product(task.layers[-1:], task.poolings)))
+
+
+def episodic(task: Task) -> Iterator[Contender]:
+    (chosen,) = ours.contenders(task)
+    yield chosen
+    for weights in ({"cls": 1}, {"cls": 1, "mean": 0.25}, {"cls": 1, "mean": 1}, {"mean": 1}):
+        name = " + ".join(f"{weight} {pooling}" for pooling, weight in weights.items())
+        yield ours.few_shot(task, weights)._replace(name=name)
+    yield chosen._replace(name="nearest mean", classifier=NearestMean())
+    yield chosen._replace(name="an intercept", classifier=RidgeClassifier())
+    yield chosen._replace(name="penalty 0.1", classifier=RidgeClassifier(0.1, fit_intercept=False))
+    yield chosen._replace(name="all views", views=task.views)
+    yield chosen._replace(name="block before", columns=list(product(task.layers[-3:-2], task.poolings)))
+    yield list(logistic.contenders(task))[-1]
+    yield from stages(task)
+
+
+def stages(task: Task) -> Iterator[Contender]:
+    words = HierarchicalEncoder(3, 256, 256)
+    encoders = {"Stage 2": HierarchicalEncoder(2, 256), "Stage 3": words}
+    encoders |= {f"Stage 3, words at {weight}": RepairedWords(words, weight) for weight in (0.25, 1)}
+    for metric, (name, encoder) in product(METRICS, encoders.items()):
+        voter = ConceptDictionary(metric=metric, lda=False)
+        yield Contender(f"{metric}: {name}", [(task.layers[-1], "mean")], voter, encoder, task.views)
+
+
+def without_test_classes(task: Task, classes: list[str]) -> Task:
+    """New episodes, because a validation class of CIFAR-FS may be a test class of FC100, and the reverse."""
+    splits = pd.concat(pd.read_csv(ROOT / f"data/splits/{name}.csv") for name in ("cifar_fs", "fc100"))
+    allowed = np.flatnonzero(~np.isin(classes, splits.query("split == 'test'")["class"]))
+    plan, random = task._plan, np.random.RandomState(0)
+    # An image's views follow it in the plan.
+    pools = [np.intersect1d(plan.labelled[..., 0], np.flatnonzero(plan.labels == number)) for number in allowed]
+    ways = [random.choice(len(pools), WAYS, replace=False) for _ in range(EPISODES)]
+    drawn = np.array([[random.choice(pools[way], max(SHOTS) + QUERIES, replace=False) for way in row] for row in ways])
+    labelled = drawn[..., QUERIES:, None] + np.arange(task.views)
+    return Task(replace(plan, labelled=labelled, evaluated=drawn[..., :QUERIES]), task._features)
+
+
+def main() -> None:
+    graph, rows = Graph(scope.as_run(read_study(ROOT / "studies/laptop.yaml"), "choosing"), ROOT), []
+    for role, candidates in {"episodic": episodic, "all_way": all_way}.items():
+        for pair in scope.pairs(graph.study, role):
+            plan = Path(graph.plan(pair.dataset, role).path)
+            task = Task.load(plan, [Path(node.path) for node in graph.features(*pair, role)])
+            if task.episodic:
+                task = without_test_classes(task, FORMAT.load_arrays(plan)[1]["classes"])
+            for candidate in candidates(task):
+                place = {"protocol": role, "candidate": candidate.name, "dataset": pair.dataset, "shots": ""}
+                rows += [place | row for row in score(task, candidate, SHOTS)]
+    by_dataset = (
+        pd.DataFrame(rows).groupby(["protocol", "candidate", "shots", "dataset"], sort=False)["accuracy"].mean()
+    )
+    publish("recipes", by_dataset.groupby(level=[0, 1, 2], sort=False).mean().round(2).reset_index())
+
+
+if __name__ == "__main__":
+    main()
