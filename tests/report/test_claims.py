@@ -5,6 +5,7 @@ import pytest
 from support import made_up
 
 from aristotelian.backbones.catalog import BACKBONES
+from aristotelian.protocols.scores import pack_hits
 from aristotelian.report.claims import headlines, layers, stages
 from aristotelian.report.claims.evidence import Gap
 from aristotelian.report.claims.verdicts import judge
@@ -100,7 +101,9 @@ def test_a_rule_whose_metric_was_not_run_is_not_testable():
     assert verdict("euclidean_leads_all_way", 1, study)["verdict"] == "not testable"
 
 
-def test_an_interval_comes_from_the_number_of_scored_images():
-    scores = made_up.scores(PAPER, "all_way", lambda frame: 50).query("dataset == 'octmnist'").assign(n_evaluated=96)
+@pytest.mark.parametrize(("shift", "disputed"), [(0, 0), (4, 8), (49, 98)])
+def test_an_interval_comes_from_the_images_on_which_the_two_sides_differ(shift, disputed):
+    scores = made_up.scores(PAPER, "all_way", lambda frame: 50).query("dataset == 'octmnist'").assign(n_evaluated=98)
+    scores["hits"] = [pack_hits(np.roll(np.arange(98) < 49, shift * (stage == 3))) for stage in scores["stage"]]
     (gap,) = CLAIMS["words_hold_all_way"].test(scores)
-    assert gap == Gap("Stage 3 less Stage 2", 0, pytest.approx(1.96 * (2 * 50 * 50 / 100) ** 0.5), -2)
+    assert gap == Gap("Stage 3 less Stage 2", 0, pytest.approx(1.96 * (disputed + 2) ** 0.5), -2)

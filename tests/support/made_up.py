@@ -1,5 +1,6 @@
 """Made-up scores in the shape of a real study's, for testing what is made of them."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -8,6 +9,7 @@ import yaml
 
 from aristotelian.config import scope
 from aristotelian.config.load import load_study
+from aristotelian.protocols.scores import pack_hits
 from aristotelian.report.catalog import RESULTS
 from aristotelian.report.material import Material
 from support.standins import ROOT
@@ -17,6 +19,11 @@ PUBLISHED = pd.read_csv(ROOT / "data/published/few_shot.csv", dtype={"stage": "I
 
 def study(file="config.yaml", **changes):
     return load_study(yaml.safe_load((ROOT / file).read_text()) | changes)
+
+
+@cache
+def hits(right, count):
+    return pack_hits(np.arange(count) < right)
 
 
 def scores(study, role, accuracy):
@@ -37,6 +44,9 @@ def scores(study, role, accuracy):
         frames.append(frame.assign(dataset=dataset, backbone=backbone, group=scope.role_of(study, dataset)))
     frame = pd.concat(frames, ignore_index=True)
     frame["accuracy"] = accuracy(frame) + np.zeros(len(frame))
+    if role != "episodic":
+        counts = frame["n_evaluated"]
+        frame["hits"] = list(map(hits, (frame["accuracy"] * counts / 100).round(), counts))
     return frame.assign(study=study.name, selection=study.selection, precision="fp32", n_unlabelled=1000)
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from aristotelian.protocols.scores import unpack_hits
+
 HOLDS, FAILS, INCONCLUSIVE, NOT_TESTABLE = "holds", "fails", "inconclusive", "not testable"
 
 
@@ -61,8 +63,7 @@ def level(scores: pd.DataFrame, reduce: str = "mean") -> tuple[float, float]:
 
     Rows of one dataset score the same images, so averaging them is not counted as further evidence.
     """
-    if scores.empty:
-        raise Untestable("a metric, layer or number of shots that the rule needs was not run")
+    _require(scores)
     each = scores.groupby("dataset").agg(accuracy=("accuracy", reduce), count=("n_evaluated", "min"))
     # Agresti and Coull's two added successes and failures keep 100% from passing for certainty.
     share = (each["accuracy"] / 100 * each["count"] + 2) / (each["count"] + 4)
@@ -71,14 +72,31 @@ def level(scores: pd.DataFrame, reduce: str = "mean") -> tuple[float, float]:
 
 
 def image_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, reduce: str = "mean", needed: float = 0) -> Gap:
-    """Between two sets of sweep or all-way scores. It ignores their pairing, so its interval errs wide."""
-    (one, one_variance), (other, other_variance) = level(first, reduce), level(second, reduce)
-    return Gap(label, one - other, 1.96 * float(np.sqrt(one_variance + other_variance)), needed)
+    """Between two sets of sweep or all-way scores on the same datasets, paired by image."""
+    _require(first, second)
+    one, other = _by_image(first, reduce), _by_image(second, reduce)
+    differences = [one[dataset] - other[dataset] for dataset in one]
+    # An added image that each side alone gets right keeps full agreement from passing for certainty.
+    variance = sum(np.append(own, [100, -100]).var() / (len(own) + 2) for own in differences)
+    points = np.mean([own.mean() for own in differences])
+    return Gap(label, float(points), 1.96 * float(np.sqrt(variance)) / len(differences), needed)
 
 
 def episode_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, needed: float = 0) -> Gap:
     """Between two sets of one dataset's episodic scores, paired by episode."""
-    if first.empty or second.empty:
-        raise Untestable("a metric or number of shots that the rule needs was not run")
+    _require(first, second)
     differences = first.groupby("episode")["accuracy"].mean() - second.groupby("episode")["accuracy"].mean()
     return Gap(label, float(differences.mean()), 1.96 * float(differences.sem()), needed)
+
+
+def _by_image(scores: pd.DataFrame, reduce: str) -> dict[str, np.ndarray]:
+    """Each dataset's accuracy on each image: the mean over its rows, or that of its best row."""
+    return {
+        dataset: unpack_hits(rows.nlargest(1, "accuracy") if reduce == "max" else rows).mean(axis=0)
+        for dataset, rows in scores.groupby("dataset")
+    }
+
+
+def _require(*scores: pd.DataFrame) -> None:
+    if any(rows.empty for rows in scores):
+        raise Untestable("a metric, layer or number of shots that the rule needs was not run")
