@@ -113,4 +113,5 @@ def sweep(_: str) -> Race:
     def check(mine: np.ndarray, theirs: np.ndarray) -> None:
         assert among_the_leaders(mine[: len(theirs)], theirs) > 0.99
 
-    return Race(ours, peer, check, rounds=1, peer_share=PEER_LAYERS / LAYERS, warm=False)
+    # As in the workflow. With more threads the libraries' pools spin against each other, and both sides are slower.
+    return Race(ours, peer, check, rounds=1, peer_share=PEER_LAYERS / LAYERS, warm=False, threads=1)
