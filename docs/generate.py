@@ -5,6 +5,7 @@ A block lies between `<!-- generated: NAME -->` and `<!-- end -->`, and is what 
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from tabulate import tabulate
 
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.config.schema import SECTIONS, Section, Study
+from aristotelian.config.scope import title
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.datasets.sources import SOURCES
 
@@ -68,22 +70,138 @@ def breastmnist() -> str:
     return table(["stage", "chosen layer", *wide.columns.str.capitalize()], rows)
 
 
-def headlines() -> str:
-    episodes = pd.read_csv(ROOT / "results/check_mini_imagenet/episodic.csv").query(
-        "metric == 'mahalanobis' and stage == 1"
-    )
-    all_way = pd.read_csv(ROOT / "results/check_breastmnist/all_way.csv").query("metric == 'euclidean' and stage == 2")
-    shots = ", ".join(f"{row.accuracy:.1f} at {row.shots}-shot" for row in episodes.itertuples())
-    rows: list[list[object]] = [
-        ["miniImageNet, 5-way", "`vit-base`, `block12`, Stage 1, Mahalanobis", shots],
-        ["BreastMNIST, 28 px", "`dinov2-small`, Stage 2, Euclidean", f"{all_way['accuracy'].mean():.1f}"],
+def laptop(name: str) -> pd.DataFrame:
+    frame = pd.read_csv(ROOT / f"results/laptop/{name}.csv")
+    return frame.assign(dataset=frame["dataset"].map(title)) if "dataset" in frame else frame
+
+
+def laptop_episodic() -> str:
+    rows: list[list[object]] = []
+    for (dataset, layer), cells in laptop("episodic").query("stage == 1").groupby(["dataset", "layer"], sort=False):
+        for metric, own in cells.groupby("metric", sort=False):
+            texts = [f"{cell.accuracy:.1f} ± {cell.ci95:.1f}" for cell in own.itertuples()]
+            rows.append([dataset, f"`{layer}`", metric.capitalize(), *texts])
+    return table(["dataset", "chosen layer", "metric", "1-shot", "5-shot"], rows)
+
+
+def laptop_all_way() -> str:
+    scores = laptop("all_way").query("metric == 'euclidean'")
+    means = scores.groupby(["dataset", "stage", "layer"], sort=False, as_index=False)["accuracy"].mean()
+    rows = [
+        [dataset, *(f"{cell.accuracy:.1f} at `{cell.layer}`" for cell in cells.itertuples())]
+        for dataset, cells in means.groupby("dataset", sort=False)
     ]
+    return table(["dataset", "Stage 1", "Stage 2", "Stage 3"], rows)
+
+
+def laptop_claims() -> str:
+    claims = laptop("claims")
+    tested = claims[claims["verdict"] != "not testable"].sort_values("verdict", kind="stable")
+    rest = f"The other {len(claims) - len(tested)}, the published numbers among them, are not testable in this study."
+    return f"{table(['verdict', 'claim'], tested[['verdict', 'claim']].to_numpy().tolist())}\n\n{rest}"
+
+
+def headlines() -> str:
+    episodes = laptop("episodic").query("metric == 'mahalanobis' and stage == 1").groupby("dataset", sort=False)
+    all_way = laptop("all_way").query("metric == 'euclidean' and stage == 2").groupby("dataset", sort=False)
+    rows: list[list[object]] = [
+        [
+            f"{name}, 5-way",
+            "Stage 1, Mahalanobis",
+            ", ".join(f"{row.accuracy:.1f} at {row.shots}-shot" for row in own.itertuples()),
+        ]
+        for name, own in episodes
+    ]
+    rows += [[f"{name}, 28 px", "Stage 2, Euclidean", f"{own['accuracy'].mean():.1f}"] for name, own in all_way]
     return table(["task", "method", "accuracy (%)"], rows)
 
 
-def scale() -> str:
-    frame = pd.read_csv(ROOT / "results/benchmarks/scale.csv")
-    return table(["case", "size", "seconds", "peak MB", "hardware"], frame.to_numpy().tolist())
+def by_protocol(frame: pd.DataFrame, label: str, values: str, style: str) -> str:
+    """The mean of `values` over datasets, for each `label`, all-way and at each number of shots."""
+    protocols = frame["shots"].map("{:.0f}-shot".format, na_action="ignore").fillna("all-way")
+    wide = frame.assign(protocol=protocols).pivot_table(values, label, "protocol", sort=False)
+    wide = wide[sorted(wide, key=lambda name: name != "all-way")].map(style.format, na_action="ignore").fillna("")
+    return table([label, *wide], wide.reset_index().to_numpy().tolist())
+
+
+def comparison() -> str:
+    frame = laptop("comparison")
+    frame.loc[frame["selection"] == "test", "method"] += ", chosen on test"
+    frame.loc[frame["source"] == "published", "method"] += " (published)"
+    return by_protocol(frame.sort_values("source", ascending=False, kind="stable"), "method", "accuracy", "{:.1f}")
+
+
+def selection_cost() -> str:
+    headline = laptop("selection_cost").query(
+        "protocol + method in ('all_wayStage 2, euclidean', 'episodicStage 1, mahalanobis')"
+    )
+    rows: list[list[object]] = [
+        [
+            row.dataset + ("" if pd.isna(row.shots) else f", {row.shots:.0f}-shot"),
+            f"{row.accuracy_on_validation:.1f} at `{row.choice_on_validation.split(',')[0]}`",
+            f"{row.accuracy:.1f} at `{row.choice.split(',')[0]}`",
+            f"{row.gain:+.1f} ({row.gain_low:+.1f} to {row.gain_high:+.1f})",
+        ]
+        for row in headline.itertuples()
+    ]
+    return table(["task", "chosen on validation", "chosen on test", "difference"], rows)
+
+
+def ablations() -> str:
+    frame = laptop("ablations").dropna(subset="gain").rename(columns={"method": "change"})
+    return by_protocol(frame[~frame["change"].str.contains("Stage")], "change", "gain", "{:+z.1f}")
+
+
+def stage_three() -> str:
+    frame = laptop("ablations").rename(columns={"method": "setting"})
+    return by_protocol(frame[frame["setting"].str.contains("Stage")], "setting", "accuracy", "{:.1f}")
+
+
+def layer_shapes() -> str:
+    rows: list[list[object]] = [
+        [
+            *(row.dataset, f"`{row.backbone}`", f"{row.shape} ({getattr(row, row.shape):.0f}%)"),
+            *(f"`{row.shallowest_layer}`", f"{row.saving:.0f} ({row.saving_low:.0f} to {row.saving_high:.0f})"),
+        ]
+        for row in laptop("layer_shapes").itertuples()
+    ]
+    return table(["dataset", "backbone", "shape", "shallowest layer", "compute saved (%)"], rows)
+
+
+def recipes() -> str:
+    return by_protocol(pd.read_csv(ROOT / "results/benchmarks/recipes.csv"), "candidate", "accuracy", "{:.1f}")
+
+
+def measured(name: str) -> pd.DataFrame:
+    return pd.read_csv(ROOT / f"results/benchmarks/{name}.csv", dtype=str, keep_default_na=False)
+
+
+def as_measured(name: str) -> str:
+    """A benchmark's whole table. Hardware that all its rows share is said once."""
+    frame = measured(name)
+    shared = f"\n\nMeasured on {frame.pop('hardware')[0]}." if frame["hardware"].nunique() == 1 else ""
+    return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
+
+
+speed, precision, scale, photos = (partial(as_measured, name) for name in ("speed", "precision", "scale", "photos"))
+
+
+def few_labels() -> str:
+    frame = measured("few_labels").astype({"ours": float, "gain": float})
+    cells = frame.assign(text=[f"{row.ours:.1f} ({row.gain:+.1f})" for row in frame.itertuples()])
+    rows = [[task, *group["text"]] for task, group in cells.groupby("task", sort=False)]
+    header = ["task", *(f"{count} a class" for count in frame["per_class"].unique())]
+    kept = frame["default_kept"].astype(float).mean()
+    summary = f"The lead is {frame['gain'].mean():+.1f} on average, and {frame['gain'].min():+.1f} at worst."
+    return f"{table(header, rows)}\n\n{summary} The default method was kept in {kept:.0f}% of the fits."
+
+
+def unfamiliar() -> str:
+    frame = pd.read_csv(ROOT / "results/benchmarks/few_labels.csv")
+    means = frame.groupby("per_class")[["unfamiliar_known", "unfamiliar_foreign"]].mean()
+    return table(
+        ["images a class", "known", "foreign"], [[count, *map("{:.1f}".format, row)] for count, row in means.iterrows()]
+    )
 
 
 def pages() -> dict[Path, str]:

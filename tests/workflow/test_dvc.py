@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import sys
 
@@ -205,6 +206,19 @@ def test_9_an_edit_while_a_job_waits_stops_the_run_and_stores_nothing_wrong(fold
     assert len(list(folder.glob("data/studies/tiny/episodic/**/*.parquet"))) == (edited == "config")
     assert repro(folder).ran()["episodic"] == 1
     assert accuracies(tables(folder)["episodic.csv"]) == accuracies(expected(NEW_K)["episodic.csv"])
+
+
+def test_a_comparison_leaves_the_papers_tables_and_a_new_method_is_one_file_and_no_backbone(folder, mirror):
+    medical = {"episodic.datasets": [], "comparison.methods": ["knn"]}
+    before = tables(folder)["all_way.csv"]
+    do(configure(folder, medical), sys.executable, "studies/pipelines.py")
+    assert repro(folder, **mirror).ran().keys() >= {"method", "ablations", "alignment"}
+    assert tables(folder)["all_way.csv"] == before
+    example = re.search(r"```python\n(.*?)```", (standins.ROOT / "docs/comparison.md").read_text(), re.DOTALL)[1]
+    (folder / "src/aristotelian/comparison/methods/svm.py").write_text(example)
+    configure(folder, medical | {"comparison.methods": ["knn", "svm"]})
+    assert computing(snakemake(folder)) == {"method": 1}
+    assert "svm" in pd.read_csv(folder / "results/tiny/comparison.csv")["method"].tolist()
 
 
 def test_an_experiment_sets_a_parameter_as_dvc_writes_it(folder, expected):
