@@ -169,7 +169,8 @@ def layer_shapes() -> str:
 
 
 def recipes() -> str:
-    return by_protocol(pd.read_csv(ROOT / "results/benchmarks/recipes.csv"), "candidate", "accuracy", "{:.1f}")
+    frame = pd.read_csv(ROOT / "results/benchmarks/recipes.csv")
+    return by_protocol(frame[~frame["candidate"].str.contains("Stage")], "candidate", "accuracy", "{:.1f}")
 
 
 def measured(name: str) -> pd.DataFrame:
