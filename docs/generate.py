@@ -7,6 +7,7 @@ import json
 import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
@@ -16,6 +17,7 @@ from aristotelian.config.schema import SECTIONS, Section, Study
 from aristotelian.config.scope import title
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.datasets.sources import SOURCES
+from aristotelian.report.beyond.selection_cost import HEADLINES
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -132,9 +134,8 @@ def comparison() -> str:
 
 
 def selection_cost() -> str:
-    headline = laptop("selection_cost").query(
-        "protocol + method in ('all_wayStage 2, euclidean', 'episodicStage 1, mahalanobis')"
-    )
+    frame = laptop("selection_cost")
+    headline = frame[frame["method"] == frame["protocol"].map(HEADLINES)]
     rows: list[list[object]] = [
         [
             row.dataset + ("" if pd.isna(row.shots) else f", {row.shots:.0f}-shot"),
@@ -169,17 +170,17 @@ def layer_shapes() -> str:
 
 
 def recipes() -> str:
-    frame = pd.read_csv(ROOT / "results/benchmarks/recipes.csv")
+    frame = measured("recipes")
     return by_protocol(frame[~frame["candidate"].str.contains("Stage")], "candidate", "accuracy", "{:.1f}")
 
 
-def measured(name: str) -> pd.DataFrame:
-    return pd.read_csv(ROOT / f"results/benchmarks/{name}.csv", dtype=str, keep_default_na=False)
+def measured(name: str, **options: Any) -> pd.DataFrame:
+    return pd.read_csv(ROOT / f"results/benchmarks/{name}.csv", **options)
 
 
 def as_measured(name: str) -> str:
     """A benchmark's whole table. Hardware that all its rows share is said once."""
-    frame = measured(name)
+    frame = measured(name, dtype=str, keep_default_na=False)
     shared = f"\n\nMeasured on {frame.pop('hardware')[0]}." if frame["hardware"].nunique() == 1 else ""
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
@@ -188,17 +189,17 @@ speed, precision, scale, photos = (partial(as_measured, name) for name in ("spee
 
 
 def few_labels() -> str:
-    frame = measured("few_labels").astype({"ours": float, "gain": float})
+    frame = measured("few_labels")
     cells = frame.assign(text=[f"{row.ours:.1f} ({row.gain:+.1f})" for row in frame.itertuples()])
     rows = [[task, *group["text"]] for task, group in cells.groupby("task", sort=False)]
     header = ["task", *(f"{count} a class" for count in frame["per_class"].unique())]
-    kept = frame["default_kept"].astype(float).mean()
+    kept = frame["default_kept"].mean()
     summary = f"The lead is {frame['gain'].mean():+.1f} on average, and {frame['gain'].min():+.1f} at worst."
     return f"{table(header, rows)}\n\n{summary} The default method was kept in {kept:.0f}% of the fits."
 
 
 def unfamiliar() -> str:
-    frame = pd.read_csv(ROOT / "results/benchmarks/few_labels.csv")
+    frame = measured("few_labels")
     means = frame.groupby("per_class")[["unfamiliar_known", "unfamiliar_foreign"]].mean()
     return table(
         ["images a class", "known", "foreign"], [[count, *map("{:.1f}".format, row)] for count, row in means.iterrows()]

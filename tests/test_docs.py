@@ -4,15 +4,12 @@ import subprocess
 import sys
 
 import yaml
+from support.manual import first_block
 from support.standins import ROOT
 
 from aristotelian.config.load import load_study
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-
-
-def first_block(page, language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
 
 
 def test_the_generated_parts_are_current():

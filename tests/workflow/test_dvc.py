@@ -2,13 +2,13 @@
 
 import io
 import json
-import re
 import shutil
 import sys
 
 import pandas as pd
 import pytest
 from support import standins, studies
+from support.manual import first_block
 from support.workflow import RENDERING, SMALL, STUDY_FILE, Command, Run, configure, tables
 
 pytestmark = pytest.mark.dvc
@@ -214,7 +214,7 @@ def test_a_comparison_leaves_the_papers_tables_and_a_new_method_is_one_file_and_
     do(configure(folder, medical), sys.executable, "studies/pipelines.py")
     assert repro(folder, **mirror).ran().keys() >= {"method", "ablations", "alignment"}
     assert tables(folder)["all_way.csv"] == before
-    example = re.search(r"```python\n(.*?)```", (standins.ROOT / "docs/comparison.md").read_text(), re.DOTALL)[1]
+    example = first_block("docs/comparison.md", "python")
     (folder / "src/aristotelian/comparison/methods/svm.py").write_text(example)
     configure(folder, medical | {"comparison.methods": ["knn", "svm"]})
     assert computing(snakemake(folder)) == {"method": 1}

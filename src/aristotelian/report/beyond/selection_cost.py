@@ -12,13 +12,13 @@ from aristotelian.report.material import Material
 
 _BEST = "best stage and metric"
 # Where the paper has its headline numbers.
-_HEADLINES = {"episodic": "Stage 1, mahalanobis", "all_way": "Stage 2, euclidean"}
+HEADLINES = {"episodic": "Stage 1, mahalanobis", "all_way": "Stage 2, euclidean"}
 
 
 def render(material: Material) -> dict[str, bytes]:
     rows, means = summarise(_entries(material))
     shown = pd.concat([rows, means], ignore_index=True)
-    shown = shown[(shown["method"] == _BEST) | (shown["method"] == shown["protocol"].map(_HEADLINES))]
+    shown = shown[(shown["method"] == _BEST) | (shown["method"] == shown["protocol"].map(HEADLINES))]
     rows.insert(rows.columns.get_loc("accuracy"), "accuracy_on_validation", rows["accuracy"] - rows["gain"])
     note = (
         "Test accuracy in percent, with layers and sizes chosen on validation data / on test data, as in the paper. In "
