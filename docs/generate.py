@@ -185,7 +185,9 @@ def as_measured(name: str) -> str:
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
 
-speed, precision, scale, photos = (partial(as_measured, name) for name in ("speed", "precision", "scale", "photos"))
+speed, precision, scale, cores, photos = (
+    partial(as_measured, name) for name in ("speed", "precision", "scale", "cores", "photos")
+)
 
 
 def few_labels() -> str:
