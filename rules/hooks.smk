@@ -18,6 +18,7 @@ onstart:
         if workflow.execution_settings.lock:
             LOCKS.append(hold(STUDY.name))
         share_out_this_machine()
+        lift_default_rate_limit()
         left = forecast(GRAPH, {str(path) for job in workflow.dag.needrun_jobs() for path in job.output})
         print(describe(STUDY, left, workflow.local_exec), *clear_leftovers(GRAPH), sep="\n", file=sys.stderr)
         check_disk(left)

@@ -5,6 +5,8 @@ from functools import cache
 
 from aristotelian.pipeline.resources import count_gpus, download_needs, free_memory_mb, needs
 
+DEFAULT_JOBS_A_SECOND = 100
+
 # One download at a time, so that the weights, which have priority, can fail before any large dataset starts.
 if "connections" not in workflow.global_resources:
     workflow.register_resource("connections", 1)
@@ -27,6 +29,14 @@ def share_out_this_machine():
     if not on_cluster():
         for name, total in totals().items():
             workflow.register_resource(name, total)
+
+
+def lift_default_rate_limit():
+    """Under a limit on jobs a second, each finished job leaves Snakemake 9.27 a timer that wakes its scheduler again
+    and again, which takes ever more of a core. No run nears the default limit. A stricter one stands."""
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs >= DEFAULT_JOBS_A_SECOND * limiter.timespan:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def gpus_to_extract(wildcards):

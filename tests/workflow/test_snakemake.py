@@ -124,6 +124,15 @@ def test_an_edited_or_deleted_result_is_rendered_again(folder):
     assert results(folder) == before
 
 
+def test_the_scheduler_sleeps_until_a_job_ends_unless_the_user_limits_the_rate(folder):
+    two_jobs = ("results/tiny/table3.csv", "results/tiny/sweep.csv", "--force", "--verbose")
+    run = run_study(folder, *two_jobs, "--set-threads", "table=2")
+    assert run.output.count("Resources before job selection") == run.ran().total() == 2
+    limited = run_study(folder, *two_jobs, "--max-jobs-per-timespan", "1/2s")
+    assert limited.ran().total() == 2
+    assert "Execute 2 jobs" not in limited.output
+
+
 def test_a_fresh_clone_recomputes_a_committed_result(first, folder):
     shutil.rmtree(folder / "data/studies")
     assert run_study(folder, "--dry-run").ran().keys() == first[1].jobs.keys() - {
