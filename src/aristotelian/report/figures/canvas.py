@@ -41,18 +41,19 @@ def ordered_backbones(frame: pd.DataFrame) -> list[str]:
 
 
 def backbones_by_groups(frame: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    """A row of panels for each backbone and a column for each group of datasets, with each panel's rows."""
-    backbones, groups = ordered_backbones(frame), [group for group in GROUPS if group in set(frame["group"])]
-    figure, grid = panels(len(backbones), len(groups))
+    """A column for each group of datasets, with a panel for each backbone that ran on it, and each panel's rows."""
+    groups = [group for group in GROUPS if group in set(frame["group"])]
+    backbones = [ordered_backbones(frame[frame["group"] == group]) for group in groups]
+    figure, grid = panels(max(map(len, backbones)), len(groups))
     filled = []
     for (row, column), axes in np.ndenumerate(grid):
-        part = frame[(frame["backbone"] == backbones[row]) & (frame["group"] == groups[column])]
-        if part.empty:
+        if row >= len(backbones[column]):
             axes.remove()
-        else:
-            axes.set_title(f"{backbones[row]}, {GROUPS[groups[column]]} datasets", fontsize=11)
-            axes.set_ylabel("Accuracy (%)")
-            filled.append((axes, part))
+            continue
+        backbone, group = backbones[column][row], groups[column]
+        axes.set_title(f"{backbone}, {GROUPS[group]} datasets", fontsize=11)
+        axes.set_ylabel("Accuracy (%)")
+        filled.append((axes, frame[(frame["backbone"] == backbone) & (frame["group"] == group)]))
     return figure, filled
 
 
