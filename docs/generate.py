@@ -20,6 +20,7 @@ from aristotelian.datasets.sources import SOURCES
 from aristotelian.report.beyond.selection_cost import HEADLINES
 
 ROOT = Path(__file__).parents[1]
+STUDIES = ("laptop", "workstation")
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -72,22 +73,23 @@ def breastmnist() -> str:
     return table(["stage", "chosen layer", *wide.columns.str.capitalize()], rows)
 
 
-def laptop(name: str) -> pd.DataFrame:
-    frame = pd.read_csv(ROOT / f"results/laptop/{name}.csv")
+def results(name: str, *studies: str) -> pd.DataFrame:
+    frame = pd.concat([pd.read_csv(ROOT / f"results/{study}/{name}.csv") for study in studies], ignore_index=True)
     return frame.assign(dataset=frame["dataset"].map(title)) if "dataset" in frame else frame
 
 
-def laptop_episodic() -> str:
+def episodic(study: str) -> str:
     rows: list[list[object]] = []
-    for (dataset, layer), cells in laptop("episodic").query("stage == 1").groupby(["dataset", "layer"], sort=False):
+    scores = results("episodic", study).query("stage == 1")
+    for (dataset, layer), cells in scores.groupby(["dataset", "layer"], sort=False):
         for metric, own in cells.groupby("metric", sort=False):
             texts = [f"{cell.accuracy:.1f} ± {cell.ci95:.1f}" for cell in own.itertuples()]
             rows.append([dataset, f"`{layer}`", metric.capitalize(), *texts])
     return table(["dataset", "chosen layer", "metric", "1-shot", "5-shot"], rows)
 
 
-def laptop_all_way() -> str:
-    scores = laptop("all_way").query("metric == 'euclidean'")
+def all_way(study: str) -> str:
+    scores = results("all_way", study).query("metric == 'euclidean'")
     means = scores.groupby(["dataset", "stage", "layer"], sort=False, as_index=False)["accuracy"].mean()
     rows = [
         [dataset, *(f"{cell.accuracy:.1f} at `{cell.layer}`" for cell in cells.itertuples())]
@@ -96,77 +98,96 @@ def laptop_all_way() -> str:
     return table(["dataset", "Stage 1", "Stage 2", "Stage 3"], rows)
 
 
-def laptop_claims() -> str:
-    claims = laptop("claims")
-    tested = claims[claims["verdict"] != "not testable"].sort_values("verdict", kind="stable")
-    rest = f"The other {len(claims) - len(tested)}, the published numbers among them, are not testable in this study."
-    return f"{table(['verdict', 'claim'], tested[['verdict', 'claim']].to_numpy().tolist())}\n\n{rest}"
+laptop_episodic, workstation_episodic = (partial(episodic, study) for study in STUDIES)
+laptop_all_way, workstation_all_way = (partial(all_way, study) for study in STUDIES)
+
+
+def claims() -> str:
+    verdicts = pd.DataFrame({study: results("claims", study).set_index("claim")["verdict"] for study in STUDIES})
+    tested = verdicts[(verdicts != "not testable").any(axis=1)]
+    rest = f"Neither study can test the other {len(verdicts) - len(tested)}, the published numbers among them."
+    return f"{table(['claim', *STUDIES], tested.reset_index().to_numpy().tolist())}\n\n{rest}"
 
 
 def headlines() -> str:
-    episodes = laptop("episodic").query("metric == 'mahalanobis' and stage == 1").groupby("dataset", sort=False)
-    all_way = laptop("all_way").query("metric == 'euclidean' and stage == 2").groupby("dataset", sort=False)
-    rows: list[list[object]] = [
-        [
-            f"{name}, 5-way",
-            "Stage 1, Mahalanobis",
-            ", ".join(f"{row.accuracy:.1f} at {row.shots}-shot" for row in own.itertuples()),
-        ]
-        for name, own in episodes
-    ]
-    rows += [[f"{name}, 28 px", "Stage 2, Euclidean", f"{own['accuracy'].mean():.1f}"] for name, own in all_way]
-    return table(["task", "method", "accuracy (%)"], rows)
+    episodes = results("episodic", *STUDIES).query("metric == 'mahalanobis' and stage == 1")
+    medical = results("all_way", *STUDIES).query("metric == 'euclidean' and stage == 2")
+    scores = pd.concat([episodes, medical], ignore_index=True)
+    wide = scores.assign(task=tasks(scores)).pivot_table("accuracy", "task", "study", sort=False)
+    return table(["task", *wide], wide.map("{:.1f}".format).reset_index().to_numpy().tolist())
+
+
+def protocols(frame: pd.DataFrame) -> pd.Series:
+    return frame["shots"].map("{:.0f}-shot".format, na_action="ignore").fillna("all-way")
+
+
+def tasks(frame: pd.DataFrame) -> pd.Series:
+    return frame["dataset"] + ", " + protocols(frame)
 
 
 def by_protocol(frame: pd.DataFrame, label: str, values: str, style: str) -> str:
-    """The mean of `values` over datasets, for each `label`, all-way and at each number of shots."""
-    protocols = frame["shots"].map("{:.0f}-shot".format, na_action="ignore").fillna("all-way")
-    wide = frame.assign(protocol=protocols).pivot_table(values, label, "protocol", sort=False)
-    wide = wide[sorted(wide, key=lambda name: name != "all-way")].map(style.format, na_action="ignore").fillna("")
+    """The mean of `values` over datasets, for each `label` and study, all-way and at each number of shots."""
+    columns = protocols(frame) + (", " + frame["study"] if "study" in frame else "")
+    wide = frame.assign(column=columns).pivot_table(values, label, "column", sort=False)
+    wide = wide[sorted(wide, key=lambda name: (not name.startswith("all-way"), name))]
+    wide = wide.map(style.format, na_action="ignore").fillna("")
     return table([label, *wide], wide.reset_index().to_numpy().tolist())
 
 
-def comparison() -> str:
-    frame = laptop("comparison")
+def contenders() -> pd.DataFrame:
+    frame = results("comparison", *STUDIES)
     frame.loc[frame["selection"] == "test", "method"] += ", chosen on test"
     frame.loc[frame["source"] == "published", "method"] += " (published)"
-    return by_protocol(frame.sort_values("source", ascending=False, kind="stable"), "method", "accuracy", "{:.1f}")
+    return frame
+
+
+def comparison() -> str:
+    return by_protocol(contenders().query("source != 'published'"), "method", "accuracy", "{:.1f}")
+
+
+def medical() -> str:
+    frame = contenders().query("protocol == 'all_way' and (source == 'published' or method in ('paper', 'ours'))")
+    frame = frame.sort_values("source", ascending=False, kind="stable")
+    columns = frame["dataset"].str.removesuffix("MNIST") + ", " + frame["study"]
+    wide = frame.assign(column=columns).pivot_table("accuracy", "method", "column", sort=False)
+    wide = wide.sort_index(axis=1).map("{:.1f}".format, na_action="ignore").fillna("")
+    return table(["method", *wide], wide.reset_index().to_numpy().tolist())
 
 
 def selection_cost() -> str:
-    frame = laptop("selection_cost")
+    frame = results("selection_cost", *STUDIES)
     headline = frame[frame["method"] == frame["protocol"].map(HEADLINES)]
     rows: list[list[object]] = [
         [
-            row.dataset + ("" if pd.isna(row.shots) else f", {row.shots:.0f}-shot"),
+            *(row.task, f"`{row.backbone}`"),
             f"{row.accuracy_on_validation:.1f} at `{row.choice_on_validation.split(',')[0]}`",
             f"{row.accuracy:.1f} at `{row.choice.split(',')[0]}`",
             f"{row.gain:+.1f} ({row.gain_low:+.1f} to {row.gain_high:+.1f})",
         ]
-        for row in headline.itertuples()
+        for row in headline.assign(task=tasks(headline)).itertuples()
     ]
-    return table(["task", "chosen on validation", "chosen on test", "difference"], rows)
+    return table(["task", "backbone", "chosen on validation", "chosen on test", "difference"], rows)
 
 
 def ablations() -> str:
-    frame = laptop("ablations").dropna(subset="gain").rename(columns={"method": "change"})
+    frame = results("ablations", *STUDIES).dropna(subset="gain").rename(columns={"method": "change"})
     return by_protocol(frame[~frame["change"].str.contains("Stage")], "change", "gain", "{:+z.1f}")
 
 
 def stage_three() -> str:
-    frame = laptop("ablations").rename(columns={"method": "setting"})
+    frame = results("ablations", *STUDIES).rename(columns={"method": "setting"})
     return by_protocol(frame[frame["setting"].str.contains("Stage")], "setting", "accuracy", "{:.1f}")
 
 
 def layer_shapes() -> str:
     rows: list[list[object]] = [
         [
-            *(row.dataset, f"`{row.backbone}`", f"{row.shape} ({getattr(row, row.shape):.0f}%)"),
+            *(row.study, row.dataset, f"`{row.backbone}`", f"{row.shape} ({getattr(row, row.shape):.0f}%)"),
             *(f"`{row.shallowest_layer}`", f"{row.saving:.0f} ({row.saving_low:.0f} to {row.saving_high:.0f})"),
         ]
-        for row in laptop("layer_shapes").itertuples()
+        for row in results("layer_shapes", *STUDIES).itertuples()
     ]
-    return table(["dataset", "backbone", "shape", "shallowest layer", "compute saved (%)"], rows)
+    return table(["study", "dataset", "backbone", "shape", "shallowest layer", "compute saved (%)"], rows)
 
 
 def recipes() -> str:
