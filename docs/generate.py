@@ -90,7 +90,7 @@ def episodic(study: str) -> str:
 
 def all_way(study: str) -> str:
     scores = results("all_way", study).query("metric == 'euclidean'")
-    means = scores.groupby(["dataset", "stage", "layer"], sort=False, as_index=False)["accuracy"].mean()
+    means = scores.groupby(["dataset", "stage", "layer"], sort=False, as_index=False)["accuracy"].mean().round(2)
     rows = [
         [dataset, *(f"{cell.accuracy:.1f} at `{cell.layer}`" for cell in cells.itertuples())]
         for dataset, cells in means.groupby("dataset", sort=False)
@@ -113,7 +113,7 @@ def headlines() -> str:
     episodes = results("episodic", *STUDIES).query("metric == 'mahalanobis' and stage == 1")
     medical = results("all_way", *STUDIES).query("metric == 'euclidean' and stage == 2")
     scores = pd.concat([episodes, medical], ignore_index=True)
-    wide = scores.assign(task=tasks(scores)).pivot_table("accuracy", "task", "study", sort=False)
+    wide = scores.assign(task=tasks(scores)).pivot_table("accuracy", "task", "study", sort=False).round(2)
     return table(["task", *wide], wide.map("{:.1f}".format).reset_index().to_numpy().tolist())
 
 
