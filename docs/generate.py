@@ -29,6 +29,12 @@ def table(header: list[str], rows: list[list[object]]) -> str:
     return re.sub(r"-{4,}", "---", re.sub(r" {2,}", " ", padded))
 
 
+def pivoted(wide: pd.DataFrame, style: str = "{:.1f}") -> str:
+    """A pivot's numbers as a table, with its gaps left empty."""
+    texts = wide.map(style.format, na_action="ignore").fillna("").reset_index()
+    return table(list(texts), texts.to_numpy().tolist())
+
+
 def config_keys() -> str:
     parts = []
     for place, section in SECTIONS.items():
@@ -57,8 +63,13 @@ def backbones() -> str:
     return table(["name", "checkpoint", "layers", "pinned commit"], rows)
 
 
+def results(name: str, *studies: str) -> pd.DataFrame:
+    frame = pd.concat([pd.read_csv(ROOT / f"results/{study}/{name}.csv") for study in studies], ignore_index=True)
+    return frame.assign(dataset=frame["dataset"].map(title)) if "dataset" in frame else frame
+
+
 def mini_imagenet() -> str:
-    cells = pd.read_csv(ROOT / "results/check_mini_imagenet/table3.csv").query("method == 'Aristotelian'")
+    cells = results("table3", "check_mini_imagenet").query("method == 'Aristotelian'")
     texts = cells.assign(text=[f"{cell.accuracy:.1f} ± {cell.ci95:.1f}" for cell in cells.itertuples()])
     wide = texts.pivot(index=["metric", "stage"], columns=["source", "shots"], values="text")
     rows = [[metric.capitalize(), int(stage), *row] for (metric, stage), row in wide.iterrows()]
@@ -67,15 +78,10 @@ def mini_imagenet() -> str:
 
 
 def breastmnist() -> str:
-    scores = pd.read_csv(ROOT / "results/check_breastmnist/all_way.csv")
+    scores = results("all_way", "check_breastmnist")
     wide = scores.pivot_table("accuracy", ["stage", "layer"], "metric")
     rows = [[stage, f"`{layer}`", *(f"{value:.1f}" for value in row)] for (stage, layer), row in wide.iterrows()]
     return table(["stage", "chosen layer", *wide.columns.str.capitalize()], rows)
-
-
-def results(name: str, *studies: str) -> pd.DataFrame:
-    frame = pd.concat([pd.read_csv(ROOT / f"results/{study}/{name}.csv") for study in studies], ignore_index=True)
-    return frame.assign(dataset=frame["dataset"].map(title)) if "dataset" in frame else frame
 
 
 def episodic(study: str) -> str:
@@ -113,8 +119,7 @@ def headlines() -> str:
     episodes = results("episodic", *STUDIES).query("metric == 'mahalanobis' and stage == 1")
     medical = results("all_way", *STUDIES).query("metric == 'euclidean' and stage == 2")
     scores = pd.concat([episodes, medical], ignore_index=True)
-    wide = scores.assign(task=tasks(scores)).pivot_table("accuracy", "task", "study", sort=False).round(2)
-    return table(["task", *wide], wide.map("{:.1f}".format).reset_index().to_numpy().tolist())
+    return pivoted(scores.assign(task=tasks(scores)).pivot_table("accuracy", "task", "study", sort=False).round(2))
 
 
 def protocols(frame: pd.DataFrame) -> pd.Series:
@@ -129,9 +134,7 @@ def by_protocol(frame: pd.DataFrame, label: str, values: str, style: str) -> str
     """The mean of `values` over datasets, for each `label` and study, all-way and at each number of shots."""
     columns = protocols(frame) + (", " + frame["study"] if "study" in frame else "")
     wide = frame.assign(column=columns).pivot_table(values, label, "column", sort=False)
-    wide = wide[sorted(wide, key=lambda name: (not name.startswith("all-way"), name))]
-    wide = wide.map(style.format, na_action="ignore").fillna("")
-    return table([label, *wide], wide.reset_index().to_numpy().tolist())
+    return pivoted(wide[sorted(wide, key=lambda name: (not name.startswith("all-way"), name))], style)
 
 
 def contenders() -> pd.DataFrame:
@@ -150,8 +153,7 @@ def medical() -> str:
     frame = frame.sort_values("source", ascending=False, kind="stable")
     columns = frame["dataset"].str.removesuffix("MNIST") + ", " + frame["study"]
     wide = frame.assign(column=columns).pivot_table("accuracy", "method", "column", sort=False)
-    wide = wide.sort_index(axis=1).map("{:.1f}".format, na_action="ignore").fillna("")
-    return table(["method", *wide], wide.reset_index().to_numpy().tolist())
+    return pivoted(wide.sort_index(axis=1))
 
 
 def selection_cost() -> str:
