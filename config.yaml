@@ -16,7 +16,7 @@ sweep:
     - resnet50
     - resnet152
     - vit-base
-    - vit-large
+    - vit-large-augreg
     - dinov2-small
     - dinov2-base
     - dinov2-large
@@ -51,7 +51,7 @@ all_way:
 
 episodic:
   datasets: [mini_imagenet, tiered_imagenet, cifar_fs, fc100]
-  backbones: [vit-large]
+  backbones: [vit-large-augreg]
   unlabelled: 500
   ways: 5
   shots: [1, 5]

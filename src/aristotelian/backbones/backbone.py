@@ -162,9 +162,8 @@ def build_network(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -
     """In plain float32 on the CPU, until it is tuned."""
     # Each library takes seconds to import, so only the one in use is.
     outside = isinstance(spec, OutsideSpec)
-    family = import_module(
-        f"aristotelian.backbones.{'outside' if outside else 'cnn' if spec.from_timm else 'transformer'}"
-    )
+    built_in = ("timm_vit" if spec.patch else "cnn") if spec.from_timm else "transformer"
+    family = import_module(f"aristotelian.backbones.{'outside' if outside else built_in}")
     try:
         # Random weights must be the same in every job, and must not disturb the caller's generator.
         with torch.random.fork_rng(devices=[]), torch.no_grad():

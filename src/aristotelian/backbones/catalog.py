@@ -103,10 +103,14 @@ class OutsideSpec(BackboneSpec):
             super().check_pooling(pooling)
 
 
+_AUGREG = "timm/vit_large_patch16_224.augreg_in21k_ft_in1k"
+
 _REVISIONS = {
+    "vgg16": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
     "resnet18": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "resnet50": "767268603ca0cb0bfe326fa87277f19c419566ef",
     "vit-base": "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3",
+    "vit-large-augreg": "0930ab3308b84cb2ae091a4a80703c459412a4c7",
     "dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "dinov2-base": "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
     "dinov2-large": "47b73eefe95e8d44ec3623f8890bd894b6ea2d6c",
@@ -123,6 +127,7 @@ BACKBONES = {
         BackboneSpec("resnet152", "resnet", "timm/resnet152.a1_in1k", 50, 2048),
         BackboneSpec("vit-base", "vit", "google/vit-base-patch16-224", 12, 768, patch=16),
         BackboneSpec("vit-large", "vit", "google/vit-large-patch16-224", 24, 1024, patch=16),
+        BackboneSpec("vit-large-augreg", "vit", _AUGREG, 24, 1024, patch=16),
         BackboneSpec("dinov2-small", "dinov2", "facebook/dinov2-small", 12, 384, patch=14),
         BackboneSpec("dinov2-base", "dinov2", "facebook/dinov2-base", 12, 768, patch=14),
         BackboneSpec("dinov2-large", "dinov2", "facebook/dinov2-large", 24, 1024, patch=14),
@@ -133,7 +138,8 @@ BACKBONES = {
 def find_backbone(name: str) -> BackboneSpec:
     """`name` is one of ours, or a repository on the Hub: timm's, or a ViT that transformers can load."""
     for spec in BACKBONES.values():
-        if name in (spec.name, spec.checkpoint):
+        # Under timm's name, AugReg's ViT-L/16 is a hooked model, and stored features are keyed as such.
+        if name in (spec.name, spec.checkpoint) and name != _AUGREG:
             return replace(spec, name=name)
     # The family is the model's first word, less any size: convnext, swin, dinov2, resnet.
     if found := re.fullmatch(r"[A-Za-z0-9][\w.-]*/([A-Za-z0-9]+?)(\d\d+[a-z]*)?([._-][\w.-]*)?", name, re.ASCII):

@@ -7,16 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import nn
 from transformers import Dinov2Model, ViTModel, logging
 from transformers.image_utils import IMAGENET_STANDARD_MEAN, IMAGENET_STANDARD_STD
 
 from aristotelian.backbones.catalog import BackboneSpec
-from aristotelian.backbones.kernels import Dense, attend
-from aristotelian.backbones.network import Network, Pooled
-
-_HEAD_WIDTH = 64
+from aristotelian.backbones.kernels import Dense
+from aristotelian.backbones.network import Network
+from aristotelian.backbones.vit import HEAD_WIDTH, Block, Embedding, TransformerNetwork, scaled
 
 # family: (class, its arguments)
 _FAMILIES: dict[str, tuple[Any, dict[str, bool]]] = {
@@ -25,62 +23,23 @@ _FAMILIES: dict[str, tuple[Any, dict[str, bool]]] = {
 }
 
 
-class TransformerNetwork(Network):
-    def pool(self, activations: Tensor) -> Pooled:
-        # A copy, or the slice would keep every token of every layer alive.
-        return {"mean": activations[:, 1:].mean(dim=1), "cls": activations[:, 0].clone()}
-
-    def compile_blocks(self) -> None:
-        torch._dynamo.config.suppress_errors = True  # A compiler that lacks Python's headers costs only the speed.
-        for module in self.modules():
-            if isinstance(module, _Block):
-                module.compile()
+def _embedding(embeddings: Any, image_size: int) -> Embedding:
+    projection = embeddings.patch_embeddings.projection
+    tokens = torch.empty(1, (image_size // projection.stride[0]) ** 2 + 1, projection.out_channels)
+    return Embedding(
+        projection, embeddings.interpolate_pos_encoding(tokens, image_size, image_size), embeddings.cls_token
+    )
 
 
-class _Embedding(nn.Module):
-    """Patches to tokens, with the positions interpolated once."""
-
-    offsets: Tensor
-
-    def __init__(self, embeddings: Any, image_size: int) -> None:
-        super().__init__()
-        projection = embeddings.patch_embeddings.projection
-        self.patch = projection.stride[0]
-        self.projection = Dense(projection.weight.permute(0, 2, 3, 1).flatten(1), projection.bias)
-        tokens = torch.empty(1, (image_size // self.patch) ** 2 + 1, projection.out_channels)
-        offsets = embeddings.interpolate_pos_encoding(tokens, image_size, image_size).detach().clone()
-        offsets[:, :1] += embeddings.cls_token.detach()
-        self.register_buffer("offsets", offsets)
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        grid = pixels.permute(0, 2, 3, 1).unflatten(2, (-1, self.patch)).unflatten(1, (-1, self.patch))
-        patches = self.projection(grid.transpose(2, 3).flatten(3).flatten(1, 2))
-        return functional.pad(patches, (0, 0, 1, 0)) + self.offsets
-
-
-class _Block(nn.Module):
-    """A ViT's or DINOv2's block, with one product for queries, keys and values, and each scale in its weights."""
-
-    def __init__(self, block: Any) -> None:
-        super().__init__()
-        attention, mlp = block.attention, block.mlp
-        self.heads = attention.num_attention_heads
-        self.norm1, self.norm2 = (module for module in block.children() if isinstance(module, nn.LayerNorm))
-        parts = [_scaled(attention.q_proj, attention.scaling), _scaled(attention.k_proj), _scaled(attention.v_proj)]
-        self.split = Dense(torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts]))
-        scales = [module.lambda1 for module in block.children() if hasattr(module, "lambda1")] or [1.0, 1.0]
-        self.merge = _scaled(attention.o_proj, scales[0])
-        self.mlp = nn.Sequential(Dense(mlp.fc1.weight, mlp.fc1.bias, gelu=True), _scaled(mlp.fc2, scales[1]))
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        tokens = tokens + self.merge(attend(self.split(self.norm1(tokens)), self.heads))
-        return tokens.add_(self.mlp(self.norm2(tokens)))
-
-
-def _scaled(linear: nn.Linear, scale: Tensor | float = 1.0) -> Dense:
-    """`scale` is one number, or one for each output."""
-    scale = torch.as_tensor(scale)
-    return Dense(linear.weight * scale.unsqueeze(-1), None if linear.bias is None else linear.bias * scale)
+def _fused(block: Any) -> Block:
+    """A ViT's or DINOv2's block, with each of its scales folded into a weight."""
+    attention, mlp = block.attention, block.mlp
+    norms = [module for module in block.children() if isinstance(module, nn.LayerNorm)]
+    parts = [scaled(attention.q_proj, attention.scaling), scaled(attention.k_proj), scaled(attention.v_proj)]
+    split = Dense(torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts]))
+    scales = [module.lambda1 for module in block.children() if hasattr(module, "lambda1")] or [1.0, 1.0]
+    merge, narrow = scaled(attention.o_proj, scales[0]), scaled(mlp.fc2, scales[1])
+    return Block(attention.num_attention_heads, norms, split, merge, mlp.fc1, narrow)
 
 
 def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
@@ -95,7 +54,7 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
             num_hidden_layers=spec.depth,
             hidden_size=spec.width,
             intermediate_size=4 * spec.width,
-            num_attention_heads=max(1, spec.width // _HEAD_WIDTH),
+            num_attention_heads=max(1, spec.width // HEAD_WIDTH),
             patch_size=spec.patch,
         )
         model, mean, std = model_class(config, **options), IMAGENET_STANDARD_MEAN, IMAGENET_STANDARD_STD
@@ -104,8 +63,8 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
     blocks = next(module for module in model.modules() if isinstance(module, nn.ModuleList))
     # Any other kind of block runs as the library wrote it.
     usual = model.config.hidden_act == "gelu" and hasattr(blocks[0].mlp, "fc1")
-    first, *rest = [_Block(blocks.pop(0)) for _ in range(len(blocks))] if usual else blocks
-    steps = [nn.Sequential(_Embedding(model.embeddings, image_size), first), *rest, model.layernorm]
+    first, *rest = [_fused(blocks.pop(0)) for _ in range(len(blocks))] if usual else blocks
+    steps = [nn.Sequential(_embedding(model.embeddings, image_size), first), *rest, model.layernorm]
     return TransformerNetwork(steps, mean, std)
 
 

@@ -12,10 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.catalog import HUB, BackboneSpec
 from aristotelian.backbones.weights import folder_files
 from aristotelian.config import scope
-from aristotelian.config.schema import Study
+from aristotelian.config.schema import BackboneOptions, Study
 from aristotelian.datasets.catalog import DATASETS, read_class_splits
 from aristotelian.datasets.imagenet_folders import list_images
 from aristotelian.datasets.own import list_own
@@ -34,6 +34,10 @@ _MODULES = {
     "ablations": "aristotelian.comparison.ablations",
     "alignment": "aristotelian.comparison.alignment",
 }
+
+# Features of these were stored before they had a pinned revision, so their keys leave it out. A feature set's origin
+# still records the revision that made it.
+_KEYED_WITHOUT_PIN = {"timm/vgg16.tv_in1k"}
 
 # The settings of each role that decide which images it embeds.
 _SIZES = {
@@ -99,7 +103,10 @@ class Graph:
             checksums = remembered_digests(files[0].parent, [path.name for path in files])
             spec = replace(spec, revision=content_digest(checksums))
         settings = {"backbone": spec, "image_size": self.study.image_size}
-        return self.add("weights", {"backbone": backbone}, {}, _identity(spec), settings)
+        identity, options = _identity(spec), self.study.backbones.get(backbone, BackboneOptions())
+        if spec.weights == HUB and spec.checkpoint in _KEYED_WITHOUT_PIN and not options.revision:
+            identity["revision"] = None
+        return self.add("weights", {"backbone": backbone}, {}, identity, settings)
 
     def _store(self, dataset: str) -> Node:
         if dataset not in DATASETS:

@@ -1,0 +1,66 @@
+"""The vision transformer that our kernels run, whichever library its weights come from."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from aristotelian.backbones.kernels import Dense, attend
+from aristotelian.backbones.network import Network, Pooled
+
+HEAD_WIDTH = 64
+
+
+class TransformerNetwork(Network):
+    def pool(self, activations: Tensor) -> Pooled:
+        # A copy, or the slice would keep every token of every layer alive.
+        return {"mean": activations[:, 1:].mean(dim=1), "cls": activations[:, 0].clone()}
+
+    def compile_blocks(self) -> None:
+        torch._dynamo.config.suppress_errors = True  # A compiler that lacks Python's headers costs only the speed.
+        for module in self.modules():
+            if isinstance(module, Block):
+                module.compile()
+
+
+class Embedding(nn.Module):
+    """Patches to tokens. `positions`, (1, T, Z), are already interpolated to the image size."""
+
+    offsets: Tensor
+
+    def __init__(self, projection: nn.Conv2d, positions: Tensor, cls_token: Tensor) -> None:
+        super().__init__()
+        self.patch = projection.stride[0]
+        self.projection = Dense(projection.weight.permute(0, 2, 3, 1).flatten(1), projection.bias)
+        offsets = positions.detach().clone()
+        offsets[:, :1] += cls_token.detach()
+        self.register_buffer("offsets", offsets)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        grid = pixels.permute(0, 2, 3, 1).unflatten(2, (-1, self.patch)).unflatten(1, (-1, self.patch))
+        patches = self.projection(grid.transpose(2, 3).flatten(3).flatten(1, 2))
+        return functional.pad(patches, (0, 0, 1, 0)) + self.offsets
+
+
+class Block(nn.Module):
+    """A pre-norm block. `split` gives queries, keys and values in one product, with the queries already scaled."""
+
+    def __init__(
+        self, heads: int, norms: Sequence[nn.Module], split: Dense, merge: Dense, widen: nn.Linear, narrow: Dense
+    ) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm1, self.norm2 = norms
+        self.split, self.merge = split, merge
+        self.mlp = nn.Sequential(Dense(widen.weight, widen.bias, gelu=True), narrow)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = tokens + self.merge(attend(self.split(self.norm1(tokens)), self.heads))
+        return tokens.add_(self.mlp(self.norm2(tokens)))
+
+
+def scaled(linear: nn.Linear, scale: Tensor | float = 1.0) -> Dense:
+    """A linear layer with `scale`, one number or one for each output, folded into its weights."""
+    scale = torch.as_tensor(scale)
+    return Dense(linear.weight * scale.unsqueeze(-1), None if linear.bias is None else linear.bias * scale)
