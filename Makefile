@@ -6,6 +6,7 @@ TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wil
 
 .PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install
 .PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels bench-photos
+.PHONY: bench-intervals bench-fc100
 .PHONY: lint format docs pipelines
 
 install: $(INSTALLED)
@@ -45,7 +46,7 @@ bench-labels: $(INSTALLED)
 bench-photos: $(INSTALLED)
 	$(BIN)/python benchmarks/photos.py "$(FLOWERS)"
 
-bench-scale bench-cores bench-precision bench-recipes: bench-%: $(INSTALLED)
+bench-scale bench-cores bench-precision bench-recipes bench-intervals bench-fc100: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py
 
 lint: $(INSTALLED)

@@ -32,16 +32,16 @@ rule report:
 rule scores:
     """The scores of the sweep, both protocols and any comparison."""
     input:
-        SCORE_FILES,
+        STAGE_FILES["scores"],
 
 
 rule features:
     """Every feature set: all the work that needs a backbone."""
     input:
-        FEATURE_FILES,
+        STAGE_FILES["features"],
 
 
 rule download:
     """The study's data and weights, after which it runs with no network."""
     input:
-        DOWNLOADS,
+        STAGE_FILES["download"],

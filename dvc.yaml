@@ -96,6 +96,11 @@ stages:
       - "results/figure14.pdf": { persist: true, cache: false }
       - "results/figure15.png": { persist: true, cache: false }
       - "results/figure15.pdf": { persist: true, cache: false }
+      - "results/against_paper_plot.png": { persist: true, cache: false }
+      - "results/against_paper_plot.pdf": { persist: true, cache: false }
+      - "results/against_paper.csv": { persist: true, cache: false }
+      - "results/against_paper.md": { persist: true, cache: false }
+      - "results/against_paper.tex": { persist: true, cache: false }
       - "results/claims.csv": { persist: true, cache: false }
       - "results/metrics.json": { persist: true, cache: false }
       - "results/provenance.json": { persist: true, cache: false }
@@ -119,3 +124,4 @@ plots:
   - "results/figure13.png"
   - "results/figure14.png"
   - "results/figure15.png"
+  - "results/against_paper_plot.png"

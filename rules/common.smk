@@ -5,13 +5,15 @@ import shlex
 import sys
 from pathlib import Path
 
+from aristotelian.backbones.catalog import as_folder
 from aristotelian.config import scope
 from aristotelian.config.load import load_study
-from aristotelian.pipeline.comparison import all_scores
-from aristotelian.pipeline.graph import Graph, as_folder
+from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.job import stopping
+from aristotelian.pipeline.pieces import from_committed_choices
 from aristotelian.pipeline.preflight import check_disk, describe  # Before `sys.executable` is quoted.
 from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
+from aristotelian.pipeline.targets import stage_files
 from aristotelian.report.catalog import SUFFIXES, explain_absence, results_for
 
 # `script:` hands this path to the shell unquoted, and exits 127 if it has a space.
@@ -22,15 +24,14 @@ with stopping():
     STUDY = load_study(config, workflow.configfiles)
     GRAPH = Graph(STUDY, Path(workflow.basedir))
     RESULT_NODES = result_nodes(GRAPH)
+    STAGE_FILES = stage_files(GRAPH)
+    # No result needs these files. They are made only when `aristotelian run --committed-choices` asks for them.
+    from_committed_choices(GRAPH)
 
 PATHS = GRAPH.patterns
 LOGS = f"{GRAPH.workdir}/logs"
 RESULTS_FOLDER = scope.results_folder(STUDY).as_posix()
 
-SCORE_FILES = [node.path for node in all_scores(GRAPH)]
-FEATURE_FILES = [node.path for node in GRAPH.nodes.values() if node.step in ("plan", "features")]
-DOWNLOADS = [node.path for node in GRAPH.nodes.values() if node.step == "weights"]
-DOWNLOADS += sorted({path for node in GRAPH.nodes.values() for path in node.inputs.get("raw", [])})
 RESULT_FILES = [path for name in RESULT_NODES for path in result_files(GRAPH, name)]
 
 

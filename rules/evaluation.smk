@@ -18,7 +18,7 @@ rule all_way:
 
 
 rule episodic:
-    """The accuracy of each stage and metric in each episode."""
+    """The accuracy of each stage and metric in each episode, or without encoders that of each layer."""
     input:
         unpack(inputs_of("episodic")),
     output:

@@ -1,6 +1,9 @@
 # The paper's own backbones, on the eight of its datasets that we have copies of. See docs/reproducing.md.
 name: reproduction
 selection: test # As in the paper. It flatters the results.
+note: >-
+  We found no copy of tieredImageNet or of the other six MedMNIST sets. The pools are capped, and the other
+  backbones left out, so that two CPU cores can run the study.
 
 all_way:
   datasets: [bloodmnist, breastmnist, dermamnist, pneumoniamnist, retinamnist]
@@ -12,6 +15,11 @@ episodic:
   datasets: [mini_imagenet, cifar_fs, fc100]
   backbones: [vit-large-augreg]
   images_per_class: 30
+  every_layer: true
+
+comparison:
+  methods: [knn, nearest_mean, logistic, ours]
+  validation: false
 
 datasets:
   dermamnist: { resolution: 28 }

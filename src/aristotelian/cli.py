@@ -96,19 +96,28 @@ def _add_study_commands(command: Command) -> None:
     init = command("init", "Write a study of your own into a folder, ready for git and DVC.")
     init.add_argument("folder", metavar="DIR", type=Path)
 
-    on_study("plan", "Estimate the downloads, forward passes, disk and time that a study still needs in this folder.")
+    plan = on_study("plan", "Estimate the downloads, passes, disk and time that a study or target still needs here.")
 
     run = on_study("run", "Run a study in this folder, on all cores.")
-    run.usage = "%(prog)s STUDY [TARGET ...] [-- Snakemake's options]"
+    run.usage = "%(prog)s STUDY [TARGET ...] [--committed-choices] [-- Snakemake's options]"
     run.epilog = (
         "Snakemake's options, such as --cores 8 or --workflow-profile slurm, may also be in ARISTOTELIAN_OPTIONS."
     )
-    targets = "download, features, scores, or a result's path; by default, every result"
-    run.add_argument("targets", metavar="TARGET", nargs="*", default=[], help=targets)
+    targets = "download, features, scores, a result's path, or a piece such as fc100/episodic; by default, every result"
+    committed = "run the pieces at the layers and sizes that the committed sweeps chose, with no new sweep"
+    for parser in (plan, run):
+        parser.add_argument("targets", metavar="TARGET", nargs="*", default=[], help=targets)
+        parser.add_argument("--committed-choices", action="store_true", help=committed)
 
-    verify = on_study("verify", "Compare the results of your rerun with the committed ones, cell by cell.")
+    save = on_study("save", "Copy the scores that were computed here into scores/<name>/, to be committed.")
+    pieces = "such as fc100/sweep, fc100/episodic or breastmnist/all_way; by default, all that have run"
+    save.add_argument("names", metavar="PIECE", nargs="*", default=[], help=pieces)
+
+    on_study("report", "Redraw every table, figure, claim and page from the committed scores. It needs no data.")
+
+    verify = on_study("verify", "Compare your rerun, even of one dataset, with the committed scores or results.")
     verify.add_argument(
-        "--against", metavar="DIR", type=Path, help="a folder of results, in place of the last commit's"
+        "--against", metavar="DIR", type=Path, help="a folder of results, in place of what is committed"
     )
     tolerance = "points that a score may differ by (default %(default)s); unless it is 0, one scored image also passes"
     verify.add_argument("--tolerance", metavar="POINTS", type=float, default=0.5, help=tolerance)

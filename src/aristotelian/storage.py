@@ -138,3 +138,7 @@ class Format:
         with reading(path, cure), pq.ParquetFile(path, page_checksum_verification=True) as file:
             details = self.details(path, file.schema_arrow.metadata[HEADER.encode()])
             return file.read(columns, use_threads=False), details
+
+
+# Defined here so that a header of scores can be read without loading pandas, as the workflow's DAG needs.
+SCORES = Format("scores", 1)

@@ -67,6 +67,22 @@ def test_a_transformer_gives_the_librarys_hidden_states(name, size):
     )
 
 
+@pytest.mark.parametrize("size", [224, 64])
+@torch.no_grad()
+def test_timms_vit_large_gives_timms_activations(size):
+    spec, states = BACKBONES["vit-large-augreg"], []
+    model = timm.create_model(f"hf-hub:{spec.checkpoint}@{spec.revision}", pretrained=True, img_size=size).eval()
+    for module in (*model.blocks, model.norm):
+        module.register_forward_hook(lambda _, __, output: states.append(output))
+    normalise = transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
+    model.forward_features(normalise(transforms.ToTensor()(squares(size)[0]))[None])
+    backbone = load_backbone(spec.name, image_size=size, device="cpu", precision="fp32")
+    for pooling, pool in {"mean": lambda tokens: tokens[:, 1:].mean(1), "cls": lambda tokens: tokens[:, 0]}.items():
+        assert_close(
+            backbone.embed(PHOTOS[:1], pooling=pooling), dict(zip(spec.layers, map(pool, states), strict=True))
+        )
+
+
 def test_a_resnet_gives_timms_activations():
     model = timm.create_model("resnet18.a1_in1k", pretrained=True)
     blocks = [module for module in model.modules() if isinstance(module, timm.models.resnet.BasicBlock)]

@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -93,6 +94,17 @@ def test_another_layer_data_copy_and_precision_are_each_named(capsys):
 def test_another_verdict_or_a_missing_row_fails(name, column, value):
     alter(name, column, lambda _: value)
     with pytest.raises(SystemExit, match=f"differs in {name}.csv"):
+        verify()
+
+
+@pytest.mark.parametrize(("copy", "gap", "passes"), [("same", 2, False), ("other", 2, True), ("other", 60, False)])
+def test_on_another_copy_of_the_data_a_score_may_differ_by_its_interval(copy, gap, passes):
+    alter("table3", "accuracy", lambda value: float(value) + gap)
+    record = json.loads(Path("theirs/provenance.json").read_text())
+    if copy == "other":
+        record["data_sha256"]["mini_imagenet/mini-imagenet-cache-test.pkl"] = ["abc"]
+    Path("theirs/provenance.json").write_text(json.dumps(record))
+    with nullcontext() if passes else pytest.raises(SystemExit, match=r"differs in table3\.csv"):
         verify()
 
 

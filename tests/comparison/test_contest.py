@@ -8,6 +8,9 @@ import pytest
 import torch
 from easyfsl.methods import SimpleShot
 from easyfsl.utils import evaluate_on_one_task
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from support import standins, studies
 
@@ -15,9 +18,11 @@ from aristotelian import AristotelianError, ConceptDictionary
 from aristotelian.comparison import contest
 from aristotelian.comparison.ablations import UncentredDictionary
 from aristotelian.comparison.methods import ours
+from aristotelian.comparison.methods.nearest_mean import NearestMean
 from aristotelian.config.scope import Pair
 from aristotelian.pipeline.comparison import all_scores, scores_of
 from aristotelian.pipeline.forecast import forecast, missing
+from aristotelian.pipeline.results import result_nodes
 from aristotelian.protocols.plan import Plan
 from aristotelian.protocols.scores import load_scores, unpack_hits
 from aristotelian.report.catalog import BEYOND
@@ -173,6 +178,42 @@ def test_the_report_has_every_part_and_the_csv_its_columns(graph):
     alignment = pd.read_csv("results/tiny/alignment.csv")
     assert len(alignment) == 2 * (9 * 9 + 9 * 3 + 3 * 3)
     assert set(alignment.query("backbone == other_backbone and layer == other_layer")["cka"]) == {1}
+
+
+@pytest.mark.parametrize("selection", ["test", "validation"])
+def test_without_validation_runs_a_comparison_embeds_nothing_more_and_meets_the_studys_own_scores(graph, selection):
+    plain = studies.graph_of({"selection": selection})
+    graph = studies.graph_of({"selection": selection, "comparison": {"methods": "ours", "validation": False}})
+    all_scores(plain), all_scores(graph)
+    assert {node.step for path, node in graph.nodes.items() if path not in plain.nodes} == {"method", "alignment"}
+    assert not {"ablations", "selection_cost"} & set(result_nodes(graph))
+    table = pd.read_csv(studies.render(graph, "comparison")["csv"]).query("shots == 1").set_index("method")
+    cells = scores(graph, "episodic", NATURAL).query("shots == 1").groupby(["stage", "metric"])["accuracy"].mean()
+    expected = cells.max() if selection == "test" else cells[1, "mahalanobis"]
+    assert table.loc["paper", ["selection", "accuracy"]].tolist() == [selection, pytest.approx(expected, abs=0.006)]
+    assert table.loc["ours", "gain"] == pytest.approx(table.loc["ours", "accuracy"] - expected, abs=0.016)
+
+
+class OnlyPredicts(BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.zeros(len(X), int)
+
+
+@pytest.mark.parametrize("classifier", [RidgeClassifier(), NearestMean(), OnlyPredicts()], ids=repr)
+def test_a_trial_keeps_its_predictions_and_has_an_auc_if_the_classifier_gives_scores(graph, classifier):
+    task = task_of(graph, MEDICAL, "all_way")
+    plan, features = task._plan, task._features.read("norm", "mean").astype(float)
+    row = next(contest.score(task, contest.Contender("", [("norm", "mean")], classifier), []))
+    classifier.fit(features[plan.labelled[0]], plan.labels[plan.labelled[0]])
+    truth, queries = plan.labels[plan.evaluated], features[plan.evaluated]
+    assert np.frombuffer(row["predicted"], "<u4").tolist() == classifier.predict(queries).tolist()
+    assert row["balanced_accuracy"] == pytest.approx(100 * balanced_accuracy_score(truth, classifier.predict(queries)))
+    scored = hasattr(classifier, "decision_function")
+    auc = 100 * roc_auc_score(truth, classifier.decision_function(queries)) if scored else np.nan
+    assert row["auc"] == pytest.approx(auc, nan_ok=True)
 
 
 def test_the_forecast_allows_for_borrowed_images(tmp_path, monkeypatch):

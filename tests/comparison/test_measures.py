@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import scipy.stats
 import torch
+from support import made_up
 from torch.utils.flop_counter import FlopCounterMode
 
 from aristotelian.backbones.backbone import build_network
@@ -12,7 +13,7 @@ from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.backbones.cost import shares_by_depth
 from aristotelian.backbones.weights import locate
 from aristotelian.comparison.alignment import signature
-from aristotelian.protocols.scores import pack_hits
+from aristotelian.protocols.scores import episode_rows, pack_hits
 from aristotelian.report.beyond import methods, shapes
 from aristotelian.report.beyond.paired import Cell, Entry, summarise
 
@@ -40,10 +41,14 @@ def test_an_all_way_interval_is_scipys_paired_bootstrap_over_images_and_their_me
 
 
 def test_episodes_are_paired_by_their_number():
-    theirs = pd.DataFrame({"episode": range(50), "accuracy": np.linspace(40, 90, 50), "group": "episodic"})
-    ours = theirs.assign(accuracy=theirs["accuracy"] + 2, n_evaluated=800)[::-1]
-    rows, _ = summarise([Entry(Cell("one", "net", "episodic", 1), "ours", "validation", ours, theirs)])
-    assert rows[["gain", "gain_low", "gain_high"]].to_numpy().tolist() == [[2, 2, 2]]
+    episodes, predicted = made_up.episodes(50), np.random.default_rng(0).integers(5, size=(50, 5, 15))
+    runs = []
+    for first in (0, 1):  # The two runs differ in each episode's first query alone.
+        predicted[:, 0, 0] = first
+        runs.append(pd.DataFrame(episode_rows(episodes, 1, predicted)).assign(group="episodic", n_evaluated=600))
+    rows, _ = summarise([Entry(Cell("one", "net", "episodic", 1), "ours", "validation", runs[0][::-1], runs[1])])
+    assert rows[["gain", "gain_low", "gain_high"]].to_numpy()[0] == pytest.approx([100 / 75] * 3, abs=0.15)
+    assert rows["ci95"].item() > 1
 
 
 def test_the_papers_row_takes_the_stage_and_metric_that_lead_on_validation():

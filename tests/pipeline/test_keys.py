@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from support import standins, studies
 
+from aristotelian.config.load import load_study
 from aristotelian.pipeline import keys
+from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.results import result_nodes
 
 CHOICE = {"sweeps", "selections", "encoders", "all_way", "episodic"}
@@ -103,3 +105,18 @@ def test_a_folder_of_weights_counts_by_content_and_is_read_once(tmp_path, monkey
     assert key("two") != first
     monkeypatch.delattr("aristotelian.digests.file_digest")
     assert key("one") == first
+
+
+@pytest.mark.parametrize(
+    ("backbone", "options", "key"),
+    [
+        ("vgg16", {}, "bda0163f06031b77"),
+        ("timm/vgg16.tv_in1k", {}, "4b1432989a245790"),
+        ("vgg16", {"revision": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"}, "5708d2a7f90049e3"),
+        ("timm/vit_large_patch16_224.augreg_in21k_ft_in1k", {}, "7038151dffac7a0f"),
+        ("vit-large", {}, "be5f2a5b8e6c6f1b"),
+    ],
+)
+def test_features_keep_the_keys_that_the_first_release_stored_them_under(backbone, options, key):
+    config = {"name": "x", "all_way": {"datasets": "digits", "backbones": backbone}, "backbones": {backbone: options}}
+    assert Graph(load_study(config), standins.ROOT).features("digits", backbone, "all_way")[0].key == key

@@ -16,7 +16,7 @@ def test_a_larger_job_asks_for_more():
     graph = Graph(read_study(standins.ROOT / "config.yaml"), standins.ROOT)
     (small,), (large,) = (
         graph.features("breastmnist", "resnet18", "sweep"),
-        graph.features("fc100", "vit-large", "episodic"),
+        graph.features("fc100", "vit-large-augreg", "episodic"),
     )
     assert all(
         more > less

@@ -12,7 +12,7 @@ from aristotelian import AristotelianError, ConceptDictionary, HierarchicalEncod
 from aristotelian.features.reader import FeatureSet
 from aristotelian.protocols.encoders import load_encoders
 from aristotelian.protocols.plan import Plan
-from aristotelian.protocols.scores import SIZE_COLUMNS, load_scores
+from aristotelian.protocols.scores import SIZE_COLUMNS, load_scores, unpack_episodes
 from aristotelian.protocols.selection import Choice, best_choices
 
 
@@ -102,6 +102,19 @@ def test_episodes_score_what_the_oracle_would(lda, monkeypatch):
         )
         predicted = oracle.predict(encoded[queries], encoded[support], plan.labels[support], 5, row.metric, lda)
         assert row.accuracy == pytest.approx(100 * np.mean(predicted == plan.labels[queries]))
+        hits, episodes = unpack_episodes(scores.loc[[row.Index]])
+        assert hits.ravel().tolist() == (100 * (predicted == plan.labels[queries])).tolist()
+        assert episodes.queries.ravel().tolist() == plan.images[queries].tolist()
+        assert episodes.support.ravel().tolist() == plan.images[support[::4]].tolist()
+
+
+def test_the_episodes_at_every_layer_are_those_of_stage_1_with_that_layer_fixed():
+    graph = studies.graph_of()
+    layers = load_scores(studies.make(graph, graph.scores("mini_imagenet", "toy-vit", "episodic", every_layer=True)))
+    assert layers["layer"].unique().tolist() == ["block1", "block2", "norm"]
+    for layer in ("block1", "norm"):
+        fixed, *_ = run("mini_imagenet", "episodic", {"episodic.layer": layer})
+        assert layers.query("layer == @layer")["hits"].tolist() == fixed.query("stage == 1")["hits"].tolist()
 
 
 def test_a_fixed_layer_needs_no_sweep_and_its_encoders_open_as_they_were_fitted(tmp_path):

@@ -26,7 +26,7 @@ PATTERNS = {
     "raw_leads_sweep": (70, lambda frame: 15 * (frame["stage"] == 1)),
     "larger_is_better": (55, lambda frame: 7 * size(frame)),
     "transformers_lead": (70, lambda frame: 15 * frame["backbone"].str.contains("vit|dino")),
-    "vit_large_for_few_shot": (70, lambda frame: 15 * (frame["backbone"] == "vit-large")),
+    "vit_large_for_few_shot": (70, lambda frame: 15 * (frame["backbone"] == "vit-large-augreg")),
     "dinov2_large_for_medmnist": (70, lambda frame: 15 * (frame["backbone"] == "dinov2-large")),
     "pca_helps": (70, lambda frame: 3 * (frame["stage"] == 2)),
     "words_hold_all_way": (lambda frame: 70 - 2 * (frame["stage"] == 3), lambda frame: 1.5 * (frame["stage"] == 3)),
@@ -96,6 +96,33 @@ def test_a_published_number_is_not_testable_under_another_protocol():
     assert (row["verdict"], row["scope"]) == ("not testable", "The protocol differs in selection.")
 
 
+@pytest.mark.parametrize("backbone", ["vit-large", "vit-large-augreg"])
+def test_a_published_number_is_testable_on_either_vit_large_and_on_a_capped_pool(backbone):
+    study = made_up.study(
+        episodic={"datasets": "mini_imagenet", "backbones": backbone, "images_per_class": 30}, tables={}
+    )
+    row = verdict("mini_imagenet_headline", 1, study)
+    assert (row["verdict"], row["scope"]) == ("holds", "Episodes were drawn from at most 30 images a class.")
+
+
+def test_a_lead_that_rests_on_a_few_images_is_inconclusive_however_many_episodes_repeat_it():
+    scores = made_up.scores(PAPER, "episodic", lambda frame: 0).query("dataset == 'fc100'")
+    # Mahalanobis distance alone gets 40 of the 600 images right, and the others alone get another 30.
+    kinds = np.random.default_rng(0).permutation(600)[made_up.episodes(100).queries[scores["episode"] - 1]]
+    right = np.where((scores["metric"] == "mahalanobis").to_numpy()[:, None, None], kinds < 40, kinds >= 570)
+    scores = scores.assign(hits=list(map(pack_hits, right)), accuracy=100 * right.mean(axis=(1, 2)))
+    gap = CLAIMS["mahalanobis_leads_episodes"].test(scores)[0]
+    by_episode = scores.query("stage == 1 and shots == 1").pivot(index="episode", columns="metric", values="accuracy")
+    assert gap.points > 1.96 * (by_episode["mahalanobis"] - by_episode["euclidean"]).sem()
+    assert gap.verdict == "inconclusive"
+
+
+def test_the_papers_own_figures_for_its_episodic_claims_come_from_its_tables():
+    cells = made_up.PUBLISHED.query("method == 'Aristotelian'")
+    assert CLAIMS["mahalanobis_leads_episodes"].published(cells).startswith("Ahead in 30 of 32 comparisons, by -0.3 to")
+    assert CLAIMS["words_collapse_in_episodes"].published(cells).startswith("mini_imagenet: +39.0;")
+
+
 def test_a_rule_whose_metric_was_not_run_is_not_testable():
     study = made_up.study(all_way={"datasets": ["breastmnist"], "backbones": ["resnet18"], "metrics": ["euclidean"]})
     assert verdict("euclidean_leads_all_way", 1, study)["verdict"] == "not testable"
@@ -106,4 +133,4 @@ def test_an_interval_comes_from_the_images_on_which_the_two_sides_differ(shift, 
     scores = made_up.scores(PAPER, "all_way", lambda frame: 50).query("dataset == 'octmnist'").assign(n_evaluated=98)
     scores["hits"] = [pack_hits(np.roll(np.arange(98) < 49, shift * (stage == 3))) for stage in scores["stage"]]
     (gap,) = CLAIMS["words_hold_all_way"].test(scores)
-    assert gap == Gap("Stage 3 less Stage 2", 0, pytest.approx(1.96 * (disputed + 2) ** 0.5), -2)
+    assert gap == Gap("Stage 3 minus Stage 2", 0, pytest.approx(1.96 * (disputed + 2) ** 0.5), -2)

@@ -138,10 +138,18 @@ def test_a_figures_files_are_the_same_each_time():
 @pytest.mark.parametrize(("selection", "difference"), [("test", 0.13), ("validation", np.nan)])
 def test_table_3_gives_the_difference_only_where_backbone_and_protocol_match(selection, difference):
     material = made_up.material(made_up.study(selection=selection), "table3", lambda frame: 90)
-    for column in set(few_shot._COLUMNS) - {"source", "method", "ci95", "difference", "episodes", *material.scores}:
+    for column in set(few_shot._COLUMNS) - {
+        "source",
+        "method",
+        "ci95",
+        "ci95_images",
+        "difference",
+        "episodes",
+        *material.scores,
+    }:
         material.scores[column] = 5
     files = few_shot.render(material)
     first = pd.read_csv(io.BytesIO(files["csv"])).iloc[0]
     assert first[["metric", "stage", "dataset", "shots"]].tolist() == ["mahalanobis", 1, "mini_imagenet", 1]
     assert first["difference"] == pytest.approx(difference, nan_ok=True)
-    assert ("90.00 ± 0.00 (+0.13)" in files["md"].decode()) == (selection == "test")
+    assert (f"90.00 ± 0.00 [± {first['ci95_images']:.2f}] (+0.13)" in files["md"].decode()) == (selection == "test")

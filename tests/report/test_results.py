@@ -56,7 +56,10 @@ def test_table_3_gives_each_mean_with_its_interval_and_marks_what_is_published()
             for line in files["md"].read_text().splitlines()
             if line.startswith("| this study") and f"{cell.metric.capitalize()}, Stage {cell.stage:.0f}" in line
         ]
-        assert line.split("|")[5 if cell.shots == 1 else 6].strip() == f"{cell.accuracy:.2f} ± {cell.ci95:.2f}"
+        text = f"{cell.accuracy:.2f} ± {cell.ci95:.2f} [± {cell.ci95_images:.2f}]"
+        assert line.split("|")[5 if cell.shots == 1 else 6].strip() == text
+    assert (ours["ci95_images"] >= ours["ci95"]).all()
+    assert (ours["ci95_images"] > ours["ci95"]).any()
     published = table[table["source"] == "published"]
     assert len(published) == 30
     assert published["study"].isna().all()

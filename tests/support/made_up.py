@@ -9,12 +9,25 @@ import yaml
 
 from aristotelian.config import scope
 from aristotelian.config.load import load_study
-from aristotelian.protocols.scores import pack_hits
+from aristotelian.protocols.plan import Episodes
+from aristotelian.protocols.scores import episode_rows, pack_hits
 from aristotelian.report.catalog import RESULTS
 from aristotelian.report.material import Material
 from support.standins import ROOT
 
 PUBLISHED = pd.read_csv(ROOT / "data/published/few_shot.csv", dtype={"stage": "Int64"})
+
+
+def episodes(count, seed=0):
+    """Five-way episodes with 5 shots and 15 queries, from 20 classes of 30 images."""
+    random = np.random.default_rng(seed)
+    classes = random.random((count, 20)).argsort()[:, :5]
+    images = 30 * classes[..., None] + random.random((count, 5, 30)).argsort()[..., :20]
+    return Episodes(classes, images[..., :5], images[..., 5:])
+
+
+EPISODES = pd.DataFrame(episode_rows(episodes(100), 5, np.zeros((100, 5, 15)))).set_index("episode")
+EPISODES = EPISODES[list(Episodes._fields)]
 
 
 def study(file="config.yaml", **changes):
@@ -37,17 +50,18 @@ def scores(study, role, accuracy):
             frame = pd.DataFrame(rows, columns=["layer", "depth", "stage", "n_components", "n_words"])
             frame = frame.assign(height=frame["depth"] / len(layers), n_evaluated=200)
         else:
-            repeats = {"trial": range(5)} if role == "all_way" else {"shots": [1, 5], "episode": range(100)}
+            repeats = {"trial": range(5)} if role == "all_way" else {"shots": [1, 5], "episode": range(1, 101)}
             grid = {"stage": [1, 2, 3], "metric": getattr(study, role).metrics} | repeats
             frame = pd.DataFrame(product(*grid.values()), columns=list(grid))
             frame = frame.assign(layer=layers[-1], n_evaluated=5000, identical_trials=False)
         frames.append(frame.assign(dataset=dataset, backbone=backbone, group=scope.role_of(study, dataset)))
     frame = pd.concat(frames, ignore_index=True)
     frame["accuracy"] = accuracy(frame) + np.zeros(len(frame))
-    if role != "episodic":
-        counts = frame["n_evaluated"]
-        frame["hits"] = list(map(hits, (frame["accuracy"] * counts / 100).round(), counts))
-    return frame.assign(study=study.name, selection=study.selection, precision="fp32", n_unlabelled=1000)
+    counts = frame["n_evaluated"]
+    if role == "episodic":
+        frame, counts = frame.join(EPISODES, "episode"), [75] * len(frame)
+    frame["hits"] = list(map(hits, (frame["accuracy"] * counts / 100).round(), counts))
+    return frame.assign(study=study.name, selection=study.selection, precision="fp32", n_unlabelled=1000, copy="")
 
 
 def material(study, name, accuracy):

@@ -133,5 +133,6 @@ def render(graph, name):
         for other in dict.fromkeys(Path(path).stem for path in node.inputs["results"])
         for path in render(graph, other).values()
     ]
-    write_result(outputs, Path(node.inputs["published"]), scores, others, **node.settings)
+    committed = [Path(path) for path in node.inputs["committed"]]
+    write_result(outputs, Path(node.inputs["published"]), scores, others, committed, **node.settings)
     return {path.suffix[1:]: path for path in outputs}

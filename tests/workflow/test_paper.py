@@ -18,7 +18,7 @@ pytestmark = pytest.mark.paper
 BACKBONES = {
     "toy-vgg": {"base": "vgg11", "weights": "random"},
     "toy-resnet": {"base": "resnet18", "weights": "random"},
-    "toy-vit": {"base": "vit-large", "weights": "random", "depth": 4, "width": 16},
+    "toy-vit": {"base": "vit-large-augreg", "weights": "random", "depth": 4, "width": 16},
     "toy-dinov2": {"base": "dinov2-large", "weights": "random", "depth": 4, "width": 16},
 }
 

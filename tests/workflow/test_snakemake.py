@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 from support import standins, studies
 from support.server import Server
-from support.workflow import Run, checkout
+from support.workflow import Command, Run, checkout
 
 RESULTS = {
     *(f"{name}.csv" for name in ("sweep", "all_way", "episodic", "claims")),
@@ -149,6 +150,23 @@ def test_an_edit_to_the_method_redoes_all_that_follows_the_features(folder):
     assert run_study(folder, "--dry-run").ran() == scoring | REPORT | {"table": 2}
 
 
+def test_a_piece_runs_from_the_committed_choices_and_agrees_with_the_committed_scores(folder):
+    (folder / "study.yaml").write_text(yaml.safe_dump(studies.tiny(STUDY)))
+
+    def aristotelian(name, *words):
+        return Command(folder, "aristotelian", name, "study.yaml", *words)
+
+    aristotelian("save").ran()
+    for name in ("sweeps", "selections", "encoders", "all_way"):
+        shutil.rmtree(folder / "data/studies/tiny" / name)
+    piece = aristotelian("run", "breastmnist/all_way", "--committed-choices")
+    assert piece.ran() == {"selection": 1, "encoders": 1, "all_way": 1}
+    verified = aristotelian("verify", "--tolerance", "0")
+    verified.ran()
+    assert re.search("breastmnist/toy-vit/all_way: .* all agree", verified.output)
+    assert run_study(folder, "scores", "--dry-run").ran() == {"sweep": 1, "selection": 1, "encoders": 1, "all_way": 1}
+
+
 def test_a_config_fault_stops_the_run_before_any_job(tmp_path):
     run = run_study(checkout(tmp_path), changes={"episodic.layer": "block9"})
     assert run.fault().startswith("Unknown toy-vit layer 'block9'")
@@ -172,7 +190,7 @@ def test_a_result_that_the_study_cannot_have_is_explained(tmp_path):
 def test_the_papers_dag_reaches_every_table_and_figure_and_loads_no_torch(tmp_path):
     run = Run(checkout(tmp_path), "--dry-run", "--cores", "8", PYTHONPROFILEIMPORTTIME="1")
     imported = set(re.findall(r"\| +(\w+)$", run.output, re.MULTILINE))
-    assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4, 15, 15 * 11)
+    assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4 + 1, 15 + 1, 15 * 11)
     assert "aristotelian" in imported
     assert imported.isdisjoint({"torch", "medmnist", "sklearn", "matplotlib"})
 
@@ -180,5 +198,5 @@ def test_the_papers_dag_reaches_every_table_and_figure_and_loads_no_torch(tmp_pa
 def test_the_papers_table_3_needs_only_vit_large_and_the_two_imagenet_subsets(tmp_path):
     run = Run(checkout(tmp_path), "--dry-run", "--cores", "8", "results/table3.csv")
     assert run.ran()["episodic"] == 2
-    assert set(re.findall(r"backbone=([\w-]+)", run.output)) == {"vit-large"}
+    assert set(re.findall(r"backbone=([\w-]+)", run.output)) == {"vit-large-augreg"}
     assert set(re.findall(r"(?:dataset|source)=(\w+)", run.output)) == {"mini_imagenet", "tiered_imagenet"}

@@ -135,6 +135,11 @@ BACKBONES = {
 }
 
 
+def as_folder(name: str) -> str:
+    """A name as it stands in a path or a wildcard. The Hub allows no double dash in a repository's name."""
+    return name.replace("/", "--")
+
+
 def find_backbone(name: str) -> BackboneSpec:
     """`name` is one of ours, or a repository on the Hub: timm's, or a ViT that transformers can load."""
     for spec in BACKBONES.values():

@@ -1,15 +1,18 @@
 """`aristotelian plan`."""
 
+from collections.abc import Sequence
+
 from aristotelian.commands.studies import WORKFLOW, study_file
 from aristotelian.config.load import read_study
-from aristotelian.pipeline.comparison import all_scores
 from aristotelian.pipeline.forecast import forecast, missing
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.preflight import check_disk, describe
+from aristotelian.pipeline.targets import files_behind, with_pieces_expanded
 
 
-def main(study: str) -> None:
+def main(study: str, targets: Sequence[str] = (), committed_choices: bool = False) -> None:
     graph = Graph(read_study(study_file(study)), WORKFLOW)
-    left = forecast(graph, missing(graph, [node.path for node in all_scores(graph)]))
+    files = files_behind(graph, with_pieces_expanded(graph, targets, committed_choices))
+    left = forecast(graph, missing(graph, files))
     print(describe(graph.study, left))
     check_disk(left)

@@ -14,6 +14,7 @@ from aristotelian.pipeline.dvc import COMPARISON_FOLDERS, FOLDERS
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.keys import KEY_LENGTH
 from aristotelian.pipeline.lock import hold
+from aristotelian.pipeline.pieces import from_committed_choices
 from aristotelian.pipeline.preflight import size_in_words
 
 _KEY = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
@@ -53,6 +54,7 @@ def _unused(graphs: list[Graph]) -> list[Path]:
     """Only the study's own folder is looked at. Downloads, image stores and weights are shared, and stay."""
     for graph in graphs:
         all_scores(graph)
+        from_committed_choices(graph)
     keys = {node.key for graph in graphs for node in graph.nodes.values()}
     places = [
         path

@@ -13,14 +13,16 @@ from aristotelian.errors import AristotelianError
 from aristotelian.pipeline.dvc import kept_folders
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.lock import hold, refuse_stale_lock
+from aristotelian.pipeline.targets import with_pieces_expanded
 
 # DVC compares a stage's command with the last one's, so what must not count as a change comes through here.
 VARIABLE = "ARISTOTELIAN_OPTIONS"
 
 
-def main(study: str, targets: Sequence[str], options: Sequence[str]) -> None:
+def main(study: str, targets: Sequence[str], options: Sequence[str], committed_choices: bool = False) -> None:
     file = study_file(study)
     graph = Graph(read_study(file), WORKFLOW)
+    targets = with_pieces_expanded(graph, targets, committed_choices)
     try:
         options = [*shlex.split(os.environ.get(VARIABLE, "")), *options]
     except ValueError as error:

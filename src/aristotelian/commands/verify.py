@@ -1,4 +1,4 @@
-"""`aristotelian verify`: a rerun's results against the committed ones, cell by cell."""
+"""`aristotelian verify`: a rerun against the committed scores or results, cell by cell."""
 
 import io
 import json
@@ -11,22 +11,76 @@ from typing import Any
 import pandas as pd
 
 from aristotelian.commands.studies import WORKFLOW, study_file
+from aristotelian.committed.checking import compare_scores, same_images
+from aristotelian.committed.folder import CommittedScores
 from aristotelian.config import scope
 from aristotelian.config.load import read_study
 from aristotelian.errors import AristotelianError
-from aristotelian.pipeline.graph import Graph, Node
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.pieces import finished, pieces
 from aristotelian.pipeline.results import is_current, result_files, result_nodes
 from aristotelian.protocols.scores import load_origin
-from aristotelian.report.cells import compare_tables
+from aristotelian.report.cells import Comparison, compare_tables
 from aristotelian.storage import reading
 
 _SHOWN = 10
+_MADE = ("precision", "revision")
+_OTHER_IMAGES = (
+    "The runs met other images of {}, so its accuracies may differ by their intervals over the draw of images."
+)
+
+# The comparison of each file, by its name, and the differences between the runs that may explain them.
+Findings = tuple[dict[str, Comparison], list[str]]
 
 
 def main(study: str, against: Path | None, tolerance: float) -> None:
     if not 0 <= tolerance <= 100:
         raise AristotelianError(f"--tolerance cannot be {tolerance}: it is in points, from 0 to 100.")
     graph = Graph(read_study(study_file(study)), WORKFLOW)
+    committed = CommittedScores(graph.study, WORKFLOW)
+    if committed.folder.exists() and not against:
+        comparisons, causes = _against_scores(graph, committed, shlex.quote(study), tolerance)
+    else:
+        comparisons, causes = _against_results(graph, against, shlex.quote(study), tolerance)
+    for name, found in comparisons.items():
+        verdict = f"{len(found.faults)} differ" if found.faults else "all agree"
+        print(f"  {name}: {found.cells:,} cells, {verdict}; the largest gap is {found.largest:.2f} points")
+        print(*(f"    {fault}\n" for fault in found.faults[:_SHOWN]), sep="", end="")
+        if len(found.faults) > _SHOWN:
+            print(f"    and {len(found.faults) - _SHOWN} more")
+        causes += found.choices
+    print(*dict.fromkeys(causes) or ["The data, weights, precision and chosen layers are the same."], sep="\n")
+    if failed := [name for name, found in comparisons.items() if found.faults]:
+        raise AristotelianError(f"The rerun differs in {', '.join(failed)}.")
+
+
+def _against_scores(graph: Graph, committed: CommittedScores, study: str, tolerance: float) -> Findings:
+    """Each file of scores that was computed here, against the committed one. `study` is as the user would type it."""
+    if not (done := finished(graph)):
+        raise AristotelianError(
+            "No scores here come from a run of the present config and code. Make them first, all or one piece's: "
+            f"aristotelian run {study} {next(iter(pieces(graph)))}"
+        )
+    print(f"This folder's scores against {committed.folder}, within {tolerance:g} points or one scored image.")
+    if skipped := [name for name, entries in pieces(graph).items() if done.keys().isdisjoint(entries)]:
+        print(f"Not rerun here, so not compared: {', '.join(skipped)}")
+    comparisons, causes = {}, list[str]()
+    for entry, ours in done.items():
+        name, theirs = entry.path.with_suffix("").as_posix(), committed.path(entry)
+        if fault := committed.fault(entry, any_precision=True):
+            comparisons[name] = Comparison(faults=[fault])
+            continue
+        comparisons[name], reference = compare_scores(entry, ours, theirs, tolerance), load_origin(theirs)
+        checksums = {file: [checksum] for file, checksum in reference["data"].items()}
+        made = {field: [reference[field]] for field in _MADE}
+        causes += _conditions(load_origin(ours), entry.pair.backbone, checksums, made)
+        if not same_images(ours, theirs):
+            causes.append(_OTHER_IMAGES.format(entry.pair.dataset))
+    return comparisons, causes
+
+
+def _against_results(graph: Graph, against: Path | None, study: str, tolerance: float) -> Findings:
+    """Each CSV result that was made here, against that of the folder `against` or of the last commit."""
     folder = scope.results_folder(graph.study)
     if against and against.resolve() == folder.resolve():
         raise AristotelianError(f"{against} is the rerun's own folder. Give --against a copy of the other results.")
@@ -36,33 +90,30 @@ def main(study: str, against: Path | None, tolerance: float) -> None:
             # A committed file that nothing here has made would only be compared with itself.
             files[name] = paths[0] if is_current(nodes[name], paths) else None
     rerun = {name: path for name, path in files.items() if path}
-    if not any(nodes[name].inputs["scores"] for name in rerun):
+    if not (scores := dict.fromkeys(path for name in rerun for path in nodes[name].inputs["scores"])):
         raise AristotelianError(
             f"No scores in {folder} come from a run here of the present config and code. Make them first: "
-            f"aristotelian run {shlex.quote(study)}"
+            f"aristotelian run {study}"
         )
-    print(f"{folder} against {against or 'the last commit'}, within {tolerance:g} points or one scored image:")
+    print(f"{folder} against {against or 'the last commit'}, within {tolerance:g} points or one scored image.")
+    if skipped := [f"{name}.csv" for name in files if name not in rerun]:
+        print(f"Not rerun here, or edited since, so not compared: {', '.join(skipped)}")
+    comparisons, causes, other_images = {}, list[str](), set()
     with reading(Path(against or folder, "provenance.json"), "Restore it."):
         provenance = json.loads(_reference(folder, against, "provenance.json"))
-        causes = list(dict.fromkeys(_conditions(graph, [nodes[name] for name in rerun], provenance)))
-    failed = []
+        for score in scores:
+            origin, place, checksums = load_origin(Path(score)), graph.nodes[score].place, provenance["data_sha256"]
+            made = provenance["backbones"].get(place["backbone"], {})
+            causes += _conditions(origin, place["backbone"], checksums, made)
+            if any(checksum not in checksums.get(file, []) for file, checksum in origin["data"].items()):
+                other_images.add(place["dataset"])
+                causes.append(_OTHER_IMAGES.format(place["dataset"]))
     for name, path in rerun.items():
         with reading(Path(against or folder, path.name), "Restore it."):
             tables = (path.read_bytes(), _reference(folder, against, path.name))
             ours, theirs = (pd.read_csv(io.BytesIO(table), dtype=str, keep_default_na=False) for table in tables)
-            found = compare_tables(name, ours, theirs, tolerance)
-        verdict = f"{len(found.faults)} differ" if found.faults else "all agree"
-        print(f"  {path.name}: {found.cells:,} cells, {verdict}; the largest gap is {found.largest:.2f} points")
-        print(*(f"    {fault}\n" for fault in found.faults[:_SHOWN]), sep="", end="")
-        if len(found.faults) > _SHOWN:
-            print(f"    and {len(found.faults) - _SHOWN} more")
-        causes += [cause for cause in found.choices if cause not in causes]
-        failed += [path.name] * bool(found.faults)
-    if skipped := [f"{name}.csv" for name in files if name not in rerun]:
-        print(f"Not rerun here, or edited since, so not compared: {', '.join(skipped)}")
-    print(*causes or ["The data, weights, precision and chosen layers are the same."], sep="\n")
-    if failed:
-        raise AristotelianError(f"The rerun differs in {', '.join(failed)}.")
+            comparisons[path.name] = compare_tables(name, ours, theirs, tolerance, other_images)
+    return comparisons, causes
 
 
 def _reference(folder: Path, against: Path | None, name: str) -> bytes:
@@ -76,16 +127,16 @@ def _reference(folder: Path, against: Path | None, name: str) -> bytes:
     return shown.stdout
 
 
-def _conditions(graph: Graph, nodes: list[Node], provenance: dict[str, Any]) -> Iterator[str]:
-    """How the features behind the rerun differ from those that `provenance` describes."""
-    for path in dict.fromkeys(path for node in nodes for path in node.inputs["scores"]):
-        origin, backbone = load_origin(Path(path)), graph.nodes[path].place["backbone"]
-        for file, checksum in origin["data"].items():
-            if checksum not in (theirs := provenance["data_sha256"].get(file, [])):
-                yield f"Another copy of the data: {file} has SHA-256 {checksum} here, and had {_either(theirs)}."
-        for field in ("precision", "revision"):
-            if origin[field] not in (theirs := provenance["backbones"].get(backbone, {}).get(field, [])):
-                yield f"Another {field}: {backbone} is {origin[field]} here, and was {_either(theirs)}."
+def _conditions(
+    origin: dict[str, Any], backbone: str, checksums: dict[str, list[str]], made: dict[str, list[str]]
+) -> Iterator[str]:
+    """How the rerun's features differ from the others, whose data had `checksums` and whose backbone ran as `made`."""
+    for file, checksum in origin["data"].items():
+        if checksum not in (theirs := checksums.get(file, [])):
+            yield f"Another copy of the data: {file} has SHA-256 {checksum} here, and had {_either(theirs)}."
+    for field in _MADE:
+        if origin[field] not in (theirs := made.get(field, [])):
+            yield f"Another {field}: {backbone} is {origin[field]} here, and was {_either(theirs)}."
 
 
 def _either(values: list[str]) -> str:

@@ -13,9 +13,10 @@ from sklearn import clone, config_context
 from aristotelian.features.reader import FeatureSet
 from aristotelian.method.dictionary import ConceptDictionary
 from aristotelian.progress import progress
+from aristotelian.protocols.all_way import measure
 from aristotelian.protocols.episodic import predict_episodes
 from aristotelian.protocols.plan import Plan
-from aristotelian.protocols.scores import pack_hits, save_scores
+from aristotelian.protocols.scores import episode_rows, prediction_columns, save_scores
 
 # Scored images that are in memory at once.
 _CHUNK = 1024
@@ -98,18 +99,32 @@ def score(task: Task, contender: Contender, shots: Sequence[int]) -> Iterator[di
         for trial, labelled in enumerate(plan.labelled, start=1):
             if trial == 1 or (labelled != plan.labelled[0]).any():
                 classifier = clone(contender.classifier).fit(encoded(labelled), plan.labels[labelled])
-                predicted = np.concatenate([classifier.predict(encoded(rows)) for rows in chunks])
-            correct = predicted == plan.labels[plan.evaluated]
-            yield {"trial": trial, "accuracy": 100 * correct.mean(), "hits": pack_hits(correct)}
+                labels, scores = zip(*(_classify(classifier, encoded(rows), plan) for rows in chunks), strict=True)
+                predicted, class_scores = np.concatenate(labels), None if scores[0] is None else np.concatenate(scores)
+                measured = measure(plan.labels[plan.evaluated], predicted, class_scores)
+            yield {"trial": trial, **measured, **prediction_columns(plan, predicted)}
         return
     labelled = plan.labelled[..., : contender.views]
     used = np.union1d(labelled, plan.evaluated)
     vectors, labelled, queries = encoded(used), used.searchsorted(labelled), used.searchsorted(plan.evaluated)
     for count in shots:
         support = labelled[:, :, :count].reshape(*labelled.shape[:2], -1)
-        correct = _predict(contender.classifier, vectors, support, queries) == np.arange(support.shape[1])[:, None]
-        for episode, accuracy in enumerate(100 * correct.mean(axis=(1, 2)), start=1):
-            yield {"shots": count, "episode": episode, "accuracy": accuracy}
+        yield from episode_rows(plan.episodes, count, _predict(contender.classifier, vectors, support, queries))
+
+
+def _classify(classifier: Any, vectors: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray | None]:
+    """The predicted classes, and a score for each of the plan's classes if the classifier gives any."""
+    predicted = classifier.predict(vectors)
+    scorer = getattr(classifier, "predict_proba", None) or getattr(classifier, "decision_function", None)
+    if scorer is None or not hasattr(classifier, "classes_"):
+        return predicted, None
+    given = scorer(vectors)
+    given = np.column_stack([-given, given]) if given.ndim == 1 else given  # Of two classes, the second's lead.
+    if given.shape[1] != len(classifier.classes_):  # As from a one-against-one SVM.
+        return predicted, None
+    scores = np.zeros((len(vectors), plan.labels.max() + 1))
+    scores[:, classifier.classes_] = given
+    return predicted, scores
 
 
 def _predict(classifier: Any, vectors: np.ndarray, support: np.ndarray, queries: np.ndarray) -> np.ndarray:

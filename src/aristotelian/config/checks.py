@@ -134,11 +134,15 @@ def _check_comparison(study: Study) -> None:
     if not scope.pairs(study, "methods"):
         raise AristotelianError("A comparison needs a dataset in all_way.datasets or episodic.datasets. Name one.")
     for role, protocol in scope.protocols(study).items():
-        if protocol.datasets and (protocol.layer or protocol.split != "test"):
+        if protocol.datasets and protocol.split != "test":
+            raise AristotelianError(f"A comparison scores test data. Remove {role}.split, or comparison.methods.")
+        if protocol.datasets and protocol.layer and study.comparison.validation:
             raise AristotelianError(
-                "A comparison chooses its layers on validation data and scores test data. "
-                f"Remove {role}.{'layer' if protocol.layer else 'split'}, or comparison.methods."
+                f"A comparison chooses its layers on validation data. Remove {role}.layer, or comparison.methods, "
+                "or set comparison.validation to false."
             )
+    if not study.comparison.validation:
+        return
     try:
         _check_episodes(scope.as_run(study, "choosing"), "comparison.validation_images_per_class")
     except AristotelianError as error:

@@ -127,11 +127,15 @@ class Episodic(Protocol):
     """Views of each support image: 1 is the image alone, 4 its quarter turns, 8 all of D4."""
     images_per_class: Count | None = None
     """A cap on the pool that episodes are drawn from. Unset, it is every image."""
+    every_layer: bool = False
+    """Whether to run Stage 1's episodes at every layer too. It takes no further forward pass."""
 
 
 class Comparison(Section):
     methods: Several[str] = []
     """Any of `knn`, `nearest_mean`, `logistic` and `ours`. Naming one turns the comparison on."""
+    validation: bool = True
+    """Whether to run the paper's method on validation data too, which the ablations and `selection_cost` need."""
     validation_images_per_class: Count | None = None
     """A cap on the pool of the validation episodes that choose a stage and metric. Unset, it is the protocol's."""
 
@@ -172,6 +176,8 @@ class BackboneOptions(Section):
 class Study(Section):
     name: Name
     """The study's name, which every output carries."""
+    note: str | None = None
+    """A remark for the top of the report, such as why a dataset was left out."""
     results: Annotated[str, AfterValidator(_no_braces), Field(min_length=1)] | None = None
     """The folder for tables and figures. Unset, it is `results/<name>`."""
     selection: Split = "validation"

@@ -11,9 +11,18 @@ from aristotelian.datasets.catalog import DATASETS
 from aristotelian.errors import unknown
 
 ROLES = ("sweep", "all_way", "episodic")
-# A protocol with its layers chosen on validation and on test data, and scored on validation data; and all else that
-# a comparison scores.
-COMPARISON_ROLES = ("honest", "flattered", "choosing", "methods", "ablations", "alignment")
+# A protocol with its layers chosen on validation and on test data, and scored on validation data; and the ablations.
+VALIDATION_ROLES = ("honest", "flattered", "choosing", "ablations")
+COMPARISON_ROLES = (*VALIDATION_ROLES, "methods", "alignment")
+# `every_layer` is Stage 1's episodes at every layer.
+ALL_ROLES = (*ROLES, "every_layer", *COMPARISON_ROLES)
+
+# The settings of each role that decide which images it embeds.
+SIZES = {
+    "sweep": {"unlabelled", "labelled_per_class", "evaluated"},
+    "all_way": {"unlabelled_per_class", "labelled_per_class", "trials", "evaluated"},
+    "episodic": {"unlabelled", "ways", "shots", "queries", "episodes", "images_per_class"},
+}
 
 _TABLE4 = ("cifar_fs", "fc100")
 
@@ -46,7 +55,11 @@ def backbones(study: Study) -> list[str]:
 
 
 def pairs(study: Study, role: str) -> list[Pair]:
-    """The pairs that one of `ROLES` or `COMPARISON_ROLES` runs."""
+    """The pairs that one of `ALL_ROLES` runs."""
+    if role == "every_layer":
+        return pairs(study, "episodic") if study.episodic.every_layer else []
+    if role in VALIDATION_ROLES and not study.comparison.validation:
+        return []
     if role in COMPARISON_ROLES:
         roles = ("sweep",) if role == "alignment" else protocols(study)
         return [pair for each in roles for pair in pairs(study, each) if study.comparison.methods]
@@ -61,7 +74,7 @@ def pairs(study: Study, role: str) -> list[Pair]:
 
 def as_run(study: Study, role: str) -> Study:
     """The settings that a role runs under. The comparison's are the same whatever the study's `selection` is."""
-    if role in (*ROLES, "alignment"):
+    if role not in (*VALIDATION_ROLES, "methods") or not study.comparison.validation:
         return study
     changes: dict[str, object] = {"selection": "test" if role == "flattered" else "validation"}
     if role == "choosing":
@@ -69,6 +82,12 @@ def as_run(study: Study, role: str) -> Study:
         changes["all_way"] = study.all_way.model_copy(update={"split": "validation"})
         changes["episodic"] = study.episodic.model_copy(update={"split": "validation", "images_per_class": pool})
     return study.model_copy(update=changes)
+
+
+def aligned_backbones(study: Study, pair: Pair) -> list[str]:
+    """A backbone meets itself and those before it, so one that is added last reruns no other's job."""
+    swept = [backbone for dataset, backbone in pairs(study, "sweep") if dataset == pair.dataset]
+    return swept[: swept.index(pair.backbone) + 1]
 
 
 def table_datasets(study: Study) -> dict[str, list[str]]:

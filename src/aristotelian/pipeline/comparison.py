@@ -6,14 +6,16 @@ from aristotelian.pipeline.graph import Graph, Node
 
 
 def all_scores(graph: Graph) -> list[Node]:
-    roles = (*scope.ROLES, *scope.COMPARISON_ROLES)
-    return [node for role in roles for pair in scope.pairs(graph.study, role) for node in scores_of(graph, role, pair)]
+    pairs = [(role, pair) for role in scope.ALL_ROLES for pair in scope.pairs(graph.study, role)]
+    return [node for role, pair in pairs for node in scores_of(graph, role, pair)]
 
 
 def scores_of(graph: Graph, role: str, pair: Pair) -> list[Node]:
     """The files of any role's scores for one dataset and backbone."""
     if role in scope.ROLES:
         return [graph.scores(*pair, role)]
+    if role == "every_layer":
+        return [graph.scores(*pair, "episodic", every_layer=True)]
     if role == "alignment":
         return [_alignment(graph, pair)]
     study, protocol = scope.as_run(graph.study, role), scope.role_of(graph.study, pair.dataset)
@@ -31,9 +33,7 @@ def scores_of(graph: Graph, role: str, pair: Pair) -> list[Node]:
 
 
 def _alignment(graph: Graph, pair: Pair) -> Node:
-    """A backbone meets itself and those before it, so one that is added last reruns no other's job."""
-    swept = [backbone for dataset, backbone in scope.pairs(graph.study, "sweep") if dataset == pair.dataset]
-    backbones = swept[: swept.index(pair.backbone) + 1]
+    backbones = scope.aligned_backbones(graph.study, pair)
     features = {f"features{n}": graph.features(pair.dataset, name, "sweep") for n, name in enumerate(backbones)}
     settings = {"backbones": backbones, "pooling": graph.study.pooling}
     return graph.add("alignment", pair._asdict(), {"plan": graph.plan(pair.dataset, "sweep"), **features}, settings)

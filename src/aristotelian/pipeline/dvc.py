@@ -41,7 +41,7 @@ stages:
       - {{ config | text }}:
 {% if code or not loop.first %}
     deps:
-{% for path in code + (loop.previtem[1] if not loop.first else []) %}
+{% for path in code + (loop.previtem[1] if not loop.first else []) + (committed if loop.last else []) %}
       - {{ path | text }}
 {% endfor %}
 {% endif %}
@@ -79,7 +79,9 @@ def pipeline(graph: Graph, config: str, place: str, *, note: str, in_checkout: b
     `in_checkout` says that the code lies there too, and `in_git` that git keeps the results, where DVC otherwise does.
     """
     study, root = graph.study, os.path.relpath(".", place)
-    files = {name: result_files(graph, name) for name in result_nodes(graph)}
+    nodes = result_nodes(graph)
+    files = {name: result_files(graph, name) for name in nodes}
+    committed = [os.path.relpath(path, graph.basedir) for node in nodes.values() for path in node.inputs["committed"]]
     # Metrics and plots are found from the file's own folder.
     first = {name: Path(root, paths[0]).as_posix() for name, paths in files.items()}
     stages = kept_folders(graph)
@@ -98,6 +100,7 @@ def pipeline(graph: Graph, config: str, place: str, *, note: str, in_checkout: b
         config=config,
         root=root,
         code=list(_CODE) * in_checkout,
+        committed=committed if in_checkout else [],
         unseen=own or not in_checkout,
         in_git=in_git,
         metrics=first.get("metrics"),

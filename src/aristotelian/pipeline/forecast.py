@@ -78,13 +78,18 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
             total.flops += passes * cost.flops
             total.borrowed_flops += passes * cost.flops * _borrowed_share(graph, node, paths)
             total.feature_bytes += passes * cost.feature_bytes
-        elif node.step == "sweep":
+        elif visits_every_layer(node):
             layers = len(scope.backbone_spec(study, node.place["backbone"]).layers) or USUAL_LAYERS
-            total.scoring_seconds += layers * _SECONDS_A_LAYER * min(1, study.sweep.unlabelled / 1000)
+            share = study.sweep.unlabelled / 1000 if node.step == "sweep" else study.episodic.episodes / 600
+            total.scoring_seconds += layers * _SECONDS_A_LAYER * min(1, share)
         elif node.step in ("all_way", "episodic", "method", "ablations"):
             total.scoring_seconds += _SECONDS_A_PROTOCOL
     total.files, total.dataset_bytes = len(downloads), sum(downloads.values())
     return total
+
+
+def visits_every_layer(node: Node) -> bool:
+    return node.step == "sweep" or (node.step == "episodic" and "encoders" not in node.inputs)
 
 
 def drawn_passes(graph: Graph, plan: Node) -> int:

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aristotelian.backbones.catalog import HUB, BackboneSpec
+from aristotelian.backbones.catalog import HUB, BackboneSpec, as_folder
 from aristotelian.backbones.weights import folder_files
 from aristotelian.config import scope
 from aristotelian.config.schema import BackboneOptions, Study
@@ -38,13 +38,6 @@ _MODULES = {
 # Features of these were stored before they had a pinned revision, so their keys leave it out. A feature set's origin
 # still records the revision that made it.
 _KEYED_WITHOUT_PIN = {"timm/vgg16.tv_in1k"}
-
-# The settings of each role that decide which images it embeds.
-_SIZES = {
-    "sweep": {"unlabelled", "labelled_per_class", "evaluated"},
-    "all_way": {"unlabelled_per_class", "labelled_per_class", "trials", "evaluated"},
-    "episodic": {"unlabelled", "ways", "shots", "queries", "episodes", "images_per_class"},
-}
 
 
 @dataclass(frozen=True)
@@ -73,6 +66,8 @@ class Graph:
         self.scores = cache(self._scores)  # A dozen results read each.
         # For each dataset and backbone, its feature sets' folders and their plans. It fills as they are added.
         self.lenders: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+        # By dataset, backbone and selection: the stages' layers and sizes that stand in for a sweep.
+        self.choices: Mapping[tuple[str, str, str], list[dict[str, Any]]] = {}
         pair = "{dataset}/{backbone}"
         self.patterns = {
             "download": "data/raw/{source}/{file}",
@@ -142,7 +137,7 @@ class Graph:
     def plan(self, dataset: str, role: str) -> Node:
         study = self.study
         place = {"dataset": dataset, "role": role, "split": self._split(role)}
-        sizes = getattr(study, role).model_dump(include=_SIZES[role])
+        sizes = getattr(study, role).model_dump(include=scope.SIZES[role])
         settings = place | {"few_shot": scope.role_of(study, dataset) == "episodic", "seed": study.seed, "sizes": sizes}
         if role == "episodic":
             sizes["shots"] = max(sizes["shots"])
@@ -167,8 +162,8 @@ class Graph:
         lenders[Path(parts[0].path).parent.as_posix()] = upstream["plan"].path
         return parts
 
-    def _scores(self, dataset: str, backbone: str, role: str) -> Node:
-        """The scores of `sweep`, `all_way` or `episodic`."""
+    def _scores(self, dataset: str, backbone: str, role: str, every_layer: bool = False) -> Node:
+        """The scores of `sweep`, `all_way` or `episodic`. Episodes at every layer need no encoders."""
         study = self.study
         upstream = self.embedded(dataset, backbone, role)
         settings = study.model_dump(include={"pooling", "covariance", "ridge"})
@@ -176,7 +171,7 @@ class Graph:
         if role == "sweep":
             own |= {"n_components", "n_words"}
             settings |= study.model_dump(include={"stage3_components", "seed"})
-        else:
+        elif not every_layer:
             upstream["encoders"] = self.encoders(dataset, backbone)
         settings |= getattr(study, role).model_dump(include=own)
         return self.add(role, {"dataset": dataset, "backbone": backbone}, upstream, settings)
@@ -185,6 +180,8 @@ class Graph:
         study = self.study
         protocol = scope.protocols(study)[scope.role_of(study, dataset)]
         place = {"dataset": dataset, "backbone": backbone}
+        if choices := self.choices.get((dataset, backbone, study.selection)):
+            return self.add("selection", place, {}, {"committed": choices})
         if protocol.layer is None:
             return self.add("selection", place, {"sweep": self.scores(dataset, backbone, "sweep")}, {})
         fixed = protocol.model_dump(include={"layer", "n_components", "n_words"})
@@ -233,11 +230,6 @@ class Graph:
         path = self.patterns[step].format(key=key, **{name: as_folder(value) for name, value in place.items()})
         self.nodes[path] = Node(step, place, path, key, inputs, identity if settings is None else settings, code)
         return self.nodes[path]
-
-
-def as_folder(name: str) -> str:
-    """A name as it stands in a path or a wildcard. The Hub allows no double dash in a repository's name."""
-    return name.replace("/", "--")
 
 
 def _identity(spec: BackboneSpec) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import psutil
 from aristotelian.backbones.cost import USUAL_LAYERS, cost_of
 from aristotelian.config import scope
 from aristotelian.features.shards import ROWS
-from aristotelian.pipeline.forecast import drawn_passes, pixel_bytes
+from aristotelian.pipeline.forecast import drawn_passes, pixel_bytes, visits_every_layer
 from aristotelian.pipeline.graph import Graph, Node
 
 _PYTHON_BYTES = 0.6e9
@@ -52,7 +52,7 @@ def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
     if "plan" in node.inputs:
         spec = scope.backbone_spec(graph.study, node.place["backbone"])
         rows, width = drawn_passes(graph, graph.nodes[str(node.inputs["plan"])]), max(spec.width, 1024)
-        fits = 10 * (len(spec.layers) or 2 * USUAL_LAYERS) if node.step == "sweep" else 10 * graph.study.all_way.trials
+        fits = 10 * ((len(spec.layers) or 2 * USUAL_LAYERS) if visits_every_layer(node) else graph.study.all_way.trials)
         # One layer is held at a time, with its float64 copies and a few square matrices.
         memory = 8 * width * (5 * rows + 8 * width)
         if node.step == "method":

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from aristotelian.config import scope
 from aristotelian.errors import AristotelianError
 from aristotelian.pipeline.comparison import scores_of
 from aristotelian.pipeline.graph import Graph, Node
 from aristotelian.pipeline.keys import KEY_LENGTH
-from aristotelian.report.catalog import SUFFIXES, family_figure, result_named, results_for
+from aristotelian.report.catalog import family_figure, files_of, results_for
+from aristotelian.report.sources import committed_cells, published_table
 from aristotelian.storage import Format, content_digest, file_digest, write_text
 
 STAMP = Format("stamp", 1)
@@ -33,12 +33,13 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
         others = dict(nodes) if result.kind == "page" else {}
         module = f"aristotelian.report.{result.module}"
         code = {each: graph.source_digest(each) for each in (_RENDER, module)}
-        published = graph.basedir / f"data/published/{result.published}.csv"
-        upstream = [file_digest(published), *(node.key for node in (*scores, *others.values()))]
+        published, committed = published_table(graph.basedir, result), committed_cells(graph.basedir, study, name)
+        upstream = [*map(file_digest, (published, *committed)), *(node.key for node in (*scores, *others.values()))]
         key = content_digest(identity | {"upstream": upstream, "code": code})[:KEY_LENGTH]
         inputs: dict[str, str | list[str]] = {
             "published": str(published),
             "scores": [node.path for node in scores],
+            "committed": [str(path) for path in committed],
             "results": [path for other in others for path in result_files(graph, other)],
         }
         settings = {"name": name, "module": module, "study": study, "pairs": pairs}
@@ -47,8 +48,7 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
 
 
 def result_files(graph: Graph, name: str) -> list[str]:
-    folder = scope.results_folder(graph.study)
-    return [(folder / f"{name}.{suffix}").as_posix() for suffix in SUFFIXES[result_named(name).kind]]
+    return [path.as_posix() for path in files_of(graph.study, name)]
 
 
 def write_stamp(path: Path, key: str, files: Sequence[Path]) -> None:

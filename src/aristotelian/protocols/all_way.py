@@ -12,7 +12,7 @@ from aristotelian.method.dictionary import ConceptDictionary
 from aristotelian.progress import progress
 from aristotelian.protocols.encoders import encoded_stages
 from aristotelian.protocols.plan import Plan
-from aristotelian.protocols.scores import pack_hits, save_scores
+from aristotelian.protocols.scores import prediction_columns, save_scores
 
 
 def write_all_way(
@@ -41,15 +41,17 @@ def write_all_way(
                     dictionary.fit(encoded[labelled], drawn.labels[labelled])
                     shares = np.zeros((len(truth), drawn.labels.max() + 1))
                     shares[:, dictionary.classes_] = dictionary.predict_proba(queries)
-                    scores = {**measure(truth, shares), "hits": pack_hits(shares.argmax(axis=1) == truth)}
+                    predicted = shares.argmax(axis=1)
+                    scores = {**measure(truth, predicted, shares), **prediction_columns(drawn, predicted)}
                 rows.append(stage | {"metric": metric, "trial": trial} | scores | {"identical_trials": identical})
     save_scores(output, rows, drawn, embedded)
 
 
-def measure(truth: np.ndarray, shares: np.ndarray) -> dict[str, float]:
-    """Percentages. As in MedMNIST, AUC is the mean over classes of one against the rest."""
-    present, predicted = np.unique(truth), shares.argmax(axis=1)
-    areas = [roc_auc_score(truth == label, shares[:, label]) for label in present if len(present) > 1]
+def measure(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray | None) -> dict[str, float]:
+    """Percentages. As in MedMNIST, AUC is the mean over classes of one against the rest. It needs class `scores`."""
+    present, areas = np.unique(truth), []
+    if scores is not None and len(present) > 1:
+        areas = [roc_auc_score(truth == label, scores[:, label]) for label in present]
     return {
         "accuracy": 100 * float(np.mean(predicted == truth)),
         "balanced_accuracy": 100 * recall_score(truth, predicted, labels=present, average="macro"),

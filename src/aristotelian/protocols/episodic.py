@@ -1,6 +1,6 @@
 """The episodic few-shot protocol (section 5.5 of the paper)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from aristotelian.method.votes import vote_shares
 from aristotelian.progress import progress
 from aristotelian.protocols.encoders import encoded_stages
 from aristotelian.protocols.plan import Plan
-from aristotelian.protocols.scores import save_scores
+from aristotelian.protocols.scores import episode_rows, save_scores
 
 # Distances and support values in one batch of episodes. More would only overflow the processor's caches.
 _VALUES = 1 << 21
@@ -26,28 +26,33 @@ def write_episodic(
     output: Path,
     plan: Path,
     features: Sequence[Path],
-    encoders: Path,
+    encoders: Path | None = None,
     *,
     pooling: str,
     shots: Sequence[int],
     metrics: Sequence[str],
     **classifier: Any,
 ) -> None:
-    """Keep every episode's accuracy, for paired tests, at each stage, metric and number of shots."""
+    """Keep every query's hit, at each metric and number of shots.
+
+    With `encoders` it scores their three stages, and without them Stage 1 at every layer.
+    """
     drawn = Plan.load(plan)
-    embedded = FeatureSet(features, drawn)
+    embedded, episodes = FeatureSet(features, drawn), drawn.episodes
+    settings = encoded_stages(encoders, embedded, pooling) if encoders else _raw_layers(embedded, pooling)
     rows = []
-    for stage, encoded in encoded_stages(encoders, embedded, pooling):
-        for count in progress(shots, f"episodes, stage {stage['stage']}", unit=" settings"):
+    for setting, encoded in progress(settings, "episodes", unit=" settings"):
+        for count in shots:
             support = drawn.labelled[:, :, :count].reshape(*drawn.labelled.shape[:2], -1)
-            predicted = predict_episodes(encoded, support, drawn.evaluated, metrics, **classifier)
-            accuracies = 100 * (predicted == np.arange(support.shape[1])[:, None]).mean(axis=(2, 3))
-            rows += [
-                stage | {"metric": metric, "shots": count, "episode": episode, "accuracy": accuracy}
-                for metric, episodes in zip(metrics, accuracies, strict=True)
-                for episode, accuracy in enumerate(episodes, start=1)
-            ]
+            predictions = predict_episodes(encoded, support, drawn.evaluated, metrics, **classifier)
+            for metric, predicted in zip(metrics, predictions, strict=True):
+                rows += [setting | {"metric": metric} | row for row in episode_rows(episodes, count, predicted)]
     save_scores(output, rows, drawn, embedded)
+
+
+def _raw_layers(features: FeatureSet, pooling: str) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+    for depth, layer in enumerate(features.layers, start=1):
+        yield {"stage": 1, "layer": layer, "depth": depth}, features.read(layer, pooling)
 
 
 def predict_episodes(

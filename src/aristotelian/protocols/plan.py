@@ -3,12 +3,26 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from aristotelian.storage import Format, content_digest
 
 FORMAT = Format("plan", 1)
+
+
+class Episodes(NamedTuple):
+    """Which images met in each episode. An image is named by its row in the image store.
+
+    classes: (episodes, ways)
+    support: (episodes, ways, shots)
+    queries: (episodes, ways, queries)
+    """
+
+    classes: np.ndarray
+    support: np.ndarray
+    queries: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,12 @@ class Plan:
 
     def __len__(self) -> int:
         return len(self.images)
+
+    @property
+    def episodes(self) -> Episodes:
+        """Those of an episodic plan."""
+        support, queries = self.labelled[..., 0], self.evaluated
+        return Episodes(self.labels[queries[..., 0]], self.images[support], self.images[queries])
 
     @cached_property
     def checksum(self) -> str:

@@ -1,6 +1,6 @@
 """Stored scores: a tidy table for one dataset, backbone and role, and the facts that hold for all its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,15 @@ import pandas as pd
 import pyarrow as pa
 
 from aristotelian.features.reader import FeatureSet
-from aristotelian.protocols.plan import Plan
-from aristotelian.storage import Format
-
-FORMAT = Format("scores", 1)
+from aristotelian.protocols.plan import Episodes, Plan
+from aristotelian.storage import SCORES
 
 # Empty where a stage has no such step.
 SIZE_COLUMNS = ["n_components", "n_words", "n_components_used", "n_words_used"]
+# A row for one episode has these of its own. Its other columns describe the whole run of episodes.
+EPISODE_COLUMNS = ["episode", "accuracy", "hits", *Episodes._fields]
+
+_NUMBER = "<u4"
 
 
 def save_scores(path: Path, rows: Sequence[Mapping[str, Any]], plan: Plan, features: FeatureSet) -> None:
@@ -24,19 +26,19 @@ def save_scores(path: Path, rows: Sequence[Mapping[str, Any]], plan: Plan, featu
     labelled = plan.labelled[0] if plan.labelled.ndim == 2 else plan.labelled
     uses = {"n_unlabelled": plan.unlabelled, "n_labelled": labelled, "n_evaluated": plan.evaluated}
     counts = {name: len(np.unique(plan.images[used])) for name, used in uses.items()}
-    FORMAT.save_table(
+    SCORES.save_table(
         path, pa.table(frame), {"counts": counts, "origin": features.origin | {"machines": features.machines}}
     )
 
 
 def load_scores(path: Path) -> pd.DataFrame:
-    table, details = FORMAT.load_table(path)
+    table, details = SCORES.load_table(path)
     return _with_whole_sizes(table.to_pandas()).assign(**details["counts"], precision=details["origin"]["precision"])
 
 
 def load_origin(path: Path) -> dict[str, Any]:
     """How the features behind the scores were made, and on what."""
-    return FORMAT.load_table(path, [])[1]["origin"]
+    return SCORES.load_table(path, [])[1]["origin"]
 
 
 def pack_hits(correct: np.ndarray) -> bytes:
@@ -46,8 +48,47 @@ def pack_hits(correct: np.ndarray) -> bytes:
 
 def unpack_hits(scores: pd.DataFrame) -> np.ndarray:
     """(rows, images) percentages, each 0 or 100, for rows that scored the same images."""
-    packed = np.stack([np.frombuffer(hits, np.uint8) for hits in scores["hits"]])
-    return 100.0 * np.unpackbits(packed, axis=1, count=scores["n_evaluated"].iloc[0])
+    return 100.0 * np.unpackbits(_unpack(scores["hits"], "u1"), axis=1, count=scores["n_evaluated"].iloc[0])
+
+
+def prediction_columns(plan: Plan, predicted: np.ndarray) -> dict[str, bytes]:
+    """The columns that say, for each image that a trial scored, which it is, its class, and the class it was given."""
+    truth = plan.labels[plan.evaluated]
+    numbers = {"images": plan.images[plan.evaluated], "truth": truth, "predicted": predicted}
+    return {"hits": pack_hits(predicted == truth)} | {name: _pack(values) for name, values in numbers.items()}
+
+
+def episode_rows(episodes: Episodes, shots: int, predicted: np.ndarray) -> Iterator[dict[str, Any]]:
+    """A row for each episode. `predicted`, (episodes, ways, queries), is the way that each query was given to.
+
+    Every row holds the whole support, of which the episode used the first `shots` of each class.
+    """
+    correct = predicted == np.arange(predicted.shape[1])[:, None]
+    for number, (hits, *parts) in enumerate(zip(correct, *episodes, strict=True), start=1):
+        scores = {"shots": shots, "episode": number, "accuracy": 100 * hits.mean(), "hits": pack_hits(hits)}
+        yield scores | dict(zip(Episodes._fields, map(_pack, parts), strict=True))
+
+
+def unpack_episodes(scores: pd.DataFrame) -> tuple[np.ndarray, Episodes]:
+    """Each query's hit in percent, (episodes, ways, queries), and the episodes' images.
+
+    `scores` are one or more whole runs of the same episodes and shots. The hits are the mean over those runs.
+    """
+    ordered = scores.sort_values("episode", kind="stable")
+    firsts = ordered.drop_duplicates("episode")
+    classes, support, queries = (_unpack(firsts[name], _NUMBER) for name in Episodes._fields)
+    hits = np.unpackbits(_unpack(ordered["hits"], "u1"), axis=1, count=queries.shape[1])
+    support, queries = (images.reshape(*classes.shape, -1) for images in (support, queries))
+    outcomes = 100 * hits.reshape(len(firsts), -1, *queries.shape[1:]).mean(axis=1)
+    return outcomes, Episodes(classes, support[..., : int(firsts["shots"].iloc[0])], queries)
+
+
+def _pack(numbers: np.ndarray) -> bytes:
+    return numbers.astype(_NUMBER).tobytes()
+
+
+def _unpack(column: pd.Series, dtype: str) -> np.ndarray:
+    return np.frombuffer(b"".join(column), dtype).reshape(len(column), -1)
 
 
 def _with_whole_sizes(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Choose each stage's layer and sizes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,9 +19,18 @@ class Choice(NamedTuple):
     n_words: int | None = None
 
 
-def write_selection(output: Path, sweep: Path | None = None, *, fixed: Mapping[str, Any] | None = None) -> None:
-    """The sweep's best, or else what the config fixes."""
-    choices = best_choices(load_scores(sweep)) if sweep else _fixed_choices(**(fixed or {}))
+def write_selection(
+    output: Path,
+    sweep: Path | None = None,
+    *,
+    fixed: Mapping[str, Any] | None = None,
+    committed: Sequence[Mapping[str, Any]] = (),
+) -> None:
+    """The sweep's best, or what the config fixes, or what a committed sweep chose."""
+    if committed:
+        choices = [Choice(**stage) for stage in committed]
+    else:
+        choices = best_choices(load_scores(sweep)) if sweep else _fixed_choices(**(fixed or {}))
     FORMAT.save_json(output, {"stages": [choice._asdict() for choice in choices]})
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import pandas as pd
+
 from aristotelian.backbones.catalog import RANDOM
 from aristotelian.config import scope
 from aristotelian.report.material import Material
@@ -22,7 +24,20 @@ def conditions(material: Material) -> str:
     for name in scores["backbone"].unique():
         if (weights := scope.backbone_spec(study, name).weights) == RANDOM:
             text += f" {name} has {weights.upper()} weights, so its scores mean nothing."
-    return text
+    return " ".join([text, *copies(scores)])
+
+
+def copies(scores: pd.DataFrame) -> list[str]:
+    """A sentence for each known copy of the data that stood in for the publishers' files."""
+    return [
+        f"{' and '.join(map(scope.title, datasets))} came from {copy}."
+        for copy, datasets in scores.groupby("copy", sort=False)["dataset"].unique().items()
+        if copy
+    ]
+
+
+def pool(images_per_class: int | None) -> str:
+    return f"at most {images_per_class} images" if images_per_class else "all images"
 
 
 def selection(material: Material) -> str:

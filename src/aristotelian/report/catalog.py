@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.config.scope import COMPARISON_ROLES, ROLES, Pair
+from aristotelian.config.scope import ALL_ROLES, ROLES, Pair
+from aristotelian.report import paper
 
 SUFFIXES = {
     "csv": ("csv",),
@@ -28,7 +30,8 @@ class Result:
 
     It reads the scores of `roles`, for the pairs that `keep` accepts. Where there are none, the study has no such
     result. One with `reads_scores` off describes those roles from the config alone. `published` names the file
-    of `data/published` that it is given.
+    of `data/published` that it is given. Where a comparison has no validation runs, `unvalidated`
+    takes the place of `roles`.
     """
 
     title: str
@@ -38,9 +41,12 @@ class Result:
     keep: Keep = field(default=lambda study, pair: True)
     reads_scores: bool = True
     published: str = "few_shot"
+    unvalidated: tuple[str, ...] = ()
 
     def pairs(self, study: Study) -> list[tuple[str, Pair]]:
-        return [(role, pair) for role in self.roles for pair in scope.pairs(study, role) if self.keep(study, pair)]
+        unvalidated = study.comparison.methods and not study.comparison.validation
+        roles = self.unvalidated if unvalidated and self.unvalidated else self.roles
+        return [(role, pair) for role in roles for pair in scope.pairs(study, role) if self.keep(study, pair)]
 
 
 def _in_table(table: str) -> Keep:
@@ -71,10 +77,22 @@ def _family_figure(group: str, family: str) -> Result:
 _FAMILY_FIGURES = [_family_figure(group, family) for group in GROUPS for family in FAMILIES]
 
 _PAPER_RUNS = ("honest", "flattered", "choosing")
+_COMPARED, _AS_RUN = (*_PAPER_RUNS, "methods"), ("all_way", "episodic", "methods")
+
+AGAINST_PAPER = {
+    "against_paper_plot": Result(
+        "Each difference from the paper", "figure", "figures.differences", ("episodic",), paper.has_cells
+    ),
+    "against_paper": Result(
+        "Each cell beside the paper's", "table", "tables.against_paper", ("episodic",), paper.has_cells
+    ),
+}
 
 BEYOND = {
-    "gains": Result("Gains over the paper's method", "figure", "beyond.gains", (*_PAPER_RUNS, "methods")),
-    "comparison": Result("Other methods", "table", "beyond.methods", (*_PAPER_RUNS, "methods"), published="medmnist"),
+    "gains": Result("Gains over the paper's method", "figure", "beyond.gains", _COMPARED, unvalidated=_AS_RUN),
+    "comparison": Result(
+        "Other methods", "table", "beyond.methods", _COMPARED, published="medmnist", unvalidated=_AS_RUN
+    ),
     "selection_cost": Result("The cost of choosing on test data", "table", "beyond.selection_cost", _PAPER_RUNS),
     "ablations": Result("Ablations", "table", "beyond.ablations", ("ablations",)),
     "layer_shapes": Result("The shapes of the layer profiles", "table", "beyond.shapes", ("sweep",), _compares),
@@ -98,10 +116,13 @@ RESULTS = {
     "figure6": Result("Each dataset at its best layer", "figure", "figures.dataset_peaks", ("sweep",), _featured),
     "figure7": Result("All-way accuracy by dataset", "figure", "figures.dataset_bars", ("all_way",)),
     **{f"figure{number}": result for number, result in enumerate(_FAMILY_FIGURES, start=8)},
+    **AGAINST_PAPER,
+    "layer_episodes": Result("Episodic scores at every layer", "csv", "tidy", ("every_layer",)),
+    "layer_episodes_plot": Result("Episodes at every layer", "figure", "figures.layer_episodes", ("every_layer",)),
     "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", ROLES),
     **BEYOND,
     "metrics": Result("Mean accuracies, for DVC", "metrics", "metrics", ROLES[1:]),
-    "provenance": Result("Provenance", "provenance", "provenance", (*ROLES, *COMPARISON_ROLES)),
+    "provenance": Result("Provenance", "provenance", "provenance", ALL_ROLES),
     # Last, because it is made from the files of all that come before it.
     "report": Result("The report", "page", "page", ROLES, reads_scores=False),
 }
@@ -115,6 +136,10 @@ def family_figure(name: str) -> Result | None:
 
 def result_named(name: str) -> Result:
     return family_figure(name) or RESULTS[name]
+
+
+def files_of(study: Study, name: str) -> list[Path]:
+    return [scope.results_folder(study) / f"{name}.{suffix}" for suffix in SUFFIXES[result_named(name).kind]]
 
 
 def results_for(study: Study) -> dict[str, Result]:
@@ -133,9 +158,15 @@ def omitted(study: Study) -> list[str]:
 
 
 def explain_absence(study: Study, name: str) -> str:
-    if name in BEYOND:
-        return f"The study {study.name} has no comparison, which {name} belongs to. Set comparison.methods."
     wanted = result_named(name)
+    if name in BEYOND and not study.comparison.methods:
+        return f"The study {study.name} has no comparison, which {name} belongs to. Set comparison.methods."
+    if name in BEYOND and not study.comparison.validation:
+        return f"The study {study.name} leaves out the runs that {name} needs. Remove comparison.validation."
+    if name in AGAINST_PAPER:
+        return f"{name} needs five-way episodes of vit-large-augreg or vit-large on one of the paper's datasets."
+    if wanted.roles == ("every_layer",):
+        return f"The study {study.name} has no episodes at every layer. Set episodic.every_layer to true."
     present = ", ".join(other for other, result in results_for(study).items() if result.pairs(study))
     return (
         f"The study {study.name} has no {' or '.join(wanted.roles)} scores for {name} ({wanted.title}). Add its "

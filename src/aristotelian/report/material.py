@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from aristotelian.config.schema import Study
+from aristotelian.protocols.intervals import Z95, episode_variance
+from aristotelian.protocols.scores import EPISODE_COLUMNS, unpack_episodes
 
 STAGES = {1: "Stage 1 (raw)", 2: "Stage 2 (components)", 3: "Stage 3 (full)"}
 
@@ -18,6 +20,7 @@ class Material:
     """
     `by_role` has each role's stored scores; a row also names its study, dataset, backbone and selection.
     `origins` says how the features behind them were made. `results` are other results' files, by name.
+    `committed` are the episodes of our own reproduction, for a table that shows them beside another study's.
     """
 
     name: str
@@ -26,6 +29,7 @@ class Material:
     published: pd.DataFrame
     origins: Sequence[Mapping[str, Any]] = ()
     results: Mapping[str, Path] = field(default_factory=dict)
+    committed: pd.DataFrame | None = None
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -38,12 +42,24 @@ class Material:
 
 
 def summarise_episodes(scores: pd.DataFrame) -> pd.DataFrame:
-    """One row for each run of episodes: their number, mean accuracy and 95% interval."""
-    setting = [column for column in scores if column not in ("episode", "accuracy")]
-    runs = scores.groupby(setting, dropna=False, sort=False)["accuracy"]
-    summary = runs.agg(episodes="size", accuracy="mean", deviation="std").reset_index()
-    return summary.assign(ci95=1.96 * summary.pop("deviation") / np.sqrt(summary["episodes"]))
+    """One row for each run of episodes: their number, their mean accuracy, and two 95% intervals' half-widths.
+
+    `ci95` is the paper's, which covers the draw of the episodes. `ci95_images` covers the draw of the images too.
+    """
+    setting = [column for column in scores if column not in EPISODE_COLUMNS]
+    numbers = scores.groupby(setting, dropna=False, sort=False).ngroup()
+    runs = scores[EPISODE_COLUMNS].assign(shots=scores["shots"]).groupby(numbers)
+    accuracies = runs["accuracy"]
+    measured = {"episodes": accuracies.size(), "accuracy": accuracies.mean(), "ci95": Z95 * accuracies.sem()}
+    summary = scores.loc[~numbers.duplicated(), setting].reset_index(drop=True).assign(**measured)
+    return summary.assign(ci95_images=[Z95 * np.sqrt(mean_variance(run)) for _, run in runs])
 
 
-def as_csv(frame: pd.DataFrame) -> bytes:
-    return frame.to_csv(index=False, float_format="%.2f", lineterminator="\n").encode()
+def mean_variance(run: pd.DataFrame, reference: pd.DataFrame | None = None) -> float:
+    """That of a run of episodes' accuracy, or of its gain over `reference`, over draws of episodes and images."""
+    outcomes, episodes = unpack_episodes(run)
+    return episode_variance(outcomes if reference is None else outcomes - unpack_episodes(reference)[0], episodes)
+
+
+def as_csv(frame: pd.DataFrame, decimals: int = 2) -> bytes:
+    return frame.to_csv(index=False, float_format=f"%.{decimals}f", lineterminator="\n").encode()

@@ -1,4 +1,4 @@
-"""`report.html`: the verdicts, tables, figures and provenance, in one file that needs no network."""
+"""`report.html`: a summary, the verdicts, tables, figures and provenance, in one file that needs no network."""
 
 import base64
 import json
@@ -10,15 +10,32 @@ import yaml
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from aristotelian.report import paper
-from aristotelian.report.catalog import BEYOND, omitted, result_named
+from aristotelian.report import paper, summary
+from aristotelian.report.catalog import AGAINST_PAPER, BEYOND, Result, omitted, result_named
 from aristotelian.report.claims.evidence import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.material import Material
+from aristotelian.report.published_cells import RULE
 
 _VERDICTS = (HOLDS, FAILS, INCONCLUSIVE, NOT_TESTABLE)
+_SECTIONS = {
+    "cells": "Cell by cell",
+    "verdicts": "Verdicts",
+    "tables": "Tables",
+    "figures": "Figures",
+    "beyond": "Beyond the paper",
+    "provenance": "Provenance",
+}
 
 # Kept in this module, so that an edit to it changes the report's key.
 _TEMPLATE = """\
+{% macro show(heading, suffix, content) %}
+<h3>{{ heading }}</h3>
+{% if suffix == ".md" %}
+<div class="wide">{{ content }}</div>
+{% else %}
+<img alt="{{ heading }}" src="data:image/png;base64,{{ content }}">
+{% endif %}
+{% endmacro %}
 <!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -27,6 +44,12 @@ _TEMPLATE = """\
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 75rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 3rem; border-bottom: 1px solid #ccc }
+h1 { font-size: 1.6rem; margin-bottom: 0 }
+.lead { font-size: 1.15rem; font-weight: 600 }
+dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .5rem 1.5rem; font-size: 15px }
+dt { font-weight: 600 } dd { margin: 0 }
+@media (max-width: 40rem) { dl { display: block } dd { margin-bottom: .7rem } }
+.short { white-space: nowrap }
 nav a { margin-right: 1rem }
 .wide, pre { overflow-x: auto }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
@@ -39,18 +62,57 @@ code { overflow-wrap: anywhere }
 </style>
 <h1>Aristotelian Manifolds: the {{ study.name }} study</h1>
 <p>An independent run of the method of {{ citation }}. A number is ours unless it is marked as published.</p>
-<nav>{% for part in ["Verdicts", "Tables", "Figures"] + (["Beyond the paper"] if beyond else []) + ["Provenance"] %}
-<a href="#{{ part.split()[0] | lower }}">{{ part }}</a>{% endfor %}</nav>
+
+{% if cells %}
+<p class="lead">{{ cells.counts }}</p>
+<div class="wide"><table>
+<tr><th>Dataset<th class="holds">Reproduce<th>Inconclusive<th class="fails">Differ
+<th>Ours minus published,<br>Stages 1 and 2<th>Stage 3<th>Our conditions
+{% for row in cells.datasets %}
+<tr><td>{{ row.dataset }}<td>{{ row.reproduces }}<td>{{ row.inconclusive }}<td>{{ row.differs }}
+<td class="short">{{ row.early }}<td class="short">{{ row.late }}<td>{{ row.conditions }}
+{% endfor %}
+</table></div>
+<small>{{ cells.rule }}</small>
+{% endif %}
+<dl>
+{% for verdict, title in [("holds", "Claims that hold"), ("fails", "Claims that fail")] %}
+<dt class="{{ verdict }}">{{ title }}
+<dd>{{ claims | selectattr("verdict", "eq", verdict) | join(" ", "claim") or "None." }}
+{% endfor %}
+<dt>Claims left open
+<dd>Inconclusive: {{ counts["inconclusive"] }}. Not testable in this study: {{ counts["not testable"] }}.
+The <a href="#verdicts">verdicts</a> say how far each claim was tested.
+{% if not_run or study.note %}
+<dt>{{ "Not run" if not_run else "Note" }}
+<dd>{{ not_run }} {{ study.note or "" }}
+{% endif %}
+<dt>How to check
+<dd><code>aristotelian run {{ study.name }}</code> computes the study afresh, or one piece of it, such as
+<code>{{ piece }}</code>, if you name that. <code>aristotelian verify {{ study.name }}</code> compares your run with the
+committed one. Where a study's scores are committed, <code>aristotelian report {{ study.name }}</code> redraws this page
+from them, with no data. For a study of your own, give its file in place of its name.
+</dl>
+<nav>{% for place, title in sections.items() %}
+<a href="#{{ place }}">{{ title }}</a>{% endfor %}</nav>
+{% if cells %}
+
+<h2 id="cells">Cell by cell</h2>
+{% for heading, suffix, content in cells.files %}
+{{ show(heading, suffix, content) }}
+{% endfor %}
+{% endif %}
 
 <h2 id="verdicts">Verdicts</h2>
-<p>Of {{ claims | length }} claims:
-{% for verdict, count in counts.items() %}{{ verdict }}, {{ count }}{{ "." if loop.last else ";" }} {% endfor %}
-Differences are in points, with 95% intervals. A claim is inconclusive where an interval leaves it open.</p>
+<p>Differences are in points, with 95% intervals that cover the draw of the scored images, and in episodes that of the
+support images too. A claim holds if every interval meets its rule, fails if one lies wholly on the other side, and is
+otherwise inconclusive.</p>
 <div class="wide"><table>
-<tr><th>Verdict<th>Claim and rule<th>Our figure and its reach
+<tr><th>Verdict<th>Claim, and the rule that decided<th>The paper's figure (published)<th>Our figure, and its conditions
 {% for row in claims %}
 <tr><td class="verdict {{ row.verdict }}">{{ row.verdict }}
 <td>{{ row.claim }} ({{ row.section }})<small>{{ row.rule }}</small>
+<td>{{ row.published }}
 <td>{{ row.ours }}<small>{{ row.scope }}{% if row.selection %} Layer selection: {{ row.selection }}.{% endif %}</small>
 {% endfor %}
 </table></div>
@@ -75,12 +137,7 @@ Differences are in points, with 95% intervals. A claim is inconclusive where an 
 
 <h2 id="beyond">Beyond the paper</h2>
 {% for heading, suffix, content in beyond %}
-<h3>{{ heading }}</h3>
-{% if suffix == ".md" %}
-<div class="wide">{{ content }}</div>
-{% else %}
-<img alt="{{ heading }}" src="data:image/png;base64,{{ content }}">
-{% endif %}
+{{ show(heading, suffix, content) }}
 {% endfor %}
 {% endif %}
 
@@ -103,24 +160,34 @@ def render(material: Material) -> dict[str, bytes]:
     paths = [path for path in files.values() if path.suffix in (".md", ".png")]
 
     def each(suffix: str) -> dict[str, str]:
-        return {_heading(path.stem): shown(path) for path in paths if path.suffix == suffix and path.stem not in BEYOND}
+        own = [path for path in paths if path.suffix == suffix and path.stem not in BEYOND | AGAINST_PAPER]
+        return {_heading(path.stem): shown(path) for path in own}
+
+    def section(results: dict[str, Result]) -> list[tuple[str, str, str]]:
+        return [(results[path.stem].title, path.suffix, shown(path)) for path in paths if path.stem in results]
+
+    study, beyond, cells = material.study, section(BEYOND), None
+    if "against_paper.csv" in files:
+        compared = pd.read_csv(files["against_paper.csv"])
+        cells = {"counts": summary.cell_counts(compared), "datasets": summary.cells_by_dataset(compared)}
+        cells |= {"rule": RULE, "files": section(AGAINST_PAPER)}
+    absent = {"cells": not cells, "beyond": not beyond}
+    provenance = json.loads(files["provenance.json"].read_bytes())
 
     page = jinja2.Template(_TEMPLATE, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined).render(
-        study=material.study,
+        study=study,
+        cells=cells,
+        not_run=summary.not_run(study),
+        piece=list(provenance["pieces"])[-1],
+        sections={place: title for place, title in _SECTIONS.items() if not absent.get(place)},
         citation=paper.CITATION,
         claims=claims.to_dict("records"),
         counts={verdict: int((claims["verdict"] == verdict).sum()) for verdict in _VERDICTS},
         tables=each(".md"),
         figures=each(".png"),
-        beyond=[(BEYOND[path.stem].title, path.suffix, shown(path)) for path in paths if path.stem in BEYOND],
-        omitted=[_heading(name) for name in omitted(material.study)],
-        provenance=yaml.safe_dump(
-            json.loads(files["provenance.json"].read_bytes()),
-            sort_keys=False,
-            allow_unicode=True,
-            default_flow_style=None,
-            width=110,
-        ),
+        beyond=beyond,
+        omitted=[_heading(name) for name in omitted(study)],
+        provenance=yaml.safe_dump(provenance, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
     )
     return {"html": page.encode()}
 

@@ -5,7 +5,9 @@ import platform
 import subprocess
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+from aristotelian.committed.entries import piece_of
 from aristotelian.config import scope
 from aristotelian.report.catalog import omitted
 from aristotelian.report.material import Material
@@ -29,10 +31,12 @@ def render(material: Material) -> dict[str, bytes]:
     for origin in origins:
         for file, checksum in origin["data"].items():
             data.setdefault(file, set()).add(checksum)
+    pieces = _pieces(material)
     record = {
         "version": 1,
         "study": study.name,
-        "commit": _commit(),
+        "commit": ", ".join(dict.fromkeys(commit for piece in pieces.values() for commit in piece["commit"])) or None,
+        "pieces": pieces,
         "omitted": omitted(study),
         "data_sha256": {file: sorted(checksums) for file, checksums in sorted(data.items())},
         "backbones": weights,
@@ -43,7 +47,21 @@ def render(material: Material) -> dict[str, bytes]:
     return {"json": (json.dumps(record, indent=1, ensure_ascii=False) + "\n").encode()}
 
 
-def _commit() -> str | None:
+def _pieces(material: Material) -> dict[str, dict[str, list[Any]]]:
+    """Each piece's commits, machines and precisions. Scores that name no commit come from the present one."""
+    pieces: dict[str, dict[str, list[Any]]] = {}
+    present = current_commit()
+    for origin in material.origins:
+        name = piece_of(material.study, origin["role"], origin["dataset"])
+        piece = pieces.setdefault(name, {"commit": [], "machine": [], "precision": []})
+        machines = [machine["hardware"] for machine in origin["machines"]]
+        found = {"commit": [origin.get("commit", present)], "machine": machines, "precision": [origin["precision"]]}
+        for field, values in found.items():
+            piece[field] = list(dict.fromkeys(filter(None, piece[field] + values)))
+    return pieces
+
+
+def current_commit() -> str | None:
     """The checkout's commit, marked if its code has been edited. An installed package has only its version."""
     if not (_CHECKOUT / ".git").exists():
         return None

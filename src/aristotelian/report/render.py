@@ -11,8 +11,9 @@ import pandas as pd
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
 from aristotelian.protocols.scores import load_origin, load_scores
+from aristotelian.report.copies import describe_copy
 from aristotelian.report.material import Material
-from aristotelian.storage import atomic
+from aristotelian.storage import SCORES, atomic
 
 
 def write_result(
@@ -20,6 +21,7 @@ def write_result(
     published: Path,
     scores: Sequence[Path] = (),
     results: Sequence[Path] = (),
+    committed: Sequence[Path] = (),
     *,
     name: str,
     module: str,
@@ -29,9 +31,10 @@ def write_result(
     """`pairs` says whose each of `scores` is."""
     frames, origins = defaultdict(list), []
     for (role, pair), path in zip(pairs, scores, strict=True):
-        context = _context(scope.as_run(study, role), role, pair)
+        origin = load_origin(path)
+        context = _context(scope.as_run(study, role), role, pair) | {"copy": describe_copy(origin["data"])}
         frames[role].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
-        origins.append({**pair._asdict(), "role": role, **load_origin(path)})
+        origins.append({**pair._asdict(), "role": role, **origin})
     material = Material(
         name,
         study,
@@ -39,11 +42,19 @@ def write_result(
         pd.read_csv(published, dtype={"stage": "Int64"}),
         origins,
         {path.name: path for path in results},
+        pd.concat(map(_committed_episodes, committed), ignore_index=True) if committed else None,
     )
     contents = import_module(module).render(material)
     for output in outputs:
         with atomic(output) as scratch:
             scratch.write_bytes(contents[output.suffix.removeprefix(".")])
+
+
+def _committed_episodes(path: Path) -> pd.DataFrame:
+    details = SCORES.load_table(path, [])[1]
+    pool, copy = details["settings"].get("episodic.images_per_class"), describe_copy(details["origin"]["data"])
+    dataset, backbone = path.parts[-3:-1]
+    return load_scores(path).assign(dataset=dataset, backbone=backbone, images_per_class=pool, copy=copy)
 
 
 def _context(study: Study, role: str, pair: scope.Pair) -> dict[str, Any]:

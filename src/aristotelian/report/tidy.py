@@ -1,4 +1,4 @@
-"""`sweep.csv`, `all_way.csv` and `episodic.csv`."""
+"""`sweep.csv`, `all_way.csv`, `episodic.csv` and `layer_episodes.csv`."""
 
 from aristotelian.protocols.scores import SIZE_COLUMNS
 from aristotelian.report.material import Material, as_csv, summarise_episodes
@@ -14,5 +14,10 @@ _COUNTS = ["n_unlabelled", "n_labelled", "n_evaluated"]
 
 
 def render(material: Material) -> dict[str, bytes]:
-    scores = summarise_episodes(material.scores) if material.name == "episodic" else material.scores
-    return {"csv": as_csv(scores[[*_SETTING, *_SCORES[material.name], *_CONDITIONS, *_COUNTS]])}
+    scores, kind = material.scores, material.name
+    if "episode" not in scores:
+        return {"csv": as_csv(scores[[*_SETTING, *_SCORES[kind], *_CONDITIONS, *_COUNTS]])}
+    # No layer or size is chosen for the episodes at every layer.
+    setting = [column for column in _SETTING if kind == "episodic" or column not in ("selection", *SIZE_COLUMNS)]
+    columns = [*setting, *_SCORES["episodic"], *_CONDITIONS, *_COUNTS, "ci95_images"]
+    return {"csv": as_csv(summarise_episodes(scores)[columns])}

@@ -17,6 +17,10 @@ class NearestMean(ClassifierMixin, BaseEstimator):
         self.directions_ = normalize(np.stack([X[y == label].mean(axis=0) for label in self.classes_]))
         return self
 
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        cosines = X @ self.directions_.T
+        return cosines[:, 1] - cosines[:, 0] if len(self.classes_) == 2 else cosines
+
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.classes_[(X @ self.directions_.T).argmax(axis=1)]
 

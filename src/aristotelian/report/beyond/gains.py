@@ -3,7 +3,7 @@
 import numpy as np
 
 from aristotelian.report.beyond.layout import blocks, conditions
-from aristotelian.report.beyond.methods import PAPER, entries
+from aristotelian.report.beyond.methods import PAPER, describe_reference, entries
 from aristotelian.report.beyond.paired import summarise
 from aristotelian.report.figures.canvas import COLOURS, finish, panels
 from aristotelian.report.material import Material
@@ -28,7 +28,7 @@ def render(material: Material) -> dict[str, bytes]:
         axes.set(xlabel=f"Gain over the paper's {paper['accuracy']:.1f}% (points)", ylim=(len(others) - 0.5, -0.5))
         axes.set_title(title, fontsize=11)
     caption = (
-        "The mean over datasets, with its paired 95% interval. The paper's method has its layer, sizes, stage and "
-        f"metric chosen on validation data. {conditions(material, 'honest')}"
+        f"The mean over datasets, with its paired 95% interval. {describe_reference(material)} "
+        f"{conditions(material, 'methods')}"
     )
     return finish(figure, caption)

@@ -9,7 +9,7 @@ from aristotelian.config import scope
 from aristotelian.report import captions
 from aristotelian.report.beyond.paired import MEAN
 from aristotelian.report.material import Material, as_csv
-from aristotelian.report.tables.markup import as_markup
+from aristotelian.report.tables.markup import as_markup, joined
 
 
 def gain_text(row: Any) -> str:
@@ -38,8 +38,8 @@ def conditions(material: Material, role: str) -> str:
     if (episodic := study.episodic).datasets:
         sentences.append(
             f"The {episodic.episodes} {episodic.ways}-way episodes were drawn from "
-            f"{episodic.images_per_class or 'all'} images of each test class; intervals resample the episodes, and "
-            "take that pool as given."
+            f"{episodic.images_per_class or 'all'} images of each test class; intervals cover the draw of both "
+            "the episodes and those images."
         )
     return " ".join([*sentences, captions.conditions(material.only(role))])
 
@@ -58,5 +58,4 @@ def as_tables(
             body.append([label, *(texts.get(dataset, "") for dataset in datasets)])
         header = ["Method", *("Mean" if dataset == MEAN else scope.title(dataset) for dataset in datasets)]
         parts.append(as_markup(f"{title}.", header, body, note if position == len(found) else ""))
-    tables = {suffix: b"".join(part[suffix] for part in parts) for suffix in ("md", "tex")}
-    return tables | {"csv": as_csv(rows.assign(study=material.study.name)[["study", *rows]])}
+    return joined(parts) | {"csv": as_csv(rows.assign(study=material.study.name)[["study", *rows]])}

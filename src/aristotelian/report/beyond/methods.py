@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aristotelian.config import scope
+from aristotelian.report import paper
 from aristotelian.report.beyond.layout import as_tables, conditions
 from aristotelian.report.beyond.paired import MEAN, Cell, Entry, cells, summarise
 from aristotelian.report.material import Material
@@ -22,26 +23,43 @@ def render(material: Material) -> dict[str, bytes]:
     credits = " and ".join(
         material.published.loc[material.published["method"].isin(published["method"]), "credit"].unique()
     )
-    note = (
-        "Accuracy in percent. In brackets is the gain over the paper's method, with its paired 95% interval. "
-        "The layer, sizes, stage and metric of that method were chosen on validation data. "
-        + (
-            f"Published rows are from {credits}, for files of the same resolution, and were not run here. "
-            * bool(credits)
-        )
-        + conditions(material, "honest")
-    )
+    sentences = ["Accuracy in percent. In brackets is the gain over the paper's method, with its paired 95% interval."]
+    sentences.append(describe_reference(material))
+    if credits:
+        sentences.append(f"Published rows are from {credits}, for files of the same resolution, and were not run here.")
+    note = " ".join([*sentences, conditions(material, "methods")])
     return as_tables(material, rows.astype({"n_evaluated": "Int64"}), shown, note)
 
 
 def entries(material: Material) -> Iterator[Entry]:
     runs = {role: dict(cells(scores)) for role, scores in material.by_role.items()}
-    for cell in runs["honest"]:
-        honest, flattered = paper_runs(runs, cell)
-        yield Entry(cell, PAPER, "validation", honest, None, {"choice": describe(honest)})
-        yield Entry(cell, PAPER, "test", flattered, honest, {"choice": describe(flattered)})
-        for method, run in runs["methods"][cell].groupby("method", sort=False):
-            yield Entry(cell, method, "validation", run, honest)
+    for cell, methods in runs["methods"].items():
+        if material.study.comparison.validation:
+            reference, flattered = paper_runs(runs, cell)
+            yield Entry(cell, PAPER, "validation", reference, None, {"choice": describe(reference)})
+            yield Entry(cell, PAPER, "test", flattered, reference, {"choice": describe(flattered)})
+        else:
+            reference = _as_run(runs[cell.protocol][cell], cell.protocol)
+            yield Entry(cell, PAPER, reference["selection"].iloc[0], reference, None, {"choice": describe(reference)})
+        for method, run in methods.groupby("method", sort=False):
+            yield Entry(cell, method, "validation", run, reference)
+
+
+def describe_reference(material: Material) -> str:
+    if material.study.comparison.validation:
+        return "The paper's method has its layer, sizes, stage and metric chosen on validation data."
+    return (
+        "The paper's method has the layer and sizes of this study's own tables. Where those were chosen on test data, "
+        "so were its stage and metric, which flatters it. Otherwise they are those of the paper's headlines."
+    )
+
+
+def _as_run(scores: pd.DataFrame, protocol: str) -> pd.DataFrame:
+    """The paper's method in a comparison with no validation runs. Only `selection: test` may choose on test data."""
+    if scores["selection"].iloc[0] == "test":
+        return setting(scores, *_best(scores))
+    stage, metric = paper.HEADLINES[protocol]
+    return setting(scores, stage, metric if metric in set(scores["metric"]) else scores["metric"].iloc[0])
 
 
 def paper_runs(runs: dict[str, dict[Cell, pd.DataFrame]], cell: Cell) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""Differences between runs on the same episodes or images, with 95% bootstrap intervals."""
+"""Differences between runs on the same episodes or images, with 95% intervals that cover the draw of the images."""
 
 import zlib
 from collections import defaultdict
@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
+from aristotelian.protocols.intervals import Z95
 from aristotelian.protocols.scores import unpack_hits
+from aristotelian.report.material import mean_variance
 
 MEAN = "(mean)"  # No dataset can have this name.
 GAINS = ["gain", "gain_low", "gain_high"]
 
 _RESAMPLES = 10_000
+_NORMAL_QUANTILES = ndtri((np.arange(_RESAMPLES) + 0.5) / _RESAMPLES)
 
 
 class Cell(NamedTuple):
@@ -49,21 +53,18 @@ def outcomes(run: pd.DataFrame) -> np.ndarray:
     return unpack_hits(run).mean(axis=0)
 
 
-def resampled_means(values: np.ndarray, dataset: str) -> np.ndarray:
-    """Bootstrap means. Few values are distinct, so it is their counts that are drawn."""
-    distinct, counts = np.unique(values.round(9), return_counts=True)
-    random = np.random.RandomState(zlib.crc32(dataset.encode()))
-    return random.multinomial(len(values), counts / len(values), _RESAMPLES) @ distinct / len(values)
-
-
 def summarise(entries: Iterable[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each entry; and for each method, one whose dataset is `MEAN`, the unweighted mean over datasets."""
     rows, groups = [], defaultdict(list)
     for cell, method, selection, run, reference, details in entries:
         own, labels = outcomes(run), {"method": method, "selection": selection}
-        gains = own - outcomes(reference) if reference is not None else None
-        draws = np.nan if gains is None else np.append(gains.mean(), resampled_means(gains, cell.dataset))
-        part = (own.mean(), own.var(ddof=1) / len(own) if len(own) > 1 else np.nan, draws)
+        variance = own.var(ddof=1) / len(own) if len(own) > 1 else np.nan
+        part = _Part(
+            own.mean(),
+            variance,
+            mean_variance(run) if cell.protocol == "episodic" else variance,
+            np.full(1, np.nan) if reference is None else _gains(cell, run, reference),
+        )
         rows.append(cell._asdict() | labels | _pooled([part]) | {**details, "n_evaluated": run["n_evaluated"].iloc[0]})
         groups[cell._replace(dataset=MEAN), method, selection].append(part)
     means = [
@@ -73,11 +74,32 @@ def summarise(entries: Iterable[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:
     return pd.DataFrame(rows).astype({"shots": "Int64"}), pd.DataFrame(means).astype({"shots": "Int64"})
 
 
-def _pooled(parts: list[tuple[float, float, Any]]) -> dict[str, float]:
-    """Each part is a dataset's accuracy, its variance, and its gain followed by that gain's bootstrap."""
-    accuracies, variances, draws = zip(*parts, strict=True)
-    pooled = {"accuracy": np.mean(accuracies), "ci95": 1.96 * np.sqrt(np.sum(variances)) / len(parts)}
-    gains = np.atleast_1d(sum(draws) / len(parts))
+class _Part(NamedTuple):
+    """One dataset's accuracy, its variance without and with the draw of an episodic pool, and its `_gains`."""
+
+    accuracy: float
+    variance: float
+    image_variance: float
+    gains: np.ndarray
+
+
+def _gains(cell: Cell, run: pd.DataFrame, reference: pd.DataFrame) -> np.ndarray:
+    """The mean gain, followed by draws of it: a bootstrap over all-way images, or for episodes a normal law's."""
+    gains, random = outcomes(run) - outcomes(reference), np.random.RandomState(zlib.crc32(cell.dataset.encode()))
+    if cell.protocol == "episodic":
+        draws = gains.mean() + np.sqrt(mean_variance(run, reference)) * random.permutation(_NORMAL_QUANTILES)
+    else:
+        # Few values are distinct, so it is their counts that are drawn.
+        distinct, counts = np.unique(gains.round(9), return_counts=True)
+        draws = random.multinomial(len(gains), counts / len(gains), _RESAMPLES) @ distinct / len(gains)
+    return np.append(gains.mean(), draws)
+
+
+def _pooled(parts: list[_Part]) -> dict[str, float]:
+    accuracies, variances, image_variances, draws = zip(*parts, strict=True)
+    ci95, ci95_images = (Z95 * np.sqrt(np.sum(each)) / len(parts) for each in (variances, image_variances))
+    gains = np.mean(draws, axis=0)
     bounds = (gains[0], *np.percentile(gains[1:], [2.5, 97.5])) if len(gains) > 1 else (np.nan,) * 3
     # Adding zero turns the -0.0 of a rounded tie into 0.0.
-    return pooled | {name: round(bound, 2) + 0.0 for name, bound in zip(GAINS, bounds, strict=True)}
+    rounded = {name: round(bound, 2) + 0.0 for name, bound in zip(GAINS, bounds, strict=True)}
+    return {"accuracy": float(np.mean(accuracies)), "ci95": ci95, **rounded, "ci95_images": ci95_images}

@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from aristotelian.report import paper
 from aristotelian.report.beyond.layout import as_tables, conditions, gain_text
 from aristotelian.report.beyond.methods import describe, paper_runs, setting
 from aristotelian.report.beyond.paired import Cell, Entry, cells, summarise
 from aristotelian.report.material import Material
 
 _BEST = "best stage and metric"
-# Where the paper has its headline numbers.
-HEADLINES = {"episodic": "Stage 1, mahalanobis", "all_way": "Stage 2, euclidean"}
+HEADLINES = {protocol: f"Stage {stage}, {metric}" for protocol, (stage, metric) in paper.HEADLINES.items()}
 
 
 def render(material: Material) -> dict[str, bytes]:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from aristotelian.protocols.intervals import Z95, binomial_variance
 from aristotelian.protocols.scores import unpack_hits
+from aristotelian.report.material import mean_variance
 
 HOLDS, FAILS, INCONCLUSIVE, NOT_TESTABLE = "holds", "fails", "inconclusive", "not testable"
 
@@ -39,7 +41,8 @@ class Claim:
     """`test` gets the `role` scores on `datasets`, and gives gaps that must all be met.
 
     The paper makes the claim about `backbones`; empty means about all. An `exact` claim is a published number, which
-    only the paper's own backbone, datasets and protocol can test.
+    only the paper's own backbone, datasets and protocol can test. `published` is the paper's own figure, or works
+    it out from the paper's cells of Tables 3 and 4.
     """
 
     name: str
@@ -50,6 +53,7 @@ class Claim:
     datasets: Sequence[str]
     backbones: Sequence[str]
     test: Callable[[pd.DataFrame], list[Gap]]
+    published: str | Callable[[pd.DataFrame], str]
     exact: bool = False
 
 
@@ -65,9 +69,7 @@ def level(scores: pd.DataFrame, reduce: str = "mean") -> tuple[float, float]:
     """
     _require(scores)
     each = scores.groupby("dataset").agg(accuracy=("accuracy", reduce), count=("n_evaluated", "min"))
-    # Agresti and Coull's two added successes and failures keep 100% from passing for certainty.
-    share = (each["accuracy"] / 100 * each["count"] + 2) / (each["count"] + 4)
-    variances = 100**2 * share * (1 - share) / (each["count"] + 4)
+    variances = binomial_variance(each["accuracy"], each["count"])
     return float(each["accuracy"].mean()), float(variances.sum()) / len(each) ** 2
 
 
@@ -79,14 +81,14 @@ def image_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, reduce: str
     # An added image that each side alone gets right keeps full agreement from passing for certainty.
     variance = sum(np.append(own, [100, -100]).var() / (len(own) + 2) for own in differences)
     points = np.mean([own.mean() for own in differences])
-    return Gap(label, float(points), 1.96 * float(np.sqrt(variance)) / len(differences), needed)
+    return Gap(label, float(points), Z95 * float(np.sqrt(variance)) / len(differences), needed)
 
 
 def episode_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, needed: float = 0) -> Gap:
-    """Between two sets of one dataset's episodic scores, paired by episode."""
+    """Between two sets of one dataset's episodic scores, paired by query."""
     _require(first, second)
-    differences = first.groupby("episode")["accuracy"].mean() - second.groupby("episode")["accuracy"].mean()
-    return Gap(label, float(differences.mean()), 1.96 * float(differences.sem()), needed)
+    points = first["accuracy"].mean() - second["accuracy"].mean()
+    return Gap(label, float(points), Z95 * float(np.sqrt(mean_variance(first, second))), needed)
 
 
 def _by_image(scores: pd.DataFrame, reduce: str) -> dict[str, np.ndarray]:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aristotelian.datasets.catalog import DATASETS
+from aristotelian.protocols.intervals import Z95
 from aristotelian.report import paper
 from aristotelian.report.claims.evidence import Claim, Gap, Untestable, level
+from aristotelian.report.material import mean_variance
 
 # The paper states neither its checkpoints nor its image sizes, so a replication gets this much room.
 _ROOM = 2
@@ -25,6 +27,7 @@ def claims(published: pd.DataFrame) -> Iterator[Claim]:
         f"Our mean over the eleven datasets {_RULE}",
         *("all_way", paper.MEDICAL, ["dinov2-large"]),
         lambda scores: [_against(scores.query("stage == 2 and metric == 'euclidean'"), "mean", paper.MEDICAL_MEAN)],
+        f"{paper.MEDICAL_MEAN}%",
         exact=True,
     )
     yield Claim(
@@ -34,13 +37,14 @@ def claims(published: pd.DataFrame) -> Iterator[Claim]:
         f"The mean of our four peaks {_RULE}",
         *("sweep", paper.NATURAL, ["vit-large"]),
         lambda sweep: [_against(sweep, "max", paper.NATURAL_SWEEP_PEAK)],
+        f"{paper.NATURAL_SWEEP_PEAK}%",
         exact=True,
     )
 
 
 def _against(scores: pd.DataFrame, reduce: str, published: float) -> Gap:
     ours, variance = level(scores, reduce)
-    return Gap(f"ours {ours:.1f} less published", ours - published, 1.96 * math.sqrt(variance), -_ROOM)
+    return Gap(f"ours {ours:.1f} minus published", ours - published, Z95 * math.sqrt(variance), -_ROOM)
 
 
 def _episodic(dataset: str, best: pd.DataFrame) -> Claim:
@@ -53,8 +57,9 @@ def _episodic(dataset: str, best: pd.DataFrame) -> Claim:
             if not same.any():
                 raise Untestable(f"{cell.metric} was not run at {cell.shots} shots")
             ours = scores.loc[same, "accuracy"]
-            label = f"{cell.shots}-shot, Stage {cell.stage}, ours {ours.mean():.2f} less published"
-            gaps.append(Gap(label, ours.mean() - cell.accuracy, math.hypot(1.96 * ours.sem(), cell.ci95), -_ROOM))
+            label = f"{cell.shots}-shot, Stage {cell.stage}, ours {ours.mean():.2f} minus published"
+            margin = math.hypot(Z95 * math.sqrt(mean_variance(scores[same])), cell.ci95)
+            gaps.append(Gap(label, ours.mean() - cell.accuracy, margin, -_ROOM))
         return gaps
 
     figures = " and ".join(f"{cell.accuracy:.2f}% at {cell.shots}-shot" for cell in best.itertuples())
@@ -63,6 +68,6 @@ def _episodic(dataset: str, best: pd.DataFrame) -> Claim:
         "6.3.2, 8",
         f"The method reaches a published {figures} on {DATASETS[dataset].title}.",
         f"At the stage and metric that Table 3 has them, each of ours {_RULE}",
-        *("episodic", [dataset], ["vit-large"], test),
+        *("episodic", [dataset], ["vit-large"], test, figures),
         exact=True,
     )

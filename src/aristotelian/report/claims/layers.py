@@ -1,14 +1,14 @@
 """Claims about depth and about backbones, which the sweep tests."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
 
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.report.claims.evidence import Claim, Gap, Untestable, image_gap
-from aristotelian.report.paper import MEDICAL, NATURAL
+from aristotelian.report.paper import MEDICAL, NATURAL, NATURAL_SWEEP_PEAK, counts_as
 
 _LEADERS = ("vit-large", "dinov2-large")
 
@@ -26,35 +26,35 @@ def _slices(sweep: pd.DataFrame, count: int) -> list[pd.DataFrame]:
 def _rises(name: str, sweep: pd.DataFrame) -> list[Gap]:
     first, middle, last = _slices(sweep[sweep["stage"] == 1], 3)
     return [
-        image_gap(f"{name}, middle third less first", middle, first),
-        image_gap(f"{name}, last third less middle", last, middle),
+        image_gap(f"{name}, middle third minus first", middle, first),
+        image_gap(f"{name}, last third minus middle", last, middle),
     ]
 
 
 def _peaks_last(name: str, sweep: pd.DataFrame) -> list[Gap]:
     *earlier, last = _slices(sweep, 4)
-    return [image_gap(f"{name}, last quarter less the rest", last, pd.concat(earlier), "max")]
+    return [image_gap(f"{name}, last quarter minus the rest", last, pd.concat(earlier), "max")]
 
 
 def _mound(name: str, sweep: pd.DataFrame) -> list[Gap]:
     raw = sweep[sweep["stage"] == 1]
     first, middle, _ = _slices(raw, 3)
     return [
-        image_gap(f"{name}, middle third less first", middle, first),
-        image_gap(f"{name}, middle third less last two", middle, raw[raw["depth"] >= raw["depth"].max() - 1]),
+        image_gap(f"{name}, middle third minus first", middle, first),
+        image_gap(f"{name}, middle third minus last two", middle, raw[raw["depth"] >= raw["depth"].max() - 1]),
     ]
 
 
 def _raw_leads(name: str, sweep: pd.DataFrame) -> list[Gap]:
     stages = dict(iter(sweep.groupby("stage")))
-    return [image_gap(f"{name}, Stage 1 less Stage {stage}", stages[1], stages[stage]) for stage in (2, 3)]
+    return [image_gap(f"{name}, Stage 1 minus Stage {stage}", stages[1], stages[stage]) for stage in (2, 3)]
 
 
 def _duel(sweep: pd.DataFrame, first: str, second: str) -> list[Gap]:
     """The gap between two backbones' peaks, on the datasets that both were swept on."""
     one, other = sweep[sweep["backbone"] == first], sweep[sweep["backbone"] == second]
     one, other = one[one["dataset"].isin(other["dataset"])], other[other["dataset"].isin(one["dataset"])]
-    return [image_gap(f"{first} less {second}", one, other, "max")] if len(one) else []
+    return [image_gap(f"{first} minus {second}", one, other, "max")] if len(one) else []
 
 
 def _duels(sweep: pd.DataFrame, matches: list[tuple[str, str]], lack: str) -> list[Gap]:
@@ -65,7 +65,8 @@ def _duels(sweep: pd.DataFrame, matches: list[tuple[str, str]], lack: str) -> li
 
 def _is_best(name: str) -> Callable[[pd.DataFrame], list[Gap]]:
     def test(sweep: pd.DataFrame) -> list[Gap]:
-        matches = [(name, rival) for rival in sweep["backbone"].unique() if rival != name]
+        swept = sweep["backbone"].unique()
+        matches = [(own, rival) for own, rival in product(swept, swept) if counts_as(own) == name != counts_as(rival)]
         return _duels(sweep, matches, f"the sweep does not have {name} and a rival")
 
     return test
@@ -73,7 +74,11 @@ def _is_best(name: str) -> Callable[[pd.DataFrame], list[Gap]]:
 
 def _larger_is_better(sweep: pd.DataFrame) -> list[Gap]:
     swept = [spec for name, spec in BACKBONES.items() if name in set(sweep["backbone"])]
-    matches = [(larger.name, smaller.name) for smaller, larger in pairwise(swept) if smaller.family == larger.family]
+    matches = [
+        (larger.name, smaller.name)
+        for smaller, larger in pairwise(swept)
+        if smaller.family == larger.family and counts_as(smaller.name) != counts_as(larger.name)
+    ]
     return _duels(sweep, matches, "the sweep has no two backbones of one family")
 
 
@@ -91,6 +96,7 @@ CLAIMS = [
         "On natural images, accuracy rises with depth.",
         "At Stage 1, the middle third of the layers beats the first third, and the last third beats the middle.",
         *("sweep", NATURAL, _LEADERS, _for_each_backbone(_rises)),
+        published="Plotted in its Figure 3, with no number",
     ),
     Claim(
         "natural_peaks_last",
@@ -98,6 +104,7 @@ CLAIMS = [
         "On natural images, the best layer is among the last.",
         "The best score in the last quarter of the layers beats the best before it.",
         *("sweep", NATURAL, _LEADERS, _for_each_backbone(_peaks_last)),
+        published="Plotted in its Figure 5, with no number",
     ),
     Claim(
         "medical_mound",
@@ -105,6 +112,7 @@ CLAIMS = [
         "On medical images, accuracy peaks in mid-network and falls in the deepest layers.",
         "At Stage 1, the middle third of the layers beats both the first third and the last two layers.",
         *("sweep", MEDICAL, ["dinov2-large"], _for_each_backbone(_mound)),
+        published="Plotted in its Figure 3, with no number",
     ),
     Claim(
         "raw_leads_sweep",
@@ -112,6 +120,7 @@ CLAIMS = [
         "On natural images, raw features lead both compressed stages across the network.",
         "Averaged over layers and sizes, Stage 1 beats Stages 2 and 3.",
         *("sweep", NATURAL, _LEADERS, _for_each_backbone(_raw_leads)),
+        published="Plotted in its Figure 3, with no number",
     ),
     Claim(
         "larger_is_better",
@@ -119,6 +128,7 @@ CLAIMS = [
         "On natural images, accuracy grows with a backbone's size.",
         "Within each family, each backbone's peak beats that of the next smaller one.",
         *("sweep", NATURAL, [], _larger_is_better),
+        published="Plotted in its Figure 1, with no number",
     ),
     Claim(
         "transformers_lead",
@@ -126,6 +136,7 @@ CLAIMS = [
         "On natural images, transformers lead CNNs.",
         "The best transformer's peak beats the best CNN's.",
         *("sweep", NATURAL, [], _transformers_lead),
+        published="Plotted in its Figure 1, with no number",
     ),
     Claim(
         "vit_large_for_few_shot",
@@ -133,6 +144,7 @@ CLAIMS = [
         "ViT-L/16 is the best backbone for the few-shot datasets.",
         "Its peak beats every other backbone's.",
         *("sweep", NATURAL, [], _is_best("vit-large")),
+        published=f"A mean peak of {NATURAL_SWEEP_PEAK}%, with the others plotted in its Figure 1",
     ),
     Claim(
         "dinov2_large_for_medmnist",
@@ -140,5 +152,6 @@ CLAIMS = [
         "DINOv2-L/14 is the best backbone for MedMNIST.",
         "Its peak beats every other backbone's.",
         *("sweep", MEDICAL, [], _is_best("dinov2-large")),
+        published="Plotted in its Figure 1, with no number",
     ),
 ]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from aristotelian.report.claims.evidence import Claim, Gap, episode_gap, image_gap
-from aristotelian.report.paper import MEDICAL, NATURAL
+from aristotelian.report.paper import MEDICAL, MEDICAL_MEAN, NATURAL
 
 _NEGLIGIBLE = 2
 _SEVERE = 5
@@ -15,19 +15,19 @@ def _where(scores: pd.DataFrame, **values: object) -> pd.DataFrame:
 
 def _pca_helps(scores: pd.DataFrame) -> list[Gap]:
     return [
-        image_gap(f"{metric}, Stage 2 less Stage 1", _where(rows, stage=2), _where(rows, stage=1))
+        image_gap(f"{metric}, Stage 2 minus Stage 1", _where(rows, stage=2), _where(rows, stage=1))
         for metric, rows in scores.groupby("metric", sort=False)
     ]
 
 
 def _words_hold(scores: pd.DataFrame) -> list[Gap]:
-    return [image_gap("Stage 3 less Stage 2", _where(scores, stage=3), _where(scores, stage=2), needed=-_NEGLIGIBLE)]
+    return [image_gap("Stage 3 minus Stage 2", _where(scores, stage=3), _where(scores, stage=2), needed=-_NEGLIGIBLE)]
 
 
 def _euclidean_leads(scores: pd.DataFrame) -> list[Gap]:
     return [
         image_gap(
-            f"Stage {stage}, euclidean less {rival}", _where(rows, metric="euclidean"), _where(rows, metric=rival)
+            f"Stage {stage}, euclidean minus {rival}", _where(rows, metric="euclidean"), _where(rows, metric=rival)
         )
         for stage, rows in scores.groupby("stage")
         for rival in ("mahalanobis", "cosine")
@@ -37,7 +37,7 @@ def _euclidean_leads(scores: pd.DataFrame) -> list[Gap]:
 def _words_collapse(scores: pd.DataFrame) -> list[Gap]:
     return [
         episode_gap(
-            f"{dataset}, Stage 2 less Stage 3", _where(rows, stage=2, shots=1), _where(rows, stage=3, shots=1), _SEVERE
+            f"{dataset}, Stage 2 minus Stage 3", _where(rows, stage=2, shots=1), _where(rows, stage=3, shots=1), _SEVERE
         )
         for dataset, rows in scores.groupby("dataset", sort=False)
     ]
@@ -46,13 +46,24 @@ def _words_collapse(scores: pd.DataFrame) -> list[Gap]:
 def _mahalanobis_leads(scores: pd.DataFrame) -> list[Gap]:
     return [
         episode_gap(
-            f"{dataset}, {shots}-shot, Stage {stage}, mahalanobis less {rival}",
+            f"{dataset}, {shots}-shot, Stage {stage}, mahalanobis minus {rival}",
             _where(rows, metric="mahalanobis"),
             _where(rows, metric=rival),
         )
         for (dataset, shots, stage), rows in scores[scores["stage"] < 3].groupby(["dataset", "shots", "stage"])
         for rival in ("euclidean", "cosine")
     ]
+
+
+def _published_collapse(cells: pd.DataFrame) -> str:
+    means = _where(cells, shots=1).pivot_table("accuracy", "dataset", "stage", sort=False)
+    return "; ".join(f"{dataset}: {fall:+.1f}" for dataset, fall in (means[2] - means[3]).items())
+
+
+def _published_leads(cells: pd.DataFrame) -> str:
+    wide = cells[cells["stage"] < 3].pivot(index=["dataset", "shots", "stage"], columns="metric", values="accuracy")
+    leads = wide[["euclidean", "cosine"]].rsub(wide["mahalanobis"], axis=0).to_numpy()
+    return f"Ahead in {(leads > 0).sum()} of {leads.size} comparisons, by {leads.min():+.1f} to {leads.max():+.1f}"
 
 
 CLAIMS = [
@@ -62,6 +73,7 @@ CLAIMS = [
         "On medical images, PCA raises all-way accuracy under every metric.",
         "For each metric, Stage 2 beats Stage 1.",
         *("all_way", MEDICAL, ["dinov2-large"], _pca_helps),
+        published="Plotted in its Figure 4, with no number",
     ),
     Claim(
         "words_hold_all_way",
@@ -69,6 +81,7 @@ CLAIMS = [
         "Stage 3 costs almost no all-way accuracy.",
         f"Averaged over metrics, Stage 3 is less than {_NEGLIGIBLE} points below Stage 2.",
         *("all_way", MEDICAL, ["dinov2-large"], _words_hold),
+        published="Plotted in its Figure 4, with no number",
     ),
     Claim(
         "euclidean_leads_all_way",
@@ -76,6 +89,7 @@ CLAIMS = [
         "Euclidean distance leads the all-way protocol.",
         "At each stage, it beats both other metrics.",
         *("all_way", MEDICAL, ["dinov2-large"], _euclidean_leads),
+        published=f"A mean of {MEDICAL_MEAN}% at Stage 2, with the other metrics plotted in its Figure 4",
     ),
     Claim(
         "words_collapse_in_episodes",
@@ -83,6 +97,7 @@ CLAIMS = [
         "Stage 3 collapses in few-shot episodes.",
         f"On each dataset at 1 shot, averaged over metrics, Stage 3 is over {_SEVERE} points below Stage 2.",
         *("episodic", NATURAL, ["vit-large"], _words_collapse),
+        published=_published_collapse,
     ),
     Claim(
         "mahalanobis_leads_episodes",
@@ -90,5 +105,6 @@ CLAIMS = [
         "Mahalanobis distance leads the episodes on every dataset.",
         "At Stages 1 and 2, it beats both other metrics for each dataset and number of shots.",
         *("episodic", NATURAL, ["vit-large"], _mahalanobis_leads),
+        published=_published_leads,
     ),
 ]

@@ -5,20 +5,22 @@ import pandas as pd
 from aristotelian.backbones.catalog import BACKBONES, RANDOM
 from aristotelian.config import scope
 from aristotelian.config.schema import Study
-from aristotelian.report import paper
+from aristotelian.report import captions, paper
 from aristotelian.report.claims import headlines, layers, stages
 from aristotelian.report.claims.evidence import HOLDS, NOT_TESTABLE, Claim, Gap, Untestable, overall
 from aristotelian.report.material import Material, as_csv
 
-_COLUMNS = ["study", "id", "section", "claim", "rule", "ours", "verdict", "scope", "selection"]
+_COLUMNS = ["study", "id", "section", "claim", "rule", "ours", "verdict", "scope", "selection", "published"]
 _MOST_GAPS = 4
 
 
 def render(material: Material) -> dict[str, bytes]:
     claims = [*layers.CLAIMS, *stages.CLAIMS, *headlines.claims(material.published)]
+    cells = material.published[material.published["method"] == paper.METHOD]
     rows = [
         {"study": material.study.name, "id": claim.name, "section": claim.section, "claim": claim.claim}
         | {"rule": claim.rule, **judge(claim, material.study, material.by_role.get(claim.role))}
+        | {"published": claim.published if isinstance(claim.published, str) else claim.published(cells)}
         for claim in claims
     ]
     return {"csv": as_csv(pd.DataFrame(rows, columns=_COLUMNS))}
@@ -26,7 +28,7 @@ def render(material: Material) -> dict[str, bytes]:
 
 def judge(claim: Claim, study: Study, scores: pd.DataFrame | None) -> dict[str, str]:
     if scores is None or not scores["dataset"].isin(claim.datasets).any():
-        reach = f"The study has no {claim.role} scores on the datasets that the claim is about."
+        reach = f"The study has no {claim.role.replace('_', '-')} scores on the datasets that the claim is about."
         return {"ours": "", "verdict": NOT_TESTABLE, "scope": reach}
     scores = scores[scores["dataset"].isin(claim.datasets)]
     scores = scores[scores["backbone"].isin(_backbones(claim, study, scores))]
@@ -40,7 +42,7 @@ def judge(claim: Claim, study: Study, scores: pd.DataFrame | None) -> dict[str, 
     return {
         "ours": _figure(gaps) if comparable else "",
         "verdict": NOT_TESTABLE if claim.exact and limits else overall(gaps),
-        "scope": " ".join(limits) or "As in the paper.",
+        "scope": " ".join(limits + _conditions(claim, study, scores)) or "As in the paper.",
         "selection": scores["selection"].iloc[0],
     }
 
@@ -51,15 +53,19 @@ def _backbones(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
     if not claim.backbones:
         return present
     own = scope.protocols(study)[scope.role_of(study, claim.datasets[0])].backbones
-    return [name for name in claim.backbones if name in present] or sorted(present, key=lambda n: n not in own)[:1]
+    present.sort(key=lambda name: name not in own)
+    # Of two checkpoints of one of the paper's backbones, the protocol's own comes first.
+    firsts = {paper.counts_as(name): name for name in reversed(present)}
+    return [firsts[name] for name in claim.backbones if name in firsts] or present[:1]
 
 
 def _limits(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
     """A sentence for each way in which the evidence falls short of the paper's own."""
     used, limits = list(scores["backbone"].unique()), []
-    if claim.backbones and set(used) != set(claim.backbones):
+    counted = set(map(paper.counts_as, used))
+    if claim.backbones and counted != set(claim.backbones):
         limits.append(f"On {', '.join(used)}, where the paper has {' and '.join(claim.backbones)}.")
-    if not claim.backbones and not set(used) >= set(BACKBONES):
+    if not claim.backbones and not counted >= set(map(paper.counts_as, BACKBONES)):
         limits.append(f"Among {', '.join(used)} only.")
     if any(scope.backbone_spec(study, name).weights == RANDOM for name in used):
         limits.append("With RANDOM weights, so it means nothing.")
@@ -69,6 +75,12 @@ def _limits(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
     if settings:
         limits.append(f"The protocol differs in {', '.join(dict.fromkeys(settings))}.")
     return limits
+
+
+def _conditions(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
+    """What a reader should know about the evidence, though it leaves a published number testable."""
+    cap = study.episodic.images_per_class if claim.role == "episodic" else None
+    return ([f"Episodes were drawn from {captions.pool(cap)} a class."] if cap else []) + captions.copies(scores)
 
 
 def _figure(gaps: list[Gap]) -> str:

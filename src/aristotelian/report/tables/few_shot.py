@@ -9,42 +9,51 @@ from aristotelian.config import scope
 from aristotelian.config.schema import Study
 from aristotelian.report import captions, paper
 from aristotelian.report.material import Material, as_csv, summarise_episodes
+from aristotelian.report.published_cells import published_figures
+from aristotelian.report.sources import REPRODUCTION
 from aristotelian.report.tables.markup import as_markup
 
 _ROW = ["source", "method", "backbone", "metric", "stage"]
 _COUNTS = ["ways", "episodes", "views", "n_neighbors", "images_per_class", "n_unlabelled", "image_size"]
 _COLUMNS = [
     *("study", *_ROW, "dataset", "shots", "accuracy", "ci95", "difference", "selection", "split", "pooling", "layer"),
-    *("n_components_used", "n_words_used", "weights", *_COUNTS),
+    *("n_components_used", "n_words_used", "weights", *_COUNTS, "ci95_images"),
 ]
+_COMMITTED = "committed"
 
 
 def render(material: Material) -> dict[str, bytes]:
     episodic = material.study.episodic
-    ours = summarise_episodes(material.scores).assign(source="this study", method=paper.METHOD)
-    order: dict[str, Sequence[str]] = {"backbone": episodic.backbones, "metric": episodic.metrics}
-    ours = ours.sort_values(list(order), key=lambda column: column.map(order[column.name].index), kind="stable")
-    published = material.published.assign(source="published", ways=5)
+    ours = _in_order(material.scores, material.study).assign(source="this study", method=paper.METHOD)
+    published = material.published.assign(source="published", ways=paper.WAYS)
     comparable = published["dataset"].isin(ours["dataset"]) & published["shots"].isin(ours["shots"])
     published = published[comparable & (published["ways"] == episodic.ways)]
-    ours["difference"] = _differences(material.study, ours, published)
-    cells = pd.concat([ours, published], ignore_index=True)[_COLUMNS]
-    cells = cells.astype(dict.fromkeys(("stage", *_COUNTS), "Int64"))
+    alike = [not paper.departures(material.study, "episodic", dataset) for dataset in ours["dataset"]]
+    ours["difference"] = (ours["accuracy"] - published_figures(ours, published)["accuracy"]).where(alike)
+    parts = [ours, published]
+    if material.committed is not None:
+        committed = material.committed[material.committed["metric"].isin(episodic.metrics)]
+        parts.insert(1, _in_order(committed, material.study).assign(source=_COMMITTED, method=paper.METHOD))
+    cells = pd.concat(parts, ignore_index=True)[_COLUMNS].astype(dict.fromkeys(("stage", *_COUNTS), "Int64"))
+    cells = cells[cells["shots"].isin(episodic.shots)]
     title = f"{episodic.ways}-way few-shot accuracy in percent, with 95% intervals."
-    return {"csv": as_csv(cells)} | as_markup(title, *_wide(cells), _note(material, cells))
+    tables = as_markup(title, *_wide(cells), _note(material, cells))
+    return tables | {"csv": as_csv(cells[cells["source"] != _COMMITTED])}
 
 
-def _differences(study: Study, ours: pd.DataFrame, published: pd.DataFrame) -> pd.Series:
-    """Our accuracy less the published one, where the backbone and the protocol are the paper's."""
-    cell = ["backbone", "metric", "stage", "dataset", "shots"]
-    theirs = ours[cell].merge(published[published["method"] == paper.METHOD], "left", on=cell).set_axis(ours.index)
-    alike = [not paper.departures(study, "episodic", row.dataset) for row in ours.itertuples()]
-    return (ours["accuracy"] - theirs["accuracy"]).where(alike)
+def _in_order(scores: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """The runs of episodes, by the study's order of backbones and metrics."""
+    names: dict[str, Sequence[str]] = {"backbone": study.episodic.backbones, "metric": study.episodic.metrics}
+    ranks = {column: {name: rank for rank, name in enumerate(order)} for column, order in names.items()}
+    return summarise_episodes(scores).sort_values(
+        list(ranks), key=lambda each: each.map(ranks[each.name]), kind="stable"
+    )
 
 
 def _text(cell: Any) -> str:
+    images = f" [± {cell.ci95_images:.2f}]" if pd.notna(cell.ci95_images) else ""
     difference = f" ({cell.difference:+.2f})" if pd.notna(cell.difference) else ""
-    return f"{cell.accuracy:.2f} ± {cell.ci95:.2f}{difference}"
+    return f"{cell.accuracy:.2f} ± {cell.ci95:.2f}{images}{difference}"
 
 
 def _wide(cells: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
@@ -59,12 +68,13 @@ def _wide(cells: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
         for dataset in datasets:
             found = group[group["dataset"] == dataset]
             texts = {cell.shots: _text(cell) for cell in found.itertuples()}
-            row += [_choice(found), *(texts.get(count, "") for count in shots)]
+            row += [choice(found), *(texts.get(count, "") for count in shots)]
         rows.append(row)
     return header, rows
 
 
-def _choice(cells: pd.DataFrame) -> str:
+def choice(cells: pd.DataFrame) -> str:
+    """The layer and sizes of a row's cells."""
     if cells["layer"].isna().all():
         return ""
     first = cells.iloc[0]
@@ -74,8 +84,10 @@ def _choice(cells: pd.DataFrame) -> str:
 
 def _note(material: Material, cells: pd.DataFrame) -> str:
     episodic = material.study.episodic
-    pool = f"at most {episodic.images_per_class} images" if episodic.images_per_class else "all images"
+    pool = captions.pool(episodic.images_per_class)
     sentences = [
+        "The first interval is the paper's, which takes the pool of images as given. The one in square brackets covers "
+        "the draw of those images too.",
         captions.conditions(material),
         f"{episodic.episodes} episodes with {episodic.queries} queries a class, drawn from {pool} of each "
         f"{episodic.split} class; {episodic.unlabelled} unlabelled images, "
@@ -84,8 +96,17 @@ def _note(material: Material, cells: pd.DataFrame) -> str:
         captions.selection(material),
         *captions.own_images(material),
     ]
+    if (committed := material.committed) is not None:
+        first = committed.iloc[0]
+        sentences += [
+            f"Committed rows are the project's own {REPRODUCTION} study, and were not run here: "
+            f"{captions.pool(first['images_per_class'])} a class, {' and '.join(committed['precision'].unique())}.",
+            *(f"There, {sentence}" for sentence in captions.copies(committed)),
+        ]
     if (cells["source"] == "published").any():
         sentences.append(f"Published rows are quoted from {paper.CITATION} and were not run here.")
     if cells["difference"].notna().any():
-        sentences.append("In brackets is our accuracy less the published one for the same backbone and protocol.")
+        sentences.append(
+            "In round brackets is our accuracy minus the published one for the same backbone and protocol."
+        )
     return " ".join(sentences)

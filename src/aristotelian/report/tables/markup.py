@@ -22,3 +22,8 @@ def as_markup(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], 
         r"\end{table*}",
     ]
     return {"md": f"{title}\n\n{body}\n\n{note}\n".encode(), "tex": "\n".join([*latex, ""]).encode()}
+
+
+def joined(tables: Sequence[dict[str, bytes]]) -> dict[str, bytes]:
+    """Several tables from `as_markup`, one after another."""
+    return {suffix: b"".join(table[suffix] for table in tables) for suffix in ("md", "tex")}

@@ -1,0 +1,56 @@
+"""`aristotelian report`: redraw a study's results from its committed scores, with no data, weights or network."""
+
+import shlex
+from pathlib import Path
+
+from aristotelian.commands.studies import WORKFLOW, study_file
+from aristotelian.committed.entries import all_entries, entries_of, piece_of
+from aristotelian.committed.folder import CommittedScores
+from aristotelian.config import scope
+from aristotelian.config.load import read_study
+from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.lock import hold
+from aristotelian.progress import progress
+from aristotelian.report.catalog import files_of, results_for
+from aristotelian.report.render import write_result
+from aristotelian.report.sources import committed_cells, published_table
+
+
+def main(study: str) -> None:
+    settings = read_study(study_file(study))
+    committed = CommittedScores(settings, WORKFLOW)
+    _check(committed, shlex.quote(study))
+    results = {name: result for name, result in results_for(settings).items() if result.pairs(settings)}
+    drawn: list[Path] = []
+    with hold(settings.name):
+        for name, result in progress(results.items(), "Drawing", unit=" results"):
+            pairs = result.pairs(settings) if result.reads_scores else []
+            entries = [entry for role, pair in pairs for entry in entries_of(settings, role, pair)]
+            write_result(
+                outputs := files_of(settings, name),
+                published_table(WORKFLOW, result),
+                [committed.path(entry) for entry in entries],
+                drawn if result.kind == "page" else [],
+                committed_cells(WORKFLOW, settings, name),
+                name=name,
+                module=f"aristotelian.report.{result.module}",
+                study=settings,
+                pairs=[(entry.role, entry.pair) for entry in entries],
+            )
+            drawn += outputs
+    print(f"Drew {len(drawn)} files from {committed.folder}/. Start with {scope.results_folder(settings)}/report.html")
+
+
+def _check(committed: CommittedScores, study: str) -> None:
+    """`study` is as the user would type it."""
+    if not committed.folder.exists():
+        raise AristotelianError(
+            f"The study {committed.study.name} has no committed scores in {committed.folder}/. To make them:\n"
+            f"  aristotelian run {study} scores\n  aristotelian save {study}"
+        )
+    if faults := {entry: fault for entry in all_entries(committed.study) if (fault := committed.fault(entry))}:
+        pieces = dict.fromkeys(piece_of(committed.study, entry.role, entry.pair.dataset) for entry in faults)
+        raise AristotelianError(
+            "\n  ".join(["Nothing was drawn, since some scores are missing or do not fit the study:", *faults.values()])
+            + f"\nTo make them:\n  aristotelian run {study} {' '.join(pieces)}\n  aristotelian save {study}"
+        )

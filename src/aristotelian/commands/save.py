@@ -1,0 +1,40 @@
+"""`aristotelian save`: copy the scores that a run has made into `scores/<name>/`, for git to keep."""
+
+import shlex
+import shutil
+from collections.abc import Sequence
+
+from aristotelian.commands.studies import WORKFLOW, study_file
+from aristotelian.committed.folder import CommittedScores
+from aristotelian.committed.saving import save_entry
+from aristotelian.config.load import read_study
+from aristotelian.errors import AristotelianError, unknown
+from aristotelian.pipeline import pieces
+from aristotelian.pipeline.graph import Graph
+from aristotelian.report.provenance import current_commit
+
+
+def main(study: str, names: Sequence[str]) -> None:
+    graph = Graph(read_study(study_file(study)), WORKFLOW)
+    named, done = pieces.pieces(graph), pieces.finished(graph)
+    for name in names:
+        if name not in named:
+            raise unknown("piece", name, named)
+    ready = {name: entries for name in names or named if (entries := [each for each in named[name] if each in done])}
+    if not ready or len(ready) < len(set(names)):
+        absent = [name for name in names if name not in ready]
+        raise AristotelianError(
+            f"This folder has no scores of {', '.join(absent) or graph.study.name} from the present config and code. "
+            f"Make them first: {shlex.join(['aristotelian', 'run', study, *absent])}"
+        )
+    committed, commit = CommittedScores(graph.study, WORKFLOW), current_commit()
+    if committed.folder != committed.own:  # Or the new pieces would hide the packaged ones.
+        shutil.copytree(committed.folder, committed.own)
+    for name, entries in ready.items():
+        changed = sum(save_entry(done[each], committed.own / each.path, graph.study, each, commit) for each in entries)
+        print(f"{name}: " + (f"saved {changed} of its {len(named[name])} files" if changed else "unchanged"))
+    committed = CommittedScores(graph.study, WORKFLOW)
+    if lacking := [name for name, entries in named.items() if any(map(committed.fault, entries))]:
+        print(f"{committed.own}/ still lacks, or has another version of: {', '.join(lacking)}")
+    else:
+        print(f"{committed.own}/ is complete. To draw its results: aristotelian report {shlex.quote(study)}")

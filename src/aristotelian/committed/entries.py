@@ -1,0 +1,88 @@
+"""The files of scores that a study has, and the settings that each depends on. Nothing here reads data or weights."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aristotelian.backbones.catalog import as_folder
+from aristotelian.config import scope
+from aristotelian.config.schema import Study
+from aristotelian.config.scope import Pair
+
+_CLASSIFIER = {"pooling", "covariance", "ridge"}
+_LISTS = {"datasets", "backbones"}
+_CHOSEN = {"layer", "n_components", "n_words"}
+
+
+class Entry(NamedTuple):
+    """One file of scores. The role `methods` has one for each `method`."""
+
+    role: str
+    pair: Pair
+    method: str = ""
+
+    @property
+    def path(self) -> Path:
+        """Within the study's folder of committed scores."""
+        name = f"method-{self.method}" if self.method else self.role
+        return Path(self.pair.dataset, as_folder(self.pair.backbone), f"{name}.parquet")
+
+
+def entries_of(study: Study, role: str, pair: Pair) -> list[Entry]:
+    methods = study.comparison.methods if role == "methods" else [""]
+    return [Entry(role, pair, method) for method in methods]
+
+
+def all_entries(study: Study) -> list[Entry]:
+    pairs = [(role, pair) for role in scope.ALL_ROLES for pair in scope.pairs(study, role)]
+    return [entry for role, pair in pairs for entry in entries_of(study, role, pair)]
+
+
+def piece_of(study: Study, role: str, dataset: str) -> str:
+    """The piece that a role's scores belong to, named as its target: `fc100/sweep` or `fc100/episodic`."""
+    return f"{dataset}/{'sweep' if role in ('sweep', 'alignment') else scope.role_of(study, dataset)}"
+
+
+def settings_of(study: Study, entry: Entry) -> dict[str, Any]:
+    """The config keys that the entry's scores depend on, by their dotted names.
+
+    A key at its default is left out, so that a key from a later release changes nothing here. `precision` is left out
+    too, since the scores record what it came to.
+    """
+    role, (dataset, backbone) = entry.role, entry.pair
+    study, protocol = scope.as_run(study, role), scope.role_of(study, dataset)
+    keys: dict[str, set[str]] = {"": {"seed", "image_size"}}
+    fields = set(type(getattr(study, protocol)).model_fields) - _LISTS - {"every_layer"}
+    if role == "alignment":
+        keys[""] |= {"pooling", "selection"}
+        keys["sweep"] = scope.SIZES["sweep"]
+    elif role == "methods":
+        keys[protocol] = scope.SIZES[protocol] | {"split", "views"}
+    elif role == "every_layer":
+        keys[""] |= _CLASSIFIER
+        keys[protocol] = fields - _CHOSEN
+    else:
+        keys[""] |= _CLASSIFIER | {"stage3_components"}
+        if role != "sweep":
+            keys[protocol] = fields - ({"metrics"} if role == "ablations" else set())
+        if role == "sweep" or not getattr(study, protocol).layer:
+            keys[""].add("selection")
+            keys["sweep"] = set(type(study.sweep).model_fields) - _LISTS
+
+    sections = {place: getattr(study, place) if place else study for place in keys}
+    values = {
+        place: section.model_dump(include=keys[place], exclude_defaults=True) for place, section in sections.items()
+    }
+    options = scope.dataset_options(study, dataset).model_dump(exclude={"folder"}, exclude_defaults=True)
+    values[f"datasets.{dataset}"] = options | {"resolution": scope.reduced_resolution(study, dataset)}
+    for name in scope.aligned_backbones(study, entry.pair) if role == "alignment" else [backbone]:
+        spec = scope.backbone_spec(study, name)
+        network = {key: asdict(spec)[key] for key in ("checkpoint", "depth", "width")}
+        revision = study.backbones[name].revision if name in study.backbones else None
+        values[f"backbones.{name}"] = network | {"weights": spec.weights, "revision": revision}
+    return {
+        f"{place}.{key}".lstrip("."): value
+        for place, section in values.items()
+        for key, value in section.items()
+        if value is not None
+    }

@@ -1,0 +1,31 @@
+"""Write a run's file of scores as a committed one."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from aristotelian.committed.entries import Entry, settings_of
+from aristotelian.config.schema import Study
+from aristotelian.errors import AristotelianError
+from aristotelian.protocols.scores import load_scores
+from aristotelian.protocols.selection import best_choices
+from aristotelian.storage import SCORES, file_digest
+
+
+def save_entry(source: Path, target: Path, study: Study, entry: Entry, commit: str | None) -> bool:
+    """Whether `target` changed. The same scores from a later commit leave it as it is."""
+    table, details = SCORES.load_table(source)
+    details |= {"settings": settings_of(study, entry), "source": file_digest(source)}
+    if entry.role in ("sweep", "all_way", "episodic"):
+        # A protocol's scores have one layer and size for each stage, which are therefore its best.
+        details["choices"] = [choice._asdict() for choice in best_choices(load_scores(source))]
+    with suppress(AristotelianError):
+        before = SCORES.load_table(target)[1]
+        before["origin"].pop("commit", None)
+        if before == details:
+            return False
+    details["origin"]["commit"] = commit
+    # The rows of a run repeat their episodes' images, which a dictionary stores once. Hits repeat too seldom for one.
+    repeated = [name for name in table.column_names if name != "hits"]
+    options = {"use_dictionary": repeated, "dictionary_pagesize_limit": 1 << 26, "write_statistics": False}
+    SCORES.save_table(target, table, details, compression="zstd", compression_level=15, **options)
+    return True

@@ -1,0 +1,53 @@
+"""The files that each of the workflow's targets stands for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from aristotelian.errors import AristotelianError, unknown
+from aristotelian.pipeline.comparison import all_scores
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.pieces import check_committed_choices, from_committed_choices, node_of, pieces
+from aristotelian.pipeline.results import result_files, result_nodes
+
+
+def stage_files(graph: Graph) -> dict[str, list[str]]:
+    """Those of the targets `download`, `features` and `scores`."""
+    scores = [node.path for node in all_scores(graph)]
+    nodes = graph.nodes.values()
+    raw = sorted({path for node in nodes for path in node.inputs.get("raw", [])})
+    return {
+        "download": [node.path for node in nodes if node.step == "weights"] + raw,
+        "features": [node.path for node in nodes if node.step in ("plan", "features")],
+        "scores": scores,
+    }
+
+
+def with_pieces_expanded(graph: Graph, targets: Sequence[str], committed_choices: bool) -> list[str]:
+    """`targets`, with the files of each piece in place of its name."""
+    named = pieces(graph)
+    for target in targets:
+        if target not in named and Path(target).name in ("sweep", "all_way", "episodic") and "/" in target:
+            raise unknown("piece", target, named)
+    if committed_choices:
+        if not targets or any(target not in named for target in targets):
+            raise AristotelianError(f"--committed-choices applies to pieces alone. Name any of: {', '.join(named)}.")
+        check_committed_choices(graph, [entry for target in targets for entry in named[target]])
+        graph = from_committed_choices(graph)
+    files = {name: [node_of(graph, entry).path for entry in named[name]] for name in targets if name in named}
+    return list(dict.fromkeys(path for target in targets for path in files.get(target, [target])))
+
+
+def files_behind(graph: Graph, targets: Sequence[str]) -> list[str]:
+    """The downloads, features or scores that `targets` need. No target means every result."""
+    known = stage_files(graph)
+    known["report"] = known["scores"]
+    for name, node in result_nodes(graph).items():
+        needed = known["scores"] if node.inputs["results"] else list(node.inputs["scores"])
+        known |= dict.fromkeys(result_files(graph, name), needed)
+    files = []
+    for target in targets or ["report"]:
+        path = Path(target).as_posix()
+        if path not in known and path not in graph.nodes and path not in known["download"]:
+            raise unknown("target", target, [*known, *pieces(graph)])
+        files += known.get(path, [path])
+    return files

@@ -1,0 +1,24 @@
+"""The copies of datasets that our committed results ran on, where they are not the publishers' own files."""
+
+from collections.abc import Mapping
+
+# By a file's SHA-256, so that a run on any other file is never described as one of these.
+_COPIES = {
+    "edb96430ed0c7fbef95c49d17e8e3116abb863af82318ba004e41e127d822cc3": (
+        "a copy of CIFAR-100 that was rebuilt from PNG files"
+    ),
+    "8744904d57e660938550e087cd39e6c70823145da83be8979b951fd4a829d85b": (
+        "a copy of the official images as 84 px JPEGs, whose pixels are not the publishers'"
+    ),
+    "4c299175ae73dfcdcdedcc56af7cc2d3e2a6a6c16ac2f23938ec4c44d431b4c0": (
+        "a copy that was rebuilt from the source photos, in the official splits"
+    ),
+    "1a785e62617c1e841a53bcfc40dd9bc30fb14277db6de0b6091a7dc20d278f4e": (
+        "a copy that was rebuilt from reduced source photos, in the official splits"
+    ),
+}
+
+
+def describe_copy(checksums: Mapping[str, str]) -> str:
+    """What a dataset's files are, if they are a known copy. Otherwise it is empty."""
+    return next((_COPIES[checksum] for checksum in checksums.values() if checksum in _COPIES), "")

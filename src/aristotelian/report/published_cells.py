@@ -1,0 +1,60 @@
+"""Our episodic cells beside those of the paper's Tables 3 and 4, each with its difference and a verdict."""
+
+import numpy as np
+import pandas as pd
+
+from aristotelian.config import scope
+from aristotelian.report import captions, paper
+from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
+from aristotelian.report.material import Material, summarise_episodes
+
+REPRODUCES, DIFFERS = "reproduces", "differs"
+# In points. The paper states neither its checkpoint, its image size nor its covariance estimator.
+BAND = 3
+RULE = (
+    f"A cell reproduces if ours is within {BAND} points of the published figure, either way. It differs if the 95% "
+    "interval of the difference lies wholly outside that, and is otherwise inconclusive."
+)
+INTERVAL = "That interval covers our draw of images and of episodes, and the paper's draw of episodes."
+
+_CELL = ["dataset", "metric", "stage", "shots"]
+
+
+def published_figures(ours: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """The paper's `accuracy` and `ci95` for each of our cells, empty where it has none for that backbone."""
+    cells = ours[_CELL].assign(backbone=ours["backbone"].map(paper.counts_as))
+    theirs = cells.merge(published[published["method"] == paper.METHOD], "left", on=list(cells))
+    return theirs[["accuracy", "ci95"]].set_axis(ours.index)
+
+
+def compared_cells(material: Material) -> pd.DataFrame:
+    """A row for each of our cells that the paper has too, by dataset, metric, stage and shots."""
+    study, ours = material.study, summarise_episodes(material.scores)
+    theirs = published_figures(ours, material.published)
+    cells = ours.assign(published=theirs["accuracy"], published_ci95=theirs["ci95"]).dropna(subset="published")
+    # Rounded first, so that a verdict is the one that a reader would give from the table.
+    cells["difference"] = (cells["accuracy"] - cells["published"]).round(2)
+    margin = np.hypot(cells["ci95_images"], cells["published_ci95"]).round(2)
+    cells["difference_low"], cells["difference_high"] = (
+        (cells["difference"] + sign * margin).round(2) for sign in (-1, 1)
+    )
+    departs = [bool(paper.departures(study, "episodic", dataset)) for dataset in cells["dataset"]]
+    outside = (cells["difference_low"] > BAND) | (cells["difference_high"] < -BAND)
+    cases = {NOT_TESTABLE: np.array(departs), REPRODUCES: cells["difference"].abs() <= BAND, DIFFERS: outside}
+    cells["verdict"] = np.select(list(cases.values()), list(cases), INCONCLUSIVE)
+    cells["conditions"] = [_conditions(material, cell) for _, cell in cells.iterrows()]
+    order = {"dataset": paper.NATURAL, "backbone": study.episodic.backbones, "metric": study.episodic.metrics}
+    return cells.sort_values(list(order), key=lambda column: column.map(order[column.name].index), kind="stable")
+
+
+def _conditions(material: Material, cell: pd.Series) -> str:
+    """How a cell's run differs from the paper's, or may."""
+    study = material.study
+    parts = [f"{cell['backbone']} in {cell['precision']}", f"{captions.pool(study.episodic.images_per_class)} a class"]
+    if cell["copy"]:
+        parts.append(cell["copy"])
+    if scope.dataset_options(study, cell["dataset"]).folder:
+        parts.append("local image files")
+    if departures := paper.departures(study, "episodic", cell["dataset"]):
+        parts.append(f"another {', '.join(departures)}")
+    return "; ".join(parts)

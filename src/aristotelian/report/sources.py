@@ -1,0 +1,26 @@
+"""The files that a result reads beside the study's own scores. `basedir` is the workflow's folder."""
+
+from pathlib import Path
+
+from aristotelian.committed.entries import Entry
+from aristotelian.committed.folder import FOLDER
+from aristotelian.config.schema import Study
+from aristotelian.config.scope import Pair
+from aristotelian.report import paper
+from aristotelian.report.catalog import Result, result_named
+
+# Our own run of the paper's backbone.
+REPRODUCTION, BACKBONE = "reproduction", "vit-large-augreg"
+
+
+def published_table(basedir: Path, result: Result) -> Path:
+    return basedir / f"data/published/{result.published}.csv"
+
+
+def committed_cells(basedir: Path, study: Study, name: str) -> list[Path]:
+    """For Table 3 or 4 of another study of the paper's backbone: our committed episodes on the same datasets."""
+    if name not in ("table3", "table4") or study.name == REPRODUCTION:
+        return []
+    pairs = [pair for _, pair in result_named(name).pairs(study) if paper.has_cells(study, pair)]
+    entries = dict.fromkeys(Entry("episodic", Pair(pair.dataset, BACKBONE)) for pair in pairs)
+    return [path for entry in entries if (path := basedir / FOLDER / REPRODUCTION / entry.path).exists()]

@@ -1,0 +1,57 @@
+"""The report's first screen: what reproduces, what does not, what was not run, and how to check it."""
+
+from typing import Any
+
+import pandas as pd
+
+from aristotelian.backbones.catalog import BACKBONES
+from aristotelian.config import scope
+from aristotelian.config.schema import Study
+from aristotelian.report import paper
+from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
+from aristotelian.report.published_cells import DIFFERS, REPRODUCES
+
+_VERBS = {
+    REPRODUCES: ("reproduces", "reproduce"),
+    DIFFERS: ("differs", "differ"),
+    INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
+    NOT_TESTABLE: ("was run under another protocol", "were run under another protocol"),
+}
+
+
+def cell_counts(cells: pd.DataFrame) -> str:
+    """One sentence on `against_paper.csv`."""
+    counts = cells["verdict"].value_counts()
+    parts = [f"{counts[name]} {verbs[int(counts[name] > 1)]}" for name, verbs in _VERBS.items() if name in counts]
+    ran = len(cells.drop_duplicates(["dataset", "metric", "stage", "shots"]))
+    return f"Of the {paper.CELLS} cells that the paper publishes in Tables 3 and 4, {ran} were run: {_listed(parts)}."
+
+
+def cells_by_dataset(cells: pd.DataFrame) -> list[dict[str, Any]]:
+    """For each dataset of `against_paper.csv`, its verdicts' counts, its differences and its conditions."""
+
+    def span(rows: pd.DataFrame) -> str:
+        return f"{rows['difference'].min():+.1f} to {rows['difference'].max():+.1f}"
+
+    return [
+        {"dataset": scope.title(dataset)}
+        | {verdict: int((rows["verdict"] == verdict).sum()) for verdict in (REPRODUCES, INCONCLUSIVE, DIFFERS)}
+        | {"early": span(rows[rows["stage"] < 3]), "late": span(rows[rows["stage"] == 3]), "conditions": conditions}
+        for (dataset, conditions), rows in cells.groupby(["dataset", "conditions"], sort=False)
+    ]
+
+
+def not_run(study: Study) -> str:
+    """The paper's datasets and backbones that the study lacks. It is empty if there are none."""
+    ran = set(map(paper.counts_as, scope.backbones(study)))
+    lacking = {
+        "datasets": [
+            scope.title(name) for name in (*paper.NATURAL, *paper.MEDICAL) if name not in scope.datasets(study)
+        ],
+        "backbones": [name for name in dict.fromkeys(map(paper.counts_as, BACKBONES)) if name not in ran],
+    }
+    return " ".join(f"{kind.capitalize()}: {_listed(names)}." for kind, names in lacking.items() if names)
+
+
+def _listed(items: list[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
