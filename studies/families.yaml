@@ -4,7 +4,7 @@ note: This study shows how accuracy runs with depth in each family. Its sweep is
 
 sweep:
   datasets: [cifar_fs, bloodmnist]
-  backbones: [vgg16, resnet18, resnet50, vit-base, dinov2-small, dinov2-base]
+  backbones: [dinov2-base, vit-base, dinov2-small, resnet50, resnet18, vgg16] # Figures 2 to 6 follow the first two.
   unlabelled: 130
   labelled_per_class: 12
   evaluated: 120

@@ -26,6 +26,8 @@ _GPU_FLOPS = 3e12
 _IMAGES_A_SECOND = 100
 _MOST_THREADS = 8
 _COMPARISON_FITS = {"method": 10, "ablations": 4}
+_EPISODIC_SETTINGS = {"method": 4, "ablations": 30}
+_ROW_BYTES = 1500
 _SIGNATURE_BYTES = 0.4e9
 
 
@@ -54,7 +56,7 @@ def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
         rows, width = drawn_passes(graph, graph.nodes[str(node.inputs["plan"])]), max(spec.width, 1024)
         fits = 10 * ((len(spec.layers) or 2 * USUAL_LAYERS) if visits_every_layer(node) else graph.study.all_way.trials)
         # One layer is held at a time, with its float64 copies and a few square matrices.
-        memory = 8 * width * (5 * rows + 8 * width)
+        memory = 8 * width * (5 * rows + 8 * width) + _episode_bytes(graph, node)
         if node.step == "method":
             memory += _fused_bytes(graph, node, rows)
         fits *= _COMPARISON_FITS.get(node.step, 1)
@@ -63,8 +65,8 @@ def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
             _TORCH_BYTES + memory + _SIGNATURE_BYTES * (node.step == "alignment"),
             fits * 4 * width**2 * (rows + width) / _CORE_FLOPS,
         )
-    scores = len(node.inputs.get("scores", ()))
-    return _rounded(1, _PYTHON_BYTES + 5e6 * scores, scores)
+    scores = [graph.nodes[path] for path in node.inputs.get("scores", ())]
+    return _rounded(1, _PYTHON_BYTES + sum(5e6 + _episode_bytes(graph, each) for each in scores), len(scores))
 
 
 def download_needs(graph: Graph, path: str) -> Needs:
@@ -99,6 +101,17 @@ def _extraction(graph: Graph, node: Node, gpu: bool) -> Needs:
     memory = _TORCH_BYTES + _CUDA_BYTES * gpu + 2.5 * cost.weight_bytes + 4 * ROWS * cost.feature_bytes
     memory += 1e4 * study.image_size**2 + _INDEX_BYTES * sum(graph.datasets[node.place["dataset"]].images)
     return _rounded(threads, memory, seconds)
+
+
+def _episode_bytes(graph: Graph, node: Node) -> int:
+    """Scores have a row for each setting and episode, which holds that episode's images."""
+    study, protocol = graph.study, graph.study.episodic
+    if not node.settings.get("shots"):
+        return 0
+    layers = len(scope.backbone_spec(study, node.place["backbone"]).layers) or 2 * USUAL_LAYERS
+    settings = _EPISODIC_SETTINGS.get(node.step) or len(protocol.metrics) * (layers if visits_every_layer(node) else 3)
+    images = protocol.ways * (max(protocol.shots) + protocol.queries)
+    return settings * len(protocol.shots) * protocol.episodes * (_ROW_BYTES + 12 * images)
 
 
 def _fused_bytes(graph: Graph, node: Node, rows: int) -> int:
