@@ -50,6 +50,8 @@ stages:
       - "data/studies/paper/encoders"
       - "data/studies/paper/all_way"
       - "data/studies/paper/episodic"
+      - "scores/reproduction/mini_imagenet/vit-large-augreg/episodic.parquet"
+      - "scores/reproduction/fc100/vit-large-augreg/episodic.parquet"
     outs:
       - "results/sweep.csv": { persist: true, cache: false }
       - "results/all_way.csv": { persist: true, cache: false }
