@@ -51,7 +51,9 @@ def test_another_backbone_has_no_cells():
 
 
 def test_the_summary_counts_cells_and_names_what_was_not_run():
-    found = cells(0).assign(verdict=["reproduces"] * 17 + ["differs"])
-    assert summary.cell_counts(found).endswith("18 were run: 17 reproduce and 1 differs.")
+    found = cells(-1).assign(verdict=["reproduces"] * 17 + ["differs"])
+    assert summary.cell_counts(found).endswith(
+        "17 reproduce and 1 differs. Where they differ, ours are below the paper's."
+    )
     assert summary.not_run(PAPER) == ""
     assert summary.not_run(made_up.study("studies/reproduction.yaml")).startswith("Datasets: tieredImageNet, PathMNIST")

@@ -8,7 +8,7 @@ from aristotelian.backbones.catalog import RANDOM
 from aristotelian.config import scope
 from aristotelian.report.material import Material
 
-_SELECTIONS = {
+SELECTIONS = {
     "validation": "Layers and sizes were chosen on validation data.",
     "test": "Layers and sizes were chosen on test data, as in the paper, which flatters the results.",
     "fixed": "The layer and sizes were fixed in the config.",
@@ -41,7 +41,7 @@ def pool(images_per_class: int | None) -> str:
 
 
 def selection(material: Material) -> str:
-    return _SELECTIONS[material.scores["selection"].iloc[0]]
+    return SELECTIONS[material.scores["selection"].iloc[0]]
 
 
 def own_images(material: Material) -> list[str]:

@@ -8,7 +8,7 @@ _COPIES = {
         "a copy of CIFAR-100 that was rebuilt from PNG files"
     ),
     "8744904d57e660938550e087cd39e6c70823145da83be8979b951fd4a829d85b": (
-        "a copy of the official images as 84 px JPEGs, whose pixels are not the publishers'"
+        "a copy of the official images as 84 px JPEGs, not the publishers' files"
     ),
     "4c299175ae73dfcdcdedcc56af7cc2d3e2a6a6c16ac2f23938ec4c44d431b4c0": (
         "a copy that was rebuilt from the source photos, in the official splits"

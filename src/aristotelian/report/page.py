@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from aristotelian.report import paper, summary
+from aristotelian.report.captions import SELECTIONS
 from aristotelian.report.catalog import AGAINST_PAPER, BEYOND, Result, omitted, result_named
 from aristotelian.report.claims.evidence import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.material import Material
@@ -49,6 +50,7 @@ h1 { font-size: 1.6rem; margin-bottom: 0 }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .5rem 1.5rem; font-size: 15px }
 dt { font-weight: 600 } dd { margin: 0 }
 @media (max-width: 40rem) { dl { display: block } dd { margin-bottom: .7rem } }
+.dense :is(th, td) { white-space: nowrap; font-size: 12.5px; padding: .3rem .4rem }
 .short { white-space: nowrap }
 nav a { margin-right: 1rem }
 .wide, pre { overflow-x: auto }
@@ -67,13 +69,13 @@ code { overflow-wrap: anywhere }
 <p class="lead">{{ cells.counts }}</p>
 <div class="wide"><table>
 <tr><th>Dataset<th class="holds">Reproduce<th>Inconclusive<th class="fails">Differ
-<th>Ours minus published,<br>Stages 1 and 2<th>Stage 3<th>Our conditions
+<th class="short">Ours minus published,<br>Stages 1 and 2<th>Stage 3<th>Our conditions
 {% for row in cells.datasets %}
 <tr><td>{{ row.dataset }}<td>{{ row.reproduces }}<td>{{ row.inconclusive }}<td>{{ row.differs }}
 <td class="short">{{ row.early }}<td class="short">{{ row.late }}<td>{{ row.conditions }}
 {% endfor %}
 </table></div>
-<small>{{ cells.rule }}</small>
+<small>{{ cells.rule }} {{ cells.selection }}</small>
 {% endif %}
 <dl>
 {% for verdict, title in [("holds", "Claims that hold"), ("fails", "Claims that fail")] %}
@@ -82,7 +84,7 @@ code { overflow-wrap: anywhere }
 {% endfor %}
 <dt>Claims left open
 <dd>Inconclusive: {{ counts["inconclusive"] }}. Not testable in this study: {{ counts["not testable"] }}.
-The <a href="#verdicts">verdicts</a> say how far each claim was tested.
+A verdict covers only the datasets and backbones that were run: <a href="#verdicts">each says which</a>.
 {% if not_run or study.note %}
 <dt>{{ "Not run" if not_run else "Note" }}
 <dd>{{ not_run }} {{ study.note or "" }}
@@ -98,9 +100,11 @@ from them, with no data. For a study of your own, give its file in place of its 
 {% if cells %}
 
 <h2 id="cells">Cell by cell</h2>
+<div class="dense">
 {% for heading, suffix, content in cells.files %}
 {{ show(heading, suffix, content) }}
 {% endfor %}
+</div>
 {% endif %}
 
 <h2 id="verdicts">Verdicts</h2>
@@ -170,7 +174,7 @@ def render(material: Material) -> dict[str, bytes]:
     if "against_paper.csv" in files:
         compared = pd.read_csv(files["against_paper.csv"])
         cells = {"counts": summary.cell_counts(compared), "datasets": summary.cells_by_dataset(compared)}
-        cells |= {"rule": RULE, "files": section(AGAINST_PAPER)}
+        cells |= {"rule": RULE, "selection": SELECTIONS[compared["selection"][0]], "files": section(AGAINST_PAPER)}
     absent = {"cells": not cells, "beyond": not beyond}
     provenance = json.loads(files["provenance.json"].read_bytes())
 

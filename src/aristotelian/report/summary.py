@@ -13,18 +13,20 @@ from aristotelian.report.published_cells import DIFFERS, REPRODUCES
 
 _VERBS = {
     REPRODUCES: ("reproduces", "reproduce"),
-    DIFFERS: ("differs", "differ"),
     INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
+    DIFFERS: ("differs", "differ"),
     NOT_TESTABLE: ("was run under another protocol", "were run under another protocol"),
 }
 
 
 def cell_counts(cells: pd.DataFrame) -> str:
-    """One sentence on `against_paper.csv`."""
+    """The headline of `against_paper.csv`."""
     counts = cells["verdict"].value_counts()
     parts = [f"{counts[name]} {verbs[int(counts[name] > 1)]}" for name, verbs in _VERBS.items() if name in counts]
     ran = len(cells.drop_duplicates(["dataset", "metric", "stage", "shots"]))
-    return f"Of the {paper.CELLS} cells that the paper publishes in Tables 3 and 4, {ran} were run: {_listed(parts)}."
+    text = f"Of the paper's {paper.CELLS} cells in Tables 3 and 4, {ran} were run: {_listed(parts)}."
+    sides = {"above" if gap > 0 else "below" for gap in cells.loc[cells["verdict"] == DIFFERS, "difference"]}
+    return f"{text} Where they differ, ours are {sides.pop()} the paper's." if len(sides) == 1 else text
 
 
 def cells_by_dataset(cells: pd.DataFrame) -> list[dict[str, Any]]:

@@ -48,9 +48,11 @@ def entries(material: Material) -> Iterator[Entry]:
 def describe_reference(material: Material) -> str:
     if material.study.comparison.validation:
         return "The paper's method has its layer, sizes, stage and metric chosen on validation data."
+    if (material.by_role["methods"]["selection"] == "test").all():
+        return "The paper's method has its layer, sizes, stage and metric chosen on test data, which flatters it."
     return (
-        "The paper's method has the layer and sizes of this study's own tables. Where those were chosen on test data, "
-        "so were its stage and metric, which flatters it. Otherwise they are those of the paper's headlines."
+        "The paper's method has the layer and sizes of this study's own tables, and the stage and metric of the "
+        "paper's headlines unless its row says that they were chosen on test data."
     )
 
 

@@ -18,7 +18,10 @@ _COLUMNS = [
 
 def render(material: Material) -> dict[str, bytes]:
     cells = compared_cells(material)
-    note = f"{RULE} {INTERVAL} {captions.selection(material)} Published figures are from {paper.CITATION}."
+    note = (
+        f"{RULE} {INTERVAL} A counts components, and V words. {captions.selection(material)} Published figures are "
+        f"from {paper.CITATION}."
+    )
     blocks, parts = cells.groupby(["dataset", "backbone"], sort=False), []
     for position, ((dataset, _), block) in enumerate(blocks, start=1):
         header = ["Method", "Layer"]
