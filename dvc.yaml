@@ -51,6 +51,7 @@ stages:
       - "data/studies/paper/all_way"
       - "data/studies/paper/episodic"
       - "scores/reproduction/mini_imagenet/vit-large-augreg/episodic.parquet"
+      - "scores/reproduction/cifar_fs/vit-large-augreg/episodic.parquet"
       - "scores/reproduction/fc100/vit-large-augreg/episodic.parquet"
     outs:
       - "results/sweep.csv": { persist: true, cache: false }
