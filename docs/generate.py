@@ -5,22 +5,31 @@ A block lies between `<!-- generated: NAME -->` and `<!-- end -->`, and is what 
 
 import json
 import re
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
 
 from aristotelian.backbones.catalog import BACKBONES
+from aristotelian.commands.studies import packaged_studies
+from aristotelian.config.load import read_study
 from aristotelian.config.schema import SECTIONS, Section, Study
 from aristotelian.config.scope import title
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.datasets.sources import SOURCES
+from aristotelian.pipeline.forecast import forecast, missing
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.preflight import size_in_words
+from aristotelian.pipeline.targets import files_behind, with_pieces_expanded
+from aristotelian.report import summary
 from aristotelian.report.beyond.selection_cost import HEADLINES
 
 ROOT = Path(__file__).parents[1]
-STUDIES = ("laptop", "workstation")
+STUDIES = ("laptop", "reproduction")
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -68,58 +77,72 @@ def results(name: str, *studies: str) -> pd.DataFrame:
     return frame.assign(dataset=frame["dataset"].map(title)) if "dataset" in frame else frame
 
 
-def mini_imagenet() -> str:
-    cells = results("table3", "check_mini_imagenet").query("method == 'Aristotelian'")
-    texts = cells.assign(text=[f"{cell.accuracy:.1f} ± {cell.ci95:.1f}" for cell in cells.itertuples()])
-    wide = texts.pivot(index=["metric", "stage"], columns=["source", "shots"], values="text")
-    rows = [[metric.capitalize(), int(stage), *row] for (metric, stage), row in wide.iterrows()]
-    whose = {"this study": "ours, ViT-B/16", "published": "published, ViT-L/16"}
-    return table(["metric", "stage", *(f"{shots}-shot, {whose[source]}" for source, shots in wide)], rows)
+def cell_summary() -> str:
+    cells = pd.read_csv(ROOT / "results/reproduction/against_paper.csv")
+    header = ["dataset", "reproduce", "inconclusive", "differ", "ours minus published, Stages 1 and 2", "Stage 3"]
+    rows = [list(row.values())[: len(header)] for row in summary.cells_by_dataset(cells)]
+    return f"**{summary.cell_counts(cells)}**\n\n{table(header, rows)}"
 
 
-def breastmnist() -> str:
-    scores = results("all_way", "check_breastmnist")
-    wide = scores.pivot_table("accuracy", ["stage", "layer"], "metric")
-    rows = [[stage, f"`{layer}`", *(f"{value:.1f}" for value in row)] for (stage, layer), row in wide.iterrows()]
-    return table(["stage", "chosen layer", *wide.columns.str.capitalize()], rows)
+def cell_table() -> str:
+    cells, rows = results("against_paper", "reproduction"), []
+    for (dataset, metric, stage, layer), own in cells.groupby(["dataset", "metric", "stage", "layer"], sort=False):
+        texts = [
+            f"{cell.accuracy:.1f} ± {cell.ci95_images:.1f} / {cell.published:.1f}, {cell.verdict}"
+            for cell in own.itertuples()
+        ]
+        rows.append([dataset, f"{metric.capitalize()}, Stage {stage}", f"`{layer}`", *texts])
+    return table(["dataset", "method", "chosen layer", "1-shot: ours / published", "5-shot: ours / published"], rows)
 
 
-def episodic(study: str) -> str:
-    rows: list[list[object]] = []
-    scores = results("episodic", study).query("stage == 1")
-    for (dataset, layer), cells in scores.groupby(["dataset", "layer"], sort=False):
-        for metric, own in cells.groupby("metric", sort=False):
-            texts = [f"{cell.accuracy:.1f} ± {cell.ci95:.1f}" for cell in own.itertuples()]
-            rows.append([dataset, f"`{layer}`", metric.capitalize(), *texts])
-    return table(["dataset", "chosen layer", "metric", "1-shot", "5-shot"], rows)
+def fc100() -> str:
+    cells = results("against_paper", "reproduction").query("dataset == 'FC100' and stage == 1")
+    published = cells.assign(hypothesis="The paper (published)", text=cells["published"].map("{:.1f}".format))
+    tried = measured("fc100")
+    tried["text"] = [f"{row.accuracy:.1f} ± {row.ci95_images:.1f}" for row in tried.itertuples()]
+    frame = pd.concat([published, tried])
+    columns = frame["metric"].str.capitalize() + ", " + protocols(frame)
+    return pivoted(frame.assign(column=columns).pivot_table("text", "hypothesis", "column", "first", sort=False), "{}")
 
 
-def all_way(study: str) -> str:
-    scores = results("all_way", study).query("metric == 'euclidean'")
-    means = scores.groupby(["dataset", "stage", "layer"], sort=False, as_index=False)["accuracy"].mean().round(2)
+def all_way() -> str:
+    scores = results("all_way", "reproduction").query("metric == 'euclidean' and trial == 1")
     rows = [
-        [dataset, *(f"{cell.accuracy:.1f} at `{cell.layer}`" for cell in cells.itertuples())]
-        for dataset, cells in means.groupby("dataset", sort=False)
+        [f"{dataset}, {side} px", count, *(f"{cell.accuracy:.1f} at `{cell.layer}`" for cell in cells.itertuples())]
+        for (dataset, side, count), cells in scores.groupby(["dataset", "resolution", "n_evaluated"], sort=False)
     ]
-    return table(["dataset", "Stage 1", "Stage 2", "Stage 3"], rows)
-
-
-laptop_episodic, workstation_episodic = (partial(episodic, study) for study in STUDIES)
-laptop_all_way, workstation_all_way = (partial(all_way, study) for study in STUDIES)
+    return table(["dataset", "test images", "Stage 1", "Stage 2", "Stage 3"], rows)
 
 
 def claims() -> str:
-    verdicts = pd.DataFrame({study: results("claims", study).set_index("claim")["verdict"] for study in STUDIES})
-    tested = verdicts[(verdicts != "not testable").any(axis=1)]
-    rest = f"Neither study can test the other {len(verdicts) - len(tested)}, the published numbers among them."
-    return f"{table(['claim', *STUDIES], tested.reset_index().to_numpy().tolist())}\n\n{rest}"
+    verdicts = results("claims", "reproduction")
+    tested = verdicts[verdicts["verdict"] != "not testable"]
+    rest = f"The study cannot test the other {len(verdicts) - len(tested)}."
+    return f"{table(['claim', 'verdict'], tested[['claim', 'verdict']].to_numpy().tolist())}\n\n{rest}"
 
 
-def headlines() -> str:
-    episodes = results("episodic", *STUDIES).query("metric == 'mahalanobis' and stage == 1")
-    medical = results("all_way", *STUDIES).query("metric == 'euclidean' and stage == 2")
-    scores = pd.concat([episodes, medical], ignore_index=True)
-    return pivoted(scores.assign(task=tasks(scores)).pivot_table("accuracy", "task", "study", sort=False).round(2))
+def costs() -> str:
+    asked = {
+        "`reproduction fc100/episodic --committed-choices`": ("reproduction", ["fc100/episodic"], True),
+        "`reproduction`": ("reproduction", [], False),
+        "`paper results/table3.csv`": ("paper", ["results/table3.csv"], False),
+        "`paper`": ("paper", [], False),
+    }
+    rows: list[list[object]] = []
+    with TemporaryDirectory() as empty, chdir(empty):
+        for label, (study, targets, committed) in asked.items():
+            graph = Graph(read_study(packaged_studies()[study]), ROOT)
+            files = files_behind(graph, with_pieces_expanded(graph, targets, committed))
+            left = forecast(graph, missing(graph, files))
+            sizes = (left.dataset_bytes + left.weight_bytes, sum(left.disk_bytes.values()))
+            rows.append([label, f"{round(left.passes, -2):,}", f"{left.flops / 1e15:,.1f}", *map(size_in_words, sizes)])
+    return table(["study and target", "forward passes", "PFLOP", "downloads", "disk"], rows)
+
+
+def coverage() -> str:
+    frame = measured("intervals").drop(columns="hardware").astype(str)
+    header = ["images a class", "shots", "true accuracy", "the paper's interval covers (%)", "ours covers (%)"]
+    return table(header, frame.to_numpy().tolist())
 
 
 def protocols(frame: pd.DataFrame) -> pd.Series:
@@ -149,35 +172,39 @@ def comparison() -> str:
 
 
 def medical() -> str:
-    frame = contenders().query("protocol == 'all_way' and (source == 'published' or method in ('paper', 'ours'))")
+    wanted = "source == 'published' or method in ('paper', 'paper, chosen on test', 'ours')"
+    frame = contenders().query(f"protocol == 'all_way' and ({wanted})")
     frame = frame.sort_values("source", ascending=False, kind="stable")
-    columns = frame["dataset"].str.removesuffix("MNIST") + ", " + frame["study"]
-    wide = frame.assign(column=columns).pivot_table("accuracy", "method", "column", sort=False)
-    return pivoted(wide.sort_index(axis=1))
+    return "\n\n".join(
+        pivoted(own.pivot_table("accuracy", "method", "dataset", sort=False).rename_axis(f"method, in `{study}`"))
+        for study, own in frame.groupby("study")
+    )
 
 
 def selection_cost() -> str:
-    frame = results("selection_cost", *STUDIES)
+    frame = results("selection_cost", "laptop")
     headline = frame[frame["method"] == frame["protocol"].map(HEADLINES)]
     rows: list[list[object]] = [
         [
-            *(row.task, f"`{row.backbone}`"),
+            row.task,
             f"{row.accuracy_on_validation:.1f} at `{row.choice_on_validation.split(',')[0]}`",
             f"{row.accuracy:.1f} at `{row.choice.split(',')[0]}`",
-            f"{row.gain:+.1f} ({row.gain_low:+.1f} to {row.gain_high:+.1f})",
+            f"{row.gain:+.1f}",
         ]
         for row in headline.assign(task=tasks(headline)).itertuples()
     ]
-    return table(["task", "backbone", "chosen on validation", "chosen on test", "difference"], rows)
+    return table(["task", "chosen on validation", "chosen on test", "difference"], rows)
 
 
 def ablations() -> str:
-    frame = results("ablations", *STUDIES).dropna(subset="gain").rename(columns={"method": "change"})
+    frame = (
+        results("ablations", "laptop").drop(columns="study").dropna(subset="gain").rename(columns={"method": "change"})
+    )
     return by_protocol(frame[~frame["change"].str.contains("Stage")], "change", "gain", "{:+z.1f}")
 
 
 def stage_three() -> str:
-    frame = results("ablations", *STUDIES).rename(columns={"method": "setting"})
+    frame = results("ablations", "laptop").drop(columns="study").rename(columns={"method": "setting"})
     return by_protocol(frame[frame["setting"].str.contains("Stage")], "setting", "accuracy", "{:.1f}")
 
 

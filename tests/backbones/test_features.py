@@ -1,6 +1,7 @@
 """Our features against the libraries' own outputs, with real weights wherever a test can afford them."""
 
 import pickle
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from torchvision import transforms
 from transformers import AutoImageProcessor, AutoModel
 
 from aristotelian import load_backbone
+from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.backbones.cost import cost_of
 
@@ -81,6 +83,12 @@ def test_timms_vit_large_gives_timms_activations(size):
         assert_close(
             backbone.embed(PHOTOS[:1], pooling=pooling), dict(zip(spec.layers, map(pool, states), strict=True))
         )
+
+
+def test_timms_vit_takes_another_depth_and_width():
+    spec = replace(BACKBONES["vit-large-augreg"].with_weights("random"), depth=2, width=16)
+    features = Backbone(spec, 112, "cpu", "fp32").embed(PHOTOS)
+    assert {layer: rows.shape for layer, rows in features.items()} == dict.fromkeys(spec.layers, (2, 16))
 
 
 def test_a_resnet_gives_timms_activations():

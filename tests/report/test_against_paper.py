@@ -6,9 +6,12 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from support import made_up
+from support.standins import ROOT
 
 from aristotelian.report import summary
 from aristotelian.report.catalog import RESULTS
+from aristotelian.report.render import _committed_episodes
+from aristotelian.report.sources import committed_cells
 from aristotelian.report.tables import against_paper, few_shot
 
 PAPER = made_up.study()
@@ -57,3 +60,16 @@ def test_the_summary_counts_cells_and_names_what_was_not_run():
     )
     assert summary.not_run(PAPER) == ""
     assert summary.not_run(made_up.study("studies/reproduction.yaml")).startswith("Datasets: tieredImageNet, PathMNIST")
+
+
+def test_the_papers_table_3_shows_our_committed_cells_and_its_csv_has_only_the_reviewers():
+    paths = committed_cells(ROOT, PAPER, "table3")
+    assert [path.parts[-3] for path in paths] == ["mini_imagenet"]
+    assert not committed_cells(ROOT, made_up.study("studies/reproduction.yaml"), "table3")
+    files = few_shot.render(replace(material(PAPER, "table3", 0), committed=_committed_episodes(paths[0])))
+    first = pd.read_csv(ROOT / "results/reproduction/table3.csv").iloc[0]
+    rows = [line for line in files["md"].decode().splitlines() if line.startswith("| committed")]
+    assert len(rows) == 9
+    assert f"{first['accuracy']:.2f} ± {first['ci95']:.2f} [± {first['ci95_images']:.2f}]" in rows[0]
+    assert "were not run here: at most 30 images a class" in files["md"].decode()
+    assert set(pd.read_csv(io.BytesIO(files["csv"]))["source"]) == {"this study", "published"}
