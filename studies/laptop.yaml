@@ -16,7 +16,7 @@ episodic:
   images_per_class: 40
 
 comparison:
-  methods: [knn, nearest_mean, logistic, ours]
+  methods: [knn, nearest_mean, logistic, ours, blend]
   validation_images_per_class: 20
 
 datasets:
