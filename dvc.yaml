@@ -8,7 +8,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -22,7 +21,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -41,7 +39,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from aristotelian import ConceptDictionary
+from aristotelian.method.threads import map_on_threads
 from aristotelian.protocols.sweep import encodings
 
 WIDTH, RIDGE = 1024, 0.01
@@ -91,13 +92,16 @@ class Whitened(TransformerMixin, BaseEstimator):
         return self.span_.transform(X @ self.white_)
 
 
-def sweep(_: str) -> Benchmark:
+def sweep(cores: int) -> Benchmark:
     labels = np.arange(UNLABELLED + EVALUATED) % SWEPT_CLASSES
     layers, fitted = [made_up(labels, seed) for seed in range(LAYERS)], labels[:LABELLED]
 
+    def predictions(raw: np.ndarray) -> list[np.ndarray]:
+        each = (encoded for _, encoded in encodings(raw, np.arange(UNLABELLED), SIZES, SIZES, 512, 0))
+        return [ConceptDictionary(3).fit(rows[:LABELLED], fitted).predict(rows[UNLABELLED:]) for rows in each]
+
     def ours() -> np.ndarray:
-        each = (encoded for raw in layers for _, encoded in encodings(raw, np.arange(UNLABELLED), SIZES, SIZES, 512, 0))
-        return np.array([ConceptDictionary(3).fit(rows[:LABELLED], fitted).predict(rows[UNLABELLED:]) for rows in each])
+        return np.concatenate(list(map_on_threads(predictions, layers, cores)))
 
     def peer() -> np.ndarray:
         votes = []
@@ -113,5 +117,4 @@ def sweep(_: str) -> Benchmark:
     def check(mine: np.ndarray, theirs: np.ndarray) -> None:
         assert among_the_leaders(mine[: len(theirs)], theirs) > 0.99
 
-    # As in the workflow. With more threads the libraries' pools spin against each other, and both sides are slower.
-    return Benchmark(ours, peer, check, rounds=1, peer_share=PEER_LAYERS / LAYERS, warm=False, threads=1)
+    return Benchmark(ours, peer, check, rounds=1, peer_share=PEER_LAYERS / LAYERS, warm=False, threads=cores)

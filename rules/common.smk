@@ -1,7 +1,6 @@
 # The study's graph of keyed files, and the functions by which each rule looks up its inputs and settings there.
 
 import re
-import shlex
 import sys
 from functools import cache
 from pathlib import Path
@@ -12,20 +11,10 @@ from aristotelian.config.packaged import study_argument
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.job import stopping
 from aristotelian.pipeline.pieces import from_committed_choices
-from aristotelian.pipeline.preflight import (
-    check_disk,
-    describe,
-    machine_for,
-    seconds_of,
-)  # Before `sys.executable` is quoted.
 from aristotelian.pipeline.raw_data import check_raw_data
 from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
 from aristotelian.pipeline.targets import stage_files
 from aristotelian.report.catalog import SUFFIXES, explain_absence, results_for
-
-# `script:` hands this path to the shell unquoted, and exits 127 if it has a space.
-if Path(sys.executable).exists():
-    sys.executable = shlex.quote(sys.executable)
 
 with stopping():
     GRAPH = Graph(STUDY, Path(workflow.basedir))

@@ -13,8 +13,8 @@ rule method:
     params:
         settings=settings_of("method"),
         code=code_of("method"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule ablations:
@@ -32,8 +32,8 @@ rule ablations:
     params:
         settings=settings_of("ablations"),
         code=code_of("ablations"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule alignment:
@@ -51,5 +51,5 @@ rule alignment:
     params:
         settings=settings_of("alignment"),
         code=code_of("alignment"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)

@@ -16,8 +16,8 @@ rule raw_file:
         runtime=runtime_of("download"),
     params:
         settings=lambda wildcards: {"name": f"{wildcards.source}/{wildcards.file}"},
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule image_store:
@@ -36,8 +36,8 @@ rule image_store:
     params:
         settings=settings_of("store"),
         code=code_of("store"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule sampling_plan:
@@ -55,5 +55,5 @@ rule sampling_plan:
     params:
         settings=settings_of("plan"),
         code=code_of("plan"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)

@@ -13,5 +13,5 @@ rule encoders:
     params:
         settings=settings_of("encoders"),
         code=code_of("encoders"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)

@@ -13,8 +13,8 @@ rule all_way:
     params:
         settings=settings_of("all_way"),
         code=code_of("all_way"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule episodic:
@@ -32,5 +32,5 @@ rule episodic:
     params:
         settings=settings_of("episodic"),
         code=code_of("episodic"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)

@@ -13,8 +13,8 @@ rule weights:
         runtime=runtime_of("weights"),
     params:
         settings=settings_of("weights"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule extract:
@@ -37,8 +37,8 @@ rule extract:
     params:
         settings=settings_of("features"),
         code=code_of("features"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule extract_sd:
@@ -57,5 +57,5 @@ rule extract_sd:
     params:
         settings=settings_of("sd"),
         code=code_of("sd"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)

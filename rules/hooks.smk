@@ -10,6 +10,7 @@ from aristotelian.pipeline import brief
 from aristotelian.pipeline.edits import check_unedited, snapshot
 from aristotelian.pipeline.forecast import forecast
 from aristotelian.pipeline.job import faults_since
+from aristotelian.pipeline.preflight import check_disk, describe, machine_for, seconds_of
 from aristotelian.pipeline.results import clear_leftovers
 
 STARTED = time.time()
@@ -42,6 +43,7 @@ onstart:
     with stopping():
         share_out_this_machine()
         lift_default_rate_limit()
+        start_workers()
         left = forecast_of(workflow.dag.needrun_jobs())
         machine = machine_for(STUDY, left, workflow.local_exec)
         print(describe(STUDY, left, machine), *clear_leftovers(GRAPH), sep="\n", file=sys.stderr)

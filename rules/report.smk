@@ -14,8 +14,8 @@ rule csv:
         runtime=runtime_of("result"),
     params:
         node=lambda wildcards: RESULT_NODES[wildcards.result],
-    script:
-        "../workflow_scripts/report.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 use rule csv as table with:

@@ -3,10 +3,13 @@
 
 from functools import cache
 
+from joblib import cpu_count
+
 from aristotelian.pipeline.machine import count_gpus, free_memory_mb
 from aristotelian.pipeline.resources import download_needs, needs
 
 DEFAULT_JOBS_A_SECOND = 100
+MOST_SWEEP_THREADS = 4
 
 # One download at a time, so that the weights, which have priority, can fail before any large dataset starts.
 if "connections" not in workflow.global_resources:
@@ -59,9 +62,15 @@ def threads_to_extract(wildcards):
     return needs_of("features", wildcards).threads
 
 
+def threads_to_sweep(wildcards):
+    """Sweeps run side by side. Where there are more cores than sweeps, each scores several layers at once."""
+    sweeps = sum(node.step == "sweep" for node in GRAPH.nodes.values())
+    return 1 if on_cluster() else max(1, min(min(workflow.cores, cpu_count()) // sweeps, MOST_SWEEP_THREADS))
+
+
 def memory_of(step):
-    def memory(wildcards, attempt):
-        wanted = attempt * needs_of(step, wildcards).mem_mb
+    def memory(wildcards, attempt, threads):
+        wanted = attempt * needs_of(step, wildcards).mem_mb * (threads if step == "sweep" else 1)
         return wanted if on_cluster() else min(wanted, totals()["mem_mb"])
 
     return memory

@@ -6,15 +6,15 @@ rule sweep:
         PATHS["sweep"],
     log:
         f"{LOGS}/sweep/{{dataset}}/{{backbone}}/{{key}}.log",
-    threads: 1
+    threads: threads_to_sweep
     resources:
         mem_mb=memory_of("sweep"),
         runtime=runtime_of("sweep"),
     params:
         settings=settings_of("sweep"),
         code=code_of("sweep"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)
 
 
 rule selection:
@@ -32,5 +32,5 @@ rule selection:
     params:
         settings=settings_of("selection"),
         code=code_of("selection"),
-    script:
-        "../workflow_scripts/step.py"
+    run:
+        run_job(rule, input, output, params, log, threads, resources)

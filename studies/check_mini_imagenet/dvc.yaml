@@ -9,7 +9,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -24,7 +23,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -44,7 +42,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

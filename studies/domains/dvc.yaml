@@ -11,7 +11,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -27,7 +26,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -51,7 +49,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

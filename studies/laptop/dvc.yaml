@@ -9,7 +9,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -24,7 +23,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -47,7 +45,6 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

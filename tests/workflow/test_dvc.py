@@ -233,7 +233,7 @@ def test_an_experiment_sets_a_parameter_as_dvc_writes_it(folder, expected):
 def test_the_papers_pipeline_is_valid_beside_the_others_and_is_the_default(tmp_path):
     folder = tmp_path / "the project"
     ignored = shutil.ignore_patterns("dvc.lock")
-    for name in ("src", "rules", "workflow_scripts", "studies", "data/splits", "data/published"):
+    for name in ("src", "rules", "studies", "data/splits", "data/published"):
         shutil.copytree(standins.ROOT / name, folder / name, ignore=ignored)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(standins.ROOT / name, folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 import safetensors
 import torch
 
-from aristotelian.backbones.catalog import BACKBONES, HUB, BackboneSpec, HubSpec
+from aristotelian.backbones.catalog import HUB, BackboneSpec, HubSpec, network_module
 from aristotelian.backbones.devices import is_out_of_memory
 from aristotelian.backbones.kernels import Kernel
 from aristotelian.backbones.layouts import read_config
@@ -23,14 +23,12 @@ _BUILDING = threading.Lock()
 def build_network(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -> Network:
     """The network in plain float32 on the CPU. `Network.prepare` moves it to a device and a precision."""
     hooked = isinstance(spec, HubSpec)
-    built_in = ("timm_vit" if spec.patch else "cnn") if spec.from_timm else "transformer"
-    if _is_pinned_dinov2(spec, checkpoint):
-        built_in = "dinov2"
+    revision = checkpoint.revision if str(checkpoint.tensors).endswith(".safetensors") else None
     try:
         # Random weights must be the same in every job, and must not disturb the caller's generator.
         with _BUILDING, torch.random.fork_rng(devices=[]), torch.no_grad():
             # Each library takes seconds to import, so only the one in use is.
-            family = import_module(f"aristotelian.backbones.{'hub' if hooked else built_in}")
+            family = import_module(network_module(spec, revision))
             torch.default_generator.manual_seed(0)
             network = family.build(spec, checkpoint.tensors, image_size)
         if not hooked and network.depth != len(spec.layers):
@@ -44,13 +42,6 @@ def build_network(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -
     if checkpoint.tensors and not all((each.weight.sum() + each.bias.sum()).isfinite() for each in kernels):
         raise _bad_weights(spec, checkpoint.tensors, "some are NaN or infinite")
     return network.eval().requires_grad_(False)
-
-
-def _is_pinned_dinov2(spec: BackboneSpec, checkpoint: Checkpoint) -> bool:
-    return any(
-        (known.family, known.checkpoint, known.revision) == ("dinov2", spec.checkpoint, checkpoint.revision)
-        for known in BACKBONES.values()
-    ) and str(checkpoint.tensors).endswith(".safetensors")
 
 
 def _diagnose(spec: BackboneSpec, tensors: Path | None, error: Exception) -> AristotelianError:

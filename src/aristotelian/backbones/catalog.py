@@ -154,3 +154,15 @@ def find_backbone(name: str) -> BackboneSpec:
     raise AristotelianError(
         f"{unknown('backbone', name, BACKBONES)} Or name a Hub repository, as timm/convnext_tiny.fb_in1k."
     )
+
+
+def network_module(spec: BackboneSpec, revision: str | None) -> str:
+    """Name the module that builds `spec`'s network from the weights of `revision`, without importing it."""
+    pinned = {(known.checkpoint, known.revision) for known in BACKBONES.values() if known.family == "dinov2"}
+    if isinstance(spec, HubSpec):
+        name = "hub"
+    elif spec.from_timm:
+        name = "timm_vit" if spec.patch else "cnn"
+    else:
+        name = "dinov2" if revision and (spec.checkpoint, revision) in pinned else "transformer"
+    return f"aristotelian.backbones.{name}"

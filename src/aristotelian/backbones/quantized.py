@@ -8,9 +8,46 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from aristotelian.backbones.graphs import INPUT, as_graph, quiet, require_onnx
+from aristotelian.backbones.kernels import Dense
 from aristotelian.backbones.network import Network, Pooled
+from aristotelian.backbones.vit import Embedding, Linear, TransformerNetwork
+
+
+class _Centred(nn.Module):
+    """A linear layer as two products, of which only the second will be rounded to int8.
+
+    Early features differ little between images, so two errors would swamp them: the CLS token's own, which no pooling
+    averages out, and the one that rounded weights give every patch alike. So the CLS token and the patches' mean go
+    through the first product, and only the patches' deviations from that mean through the second.
+    """
+
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, linear: Linear) -> None:
+        super().__init__()
+        self.register_buffer("weight", linear.weight.detach().T.contiguous())
+        self.register_buffer("bias", torch.zeros(len(linear.weight)) if linear.bias is None else linear.bias.detach())
+        self.gelu = isinstance(linear, Dense) and linear.activation == "gelu"
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        # ONNX Runtime picks the two rows several times faster by a product than by a slice and a mean.
+        patches = tokens.shape[1] - 1
+        picked = torch.tensor([[1] + [0] * patches, [0] + [1 / patches] * patches]) @ tokens
+        exact = picked @ self.weight + self.bias
+        outputs = torch.cat([exact[:, :1], (tokens[:, 1:] - picked[:, 1:]) @ self.weight + exact[:, 1:]], 1)
+        return functional.gelu(outputs) if self.gelu else outputs
+
+
+def _centre_layers(module: nn.Module) -> None:
+    for name, child in module.named_children():
+        if isinstance(child, Dense | nn.Linear):
+            setattr(module, name, _Centred(child))
+        elif not isinstance(child, Embedding):
+            _centre_layers(child)
 
 
 class _Trimmed(nn.Module):
@@ -28,6 +65,8 @@ class Quantized:
 
     def __init__(self, network: Network) -> None:
         require_onnx("int8")
+        if isinstance(network, TransformerNetwork):
+            _centre_layers(network)
         self._network = network
         self._request: tuple[int, list[int]] | None = None
 
@@ -43,6 +82,13 @@ class Quantized:
         return pooled
 
 
+def _rounded_products(nodes: Any, centred: bool) -> list[str]:
+    """Name the products to round. The patches' projection is never one: its rounding would spoil every early layer."""
+    products = [node for node in nodes if node.op_type in ("Conv", "MatMul")][1:]
+    deviations = {node.output[0] for node in nodes if node.op_type == "Sub"}
+    return [node.name for node in products if node.op_type == "MatMul" and (not centred or node.input[0] in deviations)]
+
+
 def _session(module: _Trimmed, image: Tensor) -> Any:
     import onnxruntime
     from onnxruntime.quantization import quantize_dynamic
@@ -52,8 +98,7 @@ def _session(module: _Trimmed, image: Tensor) -> Any:
     with tempfile.TemporaryDirectory() as folder, quiet(), torch.inference_mode(False):
         image, path = image.clone(), Path(folder, "int8.onnx")
         graph = as_graph(module, image, list(module(image)))
-        # The patches' projection is cheap, and its rounding would spoil every early layer.
-        first = next(node.name for node in graph.graph.node if node.op_type in ("Conv", "MatMul"))
+        rounded = _rounded_products(graph.graph.node, isinstance(module.network, TransformerNetwork))
         # Weights keep to seven bits, because AVX2 saturates on eight and would disagree with other processors.
-        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_exclude=[first])
+        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=rounded)
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -1,14 +1,12 @@
 """A fitted image classifier: a backbone, its labelled examples, and the head that was fitted on them."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from aristotelian.backbones.backbone import Backbone, embed_pixels
@@ -20,10 +18,9 @@ from aristotelian.classifier.methods import FitMethod, task_of
 from aristotelian.method.fitted import Features
 from aristotelian.method.spec import Column, MethodSpec, Task
 from aristotelian.method.tensors import as_tensor
+from aristotelian.method.threads import threads_to_fit
 
 _BATCH = 32
-# Up to this many examples, NumPy's and SciPy's thread pools lose more by getting in each other's way than they gain.
-_ONE_THREAD = 5000
 
 
 class Prediction(NamedTuple):
@@ -108,6 +105,6 @@ def fit_head(
 def _fit_chosen(
     method: FitMethod, choose: Choose, features: Features, labels: np.ndarray, groups: np.ndarray
 ) -> tuple[CalibratedHead, HeldOut]:
-    with threadpool_limits(1, "blas") if len(labels) <= _ONE_THREAD else nullcontext():
+    with threads_to_fit(len(labels)):
         held_out = hold_out(choose, features, labels, groups, nested=bool(method.search))
         return CalibratedHead.fit(held_out, features, method.logit_scale), held_out

@@ -13,6 +13,7 @@ from aristotelian.errors import AristotelianError
 from aristotelian.method.familiarity import RAMPS, last_share
 from aristotelian.method.linear import LinearClassifier
 from aristotelian.method.ridge import RidgeSystem
+from aristotelian.method.threads import threads_to_fit
 from aristotelian.method.whitening import whitening
 
 # A class's only example leaves nothing of its class behind when it is held out, which overstates the class's handicap.
@@ -73,6 +74,11 @@ class BlendedRidge(LinearClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, numbers = self._validated(X, y, dtype=[np.float64, np.float32])
+        with threads_to_fit(len(numbers)):
+            self._fit(features, numbers)
+        return self
+
+    def _fit(self, features: np.ndarray, numbers: np.ndarray) -> None:
         examples = self._project(features, numbers)
         self.share_, self.penalty_ = examples.share, _penalty(examples.share, len(numbers) // self.views)
         targets = self._targets(numbers, examples.roots)
@@ -88,7 +94,6 @@ class BlendedRidge(LinearClassifier):
         else:
             bias = np.zeros(len(sizes))
         self._set_weights(weights, examples.centre, bias)
-        return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Give (Q, C) scores. With two classes it gives the second one's lead, as scikit-learn's classifiers do."""

@@ -16,6 +16,7 @@ from aristotelian.method.encoding import project
 from aristotelian.method.lda import discriminant_axes
 from aristotelian.method.pairs import Pairs
 from aristotelian.method.tensors import as_tensor
+from aristotelian.method.threads import threads_to_fit
 from aristotelian.method.unsupervised import row_keys
 from aristotelian.method.votes import vote_shares
 
@@ -81,7 +82,8 @@ class ConceptDictionary(Classifier):
         self._rows, self._sizes = np.concatenate(members), [len(rows) for rows in members]
         _warn_if_outvoted(self.classes_[self._class_order], self._sizes, self._k)
         entries = entries[self._rows]
-        self.centre_, self.axes_ = discriminant_axes(entries, self._sizes) if self.lda else (None, None)
+        with threads_to_fit(len(entries)):
+            self.centre_, self.axes_ = discriminant_axes(entries, self._sizes) if self.lda else (None, None)
         self._set_entries(self._concepts(as_tensor(entries)))
         return self
 

@@ -13,6 +13,7 @@ from torch import Tensor
 from aristotelian.method.base import Encoder
 from aristotelian.method.encoding import full_encoding, project
 from aristotelian.method.tensors import as_tensor
+from aristotelian.method.threads import threads_to_fit
 from aristotelian.method.unsupervised import distinct_rows, principal_axes, vocabulary
 
 
@@ -70,13 +71,14 @@ class HierarchicalEncoder(ClassNamePrefixFeaturesOutMixin, Encoder):
         self._validate_params()
         features = validate_data(self, X, dtype=[np.float64, np.float32])
         self.mean_ = self.components_ = self.centroids_ = None
-        if self.stage >= 2:
-            self.mean_, axes = principal_axes(features)
-            self.components_ = axes[: self.n_components].copy()
-        if self.stage == 3:
-            assert self.mean_ is not None and self.components_ is not None
-            alphabet = project(*map(as_tensor, (features, self.mean_, self.components_))).numpy()
-            self.centroids_ = vocabulary(alphabet, distinct_rows(features), self.n_words, self.random_state)
+        with threads_to_fit(len(features)):
+            if self.stage >= 2:
+                self.mean_, axes = principal_axes(features)
+                self.components_ = axes[: self.n_components].copy()
+            if self.stage == 3:
+                assert self.mean_ is not None and self.components_ is not None
+                alphabet = project(*map(as_tensor, (features, self.mean_, self.components_))).numpy()
+                self.centroids_ = vocabulary(alphabet, distinct_rows(features), self.n_words, self.random_state)
         return self
 
     def forward(self, features: Tensor) -> Tensor:

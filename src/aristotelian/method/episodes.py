@@ -12,6 +12,8 @@ from aristotelian.method.votes import vote_shares
 
 # Distances and support values in one batch of episodes. More would only overflow the processor's caches.
 _VALUES = 1 << 21
+# The arrays as large as its distances that a vote makes.
+_COPIES = 4
 
 
 def vote_in_episodes(
@@ -32,7 +34,7 @@ def vote_in_episodes(
     entries, asked = support.reshape(episodes, -1), queries.reshape(episodes, -1)
     pool = Pool(as_tensor(vectors), torch.tensor(asked), torch.tensor(entries))
     gathered = "mahalanobis" in metrics or not pool.tabled
-    step = max(1, _VALUES // (ways * size * (asked.shape[1] + gathered * vectors.shape[1])))
+    step = max(1, _VALUES // (ways * size * (_COPIES * asked.shape[1] + gathered * vectors.shape[1])))
     for start in range(0, episodes, step):
         pairs, sizes, covariances = PooledPairs(pool, slice(start, start + step)), [size] * ways, None
         if "mahalanobis" in metrics:

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from aristotelian.method.linear import LinearClassifier
+from aristotelian.method.threads import threads_to_fit
 
 
 class LogisticProbe(LinearClassifier):
@@ -18,7 +19,8 @@ class LogisticProbe(LinearClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, numbers = self._validated(X, y, dtype=[np.float64, np.float32])
-        fitted = LogisticRegression(C=self.C, max_iter=1000).fit(features, numbers)
+        with threads_to_fit(len(numbers)):
+            fitted = LogisticRegression(C=self.C, max_iter=1000).fit(features, numbers)
         # With two classes, scikit-learn keeps only the second one's logit.
         first = (len(self.classes_) - len(fitted.coef_), 0)
         self._set_weights(np.pad(fitted.coef_, (first, (0, 0))).T, bias=np.pad(fitted.intercept_, first))

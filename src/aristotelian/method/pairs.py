@@ -68,9 +68,12 @@ class Pool:
 
     def look_up(self, pairwise: Pairwise, episodes: slice) -> Tensor:
         if pairwise not in self._tables:
-            self._tables[pairwise] = pairwise(self.vectors[self._asked], self.vectors[self._held])
+            self._tables[pairwise] = pairwise(self._gathered(self._asked), self._gathered(self._held))
         places = self._rows[episodes, :, None] * len(self._held) + self._columns[episodes, None, :]
-        return self._tables[pairwise].take(places)
+        return self._tables[pairwise].view(-1).index_select(0, places.view(-1)).view(places.shape)
+
+    def _gathered(self, rows: Tensor) -> Tensor:
+        return self.vectors if len(rows) == len(self.vectors) else self.vectors.index_select(0, rows)
 
 
 class PooledPairs(Pairs):

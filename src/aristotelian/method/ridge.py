@@ -8,6 +8,7 @@ import scipy.linalg
 from numpy.typing import ArrayLike
 
 from aristotelian.method.linear import LinearClassifier, balanced_scaling
+from aristotelian.method.threads import threads_to_fit
 
 # Rows whose leverages are found in one step, which bounds its memory.
 _CHUNK = 2048
@@ -28,9 +29,10 @@ class BalancedRidge(LinearClassifier):
         features, numbers = self._validated(X, y)
         centre, scale, shares = balanced_scaling(features, numbers, self.widths)
         targets, roots = np.eye(len(self.classes_))[numbers], np.sqrt(len(numbers) * shares)[:, None]
-        weights = RidgeSystem(roots * (features - centre) / scale, self.penalty).solve(
-            roots * (targets - shares @ targets)
-        )
+        with threads_to_fit(len(numbers)):
+            weights = RidgeSystem(roots * (features - centre) / scale, self.penalty).solve(
+                roots * (targets - shares @ targets)
+            )
         self._set_weights(weights / scale[:, None], centre)
         return self
 
@@ -43,7 +45,8 @@ class UncentredRidge(LinearClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, numbers = self._validated(X, y)
-        self._set_weights(RidgeSystem(features, self.penalty).solve(2 * np.eye(len(self.classes_))[numbers] - 1))
+        with threads_to_fit(len(numbers)):
+            self._set_weights(RidgeSystem(features, self.penalty).solve(2 * np.eye(len(self.classes_))[numbers] - 1))
         return self
 
 

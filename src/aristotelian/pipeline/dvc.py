@@ -17,7 +17,7 @@ from aristotelian.pipeline.results import result_files, result_nodes
 from aristotelian.pipeline.steps import STEPS
 from aristotelian.report.catalog import result_named
 
-_CODE = ("Snakefile", "rules", "workflow_scripts", "src/aristotelian", "data/splits", "data/published")
+_CODE = ("Snakefile", "rules", "src/aristotelian", "data/splits", "data/published")
 
 _TEMPLATE = """\
 # {{ note }}

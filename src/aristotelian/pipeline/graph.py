@@ -32,6 +32,8 @@ from aristotelian.storage import content_digest
 # Features of these were stored before they had a pinned revision, so their keys leave it out. A feature set's origin
 # still records the revision that made it.
 _KEYED_WITHOUT_PIN = {"timm/vgg16.tv_in1k"}
+# Raise it when `backbones/quantized.py` rounds in another way. Features in other precisions keep their keys.
+_INT8_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,8 @@ class Graph:
         upstream = {"store": self.store(dataset), "plan": self.plan(dataset, role), "weights": weights}
         identity = {"image_size": study.image_size, "precision": study.precision}
         settings = identity | {"backbone": weights.settings["backbone"], "device": study.device}
+        if study.precision == "int8":
+            identity["int8"] = _INT8_VERSION
         settings["folder"] = self.store(dataset).settings.get("own", {}).get("folder")
         settings |= {"parts": study.parts, "title": f"{backbone} on {dataset}, {role}"}
         wildcards = {"dataset": dataset, "backbone": backbone, "role": role, "split": self._split(role)}

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def job(logs: list[str], inputs: Mapping[str, Any], code: Mapping[Code, str]) -> Iterator[dict[str, Any]]:
-    """Wrap the one library call of a workflow script. Yields the rule's named inputs as paths."""
+    """Wrap the one library call of a job. Yields the rule's named inputs as paths."""
     collect_garbage_seldom()
     logging.basicConfig(filename=logs[0], filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
     logging.getLogger("aristotelian").setLevel(logging.INFO)

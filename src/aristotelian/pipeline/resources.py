@@ -33,7 +33,7 @@ class Needs(NamedTuple):
 
 
 def needs(graph: Graph, node: Node, gpu: bool = False) -> Needs:
-    """A job's resources. Only extraction takes several threads, as they would make scores depend on the machine."""
+    """A job's resources on a cluster, where only extraction takes several threads."""
     if node.step in ("features", "sd"):
         return _extraction(graph, node, gpu)
     if node.step in ("store", "plan"):

@@ -17,7 +17,7 @@ from aristotelian.storage import Format, content_digest, file_digest, write_text
 
 STAMP = Format("stamp", 1)
 
-_RENDER = "aristotelian.report.render"
+RENDER = "aristotelian.report.render"
 
 
 def result_nodes(graph: Graph) -> dict[str, Node]:
@@ -33,7 +33,7 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
         pairs, scores = [each for each, _ in read], [node for _, node in read]
         others = dict(nodes) if result.kind == "page" else {}
         module = f"aristotelian.report.{result.module}"
-        code: dict[Code, str] = {each: graph.fingerprint(each) for each in (_RENDER, module)}
+        code: dict[Code, str] = {each: graph.fingerprint(each) for each in (RENDER, module)}
         published, committed = published_table(graph.basedir, result), committed_cells(graph.basedir, study, name)
         upstream = [*map(file_digest, (published, *committed)), *(node.key for node in (*scores, *others.values()))]
         upstream += [file_digest(cross_domain_table(published))] if result.cross_domain else []

@@ -20,6 +20,8 @@ class Step(NamedTuple):
         until you do.
     comparison
         Whether only a study with a comparison has it.
+    threaded
+        Whether its function takes the number of `threads`. Every other step has one.
     seconds
         Roughly what a job takes on one core at the paper's sizes, apart from any work that grows with the layers.
     fits, runs
@@ -32,6 +34,7 @@ class Step(NamedTuple):
     stage: str | None = None
     version: int | None = None
     comparison: bool = False
+    threaded: bool = False
     seconds: float = 0
     fits: int = 1
     runs: int | None = None
@@ -71,10 +74,12 @@ STEPS = {
         version=1,
         seconds=1,
     ),
-    "features": Step("extract", "features.extract:extract", _FEATURES, "features", version=1, seconds=16),
+    "features": Step(
+        "extract", "features.extract:extract", _FEATURES, "features", version=1, threaded=True, seconds=16
+    ),
     # It completes a feature set, and shares that set's key and folder.
-    "sd": Step("extract_sd", "features.extract:extract", _SD, "features", comparison=True, seconds=8),
-    "sweep": _scoring("sweep", "sweep:write_sweep", "sweeps", seconds=5),
+    "sd": Step("extract_sd", "features.extract:extract", _SD, "features", comparison=True, threaded=True, seconds=8),
+    "sweep": _scoring("sweep", "sweep:write_sweep", "sweeps", threaded=True, seconds=5),
     "selection": _scoring("selection", "selection:write_selection", "selections", "json", seconds=1),
     "encoders": _scoring("encoders", "encoders:write_encoders", "encoders", "safetensors", seconds=5),
     "all_way": _scoring("all_way", "paper_method:write_paper_scores", "all_way", seconds=40),

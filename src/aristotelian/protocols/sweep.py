@@ -10,6 +10,7 @@ from aristotelian.features.reader import FeatureSet
 from aristotelian.method.dictionary import ConceptDictionary
 from aristotelian.method.encoding import full_encoding, project
 from aristotelian.method.tensors import as_tensor
+from aristotelian.method.threads import map_on_threads
 from aristotelian.method.unsupervised import distinct_rows, principal_axes, vocabulary
 from aristotelian.progress import progress
 from aristotelian.protocols.scores import pack_hits, save_scores
@@ -26,21 +27,26 @@ def write_sweep(
     n_words: Sequence[int],
     stage3_components: int,
     seed: int,
+    threads: int = 1,
     **classifier: Any,
 ) -> None:
     """Score every layer at every stage and size. `classifier` holds the arguments of `ConceptDictionary`."""
     drawn = Plan.load(plan)
     embedded = FeatureSet(features, drawn)
     labelled, evaluated = drawn.labelled[0], drawn.evaluated
-    rows = []
-    for depth, layer in enumerate(progress(embedded.layers, "sweep", unit=" layers"), start=1):
-        raw = embedded.read(layer, pooling)
+
+    def score(layer: str) -> list[dict[str, Any]]:
+        raw, depth, rows = embedded.read(layer, pooling), embedded.layers.index(layer) + 1, []
         for setting, encoded in encodings(raw, drawn.unlabelled, n_components, n_words, stage3_components, seed):
             dictionary = ConceptDictionary(**classifier).fit(encoded[labelled], drawn.labels[labelled])
             correct = dictionary.predict(encoded[evaluated]) == drawn.labels[evaluated]
             scores = {"accuracy": 100 * correct.mean(), "hits": pack_hits(correct)}
             rows.append({"layer": layer, "depth": depth, **setting, **scores})
-    save_scores(output, rows, drawn, embedded)
+        return rows
+
+    scored = map_on_threads(score, embedded.layers, threads)
+    layers = progress(scored, "sweep", total=len(embedded.layers), unit=" layers")
+    save_scores(output, [row for rows in layers for row in rows], drawn, embedded)
 
 
 def encodings(

@@ -1,0 +1,87 @@
+"""Run each job in a process of its own, forked from a server that has already imported the slow libraries.
+
+Importing torch, scikit-learn and timm takes several seconds, which is longer than most jobs. A forked process still
+has its own memory, log and exit status. This module imports none of them, so that a new process can limit their
+threads first.
+"""
+
+import multiprocessing
+import multiprocessing.connection
+import multiprocessing.forkserver
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+
+# Set it to 0 to start every job in a new interpreter.
+FORK_VARIABLE = "ARISTOTELIAN_FORK"
+PRELOAD_VARIABLE = "_ARISTOTELIAN_PRELOAD"
+
+# Taken now, because the Snakefile goes on to quote `sys.executable` for the shell.
+_PYTHON = sys.executable
+# The server's socket lies in the temporary folder, and a socket's whole path may have 107 bytes.
+_LONGEST_FOLDER = 70
+
+
+class Workers:
+    """Until `preload` is called, every job gets a new interpreter."""
+
+    def __init__(self) -> None:
+        self._forking = False
+        # Starting a process polls all the others, and an exit status can be read only once.
+        self._lock = threading.Lock()
+
+    def preload(self, modules: Sequence[str]) -> None:
+        """Start the server, which imports `modules` in the background. macOS's own libraries do not survive a fork."""
+        possible = sys.platform == "linux" and len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
+        if possible and os.environ.get(FORK_VARIABLE) != "0":
+            os.environ[PRELOAD_VARIABLE] = " ".join(modules)
+            multiprocessing.set_executable(_PYTHON)
+            multiprocessing.set_forkserver_preload(["aristotelian.pipeline.preload"])
+            multiprocessing.forkserver.ensure_running()
+            self._forking = True
+
+    def run(self, work: Callable[[], None], threads: int, temporary: str, fresh: bool = False) -> int:
+        """Call `work` in another process, and give its exit status, or minus the signal that killed it.
+
+        `fresh` asks for a new interpreter, which CUDA needs.
+        """
+        variables, pickled = thread_variables(threads) | {"TMPDIR": temporary}, pickle.dumps(work)
+        if fresh or not self._forking:
+            variables["PYTHONPATH"] = os.pathsep.join(sys.path)
+            return subprocess.run([_PYTHON, "-P", "-m", __name__], input=pickled, env=os.environ | variables).returncode
+        process = multiprocessing.get_context("forkserver").Process(target=_forked, args=(pickled, variables))
+        with self._lock:
+            process.start()
+        multiprocessing.connection.wait([process.sentinel])
+        with self._lock:
+            process.join()
+        return process.exitcode or 0
+
+
+def thread_variables(threads: int) -> dict[str, str]:
+    """The variables that Snakemake sets for a job's shell. A library reads them when it is loaded."""
+    libraries = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
+    return dict.fromkeys([*(f"{name}_NUM_THREADS" for name in libraries), "VECLIB_MAXIMUM_THREADS"], str(threads))
+
+
+def _forked(pickled: bytes, variables: dict[str, str]) -> None:
+    """The server's libraries have one thread. A step that can use more is given their number, and starts them."""
+    os.environ.update(variables)
+    tempfile.tempdir = None
+    _call(pickled)
+
+
+def _call(pickled: bytes) -> None:
+    """The pickle comes straight from the process that started this one."""
+    try:
+        pickle.loads(pickled)()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    _call(sys.stdin.buffer.read())
