@@ -44,7 +44,7 @@ def job(logs: list[str], inputs: Mapping[str, Any], code: Mapping[Code, str]) ->
     except Exception:
         log.exception("This is a bug in aristotelian-manifolds itself")
         raise
-    log.info("Done in %.1f s", time.monotonic() - started)
+    log.info("Done in %.1f s, with %.1f s of processor time", time.monotonic() - started, time.process_time())
 
 
 def _stop(path: Path, message: str) -> NoReturn:
