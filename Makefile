@@ -9,7 +9,7 @@ TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wil
 .PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install test-release
 .PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels bench-photos
 .PHONY: bench-intervals bench-fc100 bench-estimates bench-fit bench-resize bench-reviewing bench-jobs
-.PHONY: test-edits test-weights check-gpu lint format docs pipelines
+.PHONY: bench-forecast test-edits test-weights check-gpu lint format docs pipelines
 
 install: $(INSTALLED)
 
@@ -53,6 +53,9 @@ bench-labels: $(INSTALLED)
 
 bench-estimates: $(INSTALLED)
 	$(BIN)/python benchmarks/estimates.py "$(FOLDERS)"
+
+bench-forecast: $(INSTALLED)
+	$(BIN)/python benchmarks/forecast.py $(or $(STUDY),demo)
 
 bench-fit: $(INSTALLED)
 	$(BIN)/python benchmarks/fit_costs.py

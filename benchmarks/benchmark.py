@@ -12,7 +12,7 @@ class Benchmark(NamedTuple):
     """
     `check` takes the two sides' outputs, and fails if they disagree. `peer_share` is the part of the work that the
     peer does, where all of it would take too long, and its time is scaled up by that. With `warm` off, the first
-    round counts too. `threads` limits both sides.
+    round counts too. `threads` limits both sides. `precisions` are ours and the peer's, where the work has any.
     """
 
     ours: Callable[[], Any]
@@ -22,6 +22,7 @@ class Benchmark(NamedTuple):
     peer_share: float = 1
     warm: bool = True
     threads: int | None = None
+    precisions: tuple[str, str] = ("", "")
 
     def run(self) -> tuple[float, float]:
         """Each side's median seconds."""

@@ -125,7 +125,7 @@ def extraction(device: str, sizes: Sizes) -> dict:
         backbone._network.compile_blocks()
     first_shard = to_parquet(backbone, images, helpers=4)
     middle = time.perf_counter()
-    theirs = usual_loop(loader, states, backbone.device.type)
+    theirs = usual_loop(loader, states, "fp32" if backbone.device.type == "cpu" else "bf16", backbone.device.type)
     ours, peer = middle - started, time.perf_counter() - middle
     agree(first_shard(), theirs, "bf16")
     return {"backbone": spec.name, "images": sizes.images, "ours": ours, "peer": peer, "ratio": peer / ours}

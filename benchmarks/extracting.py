@@ -39,8 +39,8 @@ def agree(ours: dict, theirs: dict | list, precision: str) -> None:
 
 
 @torch.inference_mode()
-def usual_loop(loader: DataLoader, model: Callable, device: str = "cpu") -> list[torch.Tensor]:
-    with torch.autocast(device, torch.bfloat16, device == "cuda"):
+def usual_loop(loader: DataLoader, model: Callable, precision: str, device: str = "cpu") -> list[torch.Tensor]:
+    with torch.autocast(device, torch.bfloat16, precision == "bf16"):
         batches = [[each.float().cpu() for each in model(pixels.to(device, non_blocking=True))] for pixels in loader]
     return [torch.cat(layer) for layer in zip(*batches, strict=True)]
 

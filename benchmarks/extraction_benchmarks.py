@@ -53,12 +53,20 @@ def library(name: str, device: str = "cpu") -> tuple[Callable, Callable]:
     return lambda images: processor(images, return_tensors="pt")["pixel_values"], states
 
 
-def extract(name: str) -> Benchmark:
-    backbone, images, (processor, model) = load_backbone(name, device="cpu"), image_store(IMAGES[name]), library(name)
-    peer = partial(usual_loop, DataLoader(in_memory(images), 32, collate_fn=processor), model)
+def extract(name: str, precision: str = "fp32") -> Benchmark:
+    """In bf16 the peer's loop runs under autocast."""
+    backbone, images = load_backbone(name, device="cpu", precision=precision), image_store(IMAGES[name])
+    processor, model = library(name)
     return Benchmark(
-        partial(to_parquet, backbone, images), peer, lambda ours, theirs: agree(ours(), theirs, backbone.precision)
+        partial(to_parquet, backbone, images),
+        partial(usual_loop, DataLoader(in_memory(images), 32, collate_fn=processor), model, precision),
+        lambda ours, theirs: agree(ours(), theirs, precision),
+        precisions=(precision, precision),
     )
+
+
+def extract_bf16(name: str) -> Benchmark:
+    return extract(name, "bf16")
 
 
 def extract_peak(name: str) -> Benchmark:
@@ -71,7 +79,8 @@ def extract_peak(name: str) -> Benchmark:
         assert all(len(array) == IMAGES[name] and array.std() > 0 for array in ours().values())
         assert torch.isclose(product[0, 0].float(), matrix[0].float() @ matrix[:, 0].float(), rtol=0.01)
 
-    return Benchmark(partial(to_parquet, backbone, images), lambda: matrix @ matrix, check, peer_share=share)
+    ours, precisions = partial(to_parquet, backbone, images), (backbone.precision, backbone.precision)
+    return Benchmark(ours, lambda: matrix @ matrix, check, peer_share=share, precisions=precisions)
 
 
 def extract_int8(name: str) -> Benchmark:
@@ -79,14 +88,19 @@ def extract_int8(name: str) -> Benchmark:
     sides = [
         partial(to_parquet, load_backbone(name, device="cpu", precision=each), images) for each in ("int8", "fp32")
     ]
-    return Benchmark(*sides, lambda ours, theirs: agree(ours(), theirs(), "int8"))
+    return Benchmark(*sides, lambda ours, theirs: agree(ours(), theirs(), "int8"), precisions=("int8", "fp32"))
 
 
 def early_exit(name: str) -> Benchmark:
     backbone, images = load_backbone(name, device="cpu"), in_memory(image_store(IMAGES[name]))
     middle = f"block{BACKBONES[name].depth // 2}"
     embed = partial(backbone.embed, images)
-    return Benchmark(partial(embed, [middle]), embed, lambda ours, theirs: agree(ours, [theirs[middle]], "fp32"))
+    return Benchmark(
+        partial(embed, [middle]),
+        embed,
+        lambda ours, theirs: agree(ours, [theirs[middle]], "fp32"),
+        precisions=(backbone.precision, backbone.precision),
+    )
 
 
 def extract_gpu(name: str) -> Benchmark:
@@ -95,5 +109,12 @@ def extract_gpu(name: str) -> Benchmark:
     if compiling_pays(backbone.device, GPU_IMAGES * cost_of(BACKBONES[name], 224).flops):
         backbone._network.compile_blocks()
     loader = DataLoader(in_memory(images), 256, num_workers=8, collate_fn=processor, pin_memory=True)
-    ours, peer = partial(to_parquet, backbone, images, 4), partial(usual_loop, loader, model, "cuda")
-    return Benchmark(ours, peer, lambda ours, theirs: agree(ours(), theirs, "bf16"), rounds=1, warm=False)
+    ours, peer = partial(to_parquet, backbone, images, 4), partial(usual_loop, loader, model, "bf16", "cuda")
+    return Benchmark(
+        ours,
+        peer,
+        lambda ours, theirs: agree(ours(), theirs, "bf16"),
+        rounds=1,
+        warm=False,
+        precisions=(backbone.precision, "bf16"),
+    )

@@ -4,6 +4,7 @@ Each case is a process of its own, in a scratch folder that needs 9 GB.
 """
 
 import json
+import os
 import sys
 import tempfile
 import zipfile
@@ -59,6 +60,7 @@ def study_file(folder: Path, backbone: str, size: int, passes: int) -> Path:
 
 
 def main() -> None:
+    os.environ["ARISTOTELIAN_FORK"] = "0"  # A forked job is no child of the run, so its memory would not be counted.
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         dag = snakemake(folder, "--dry-run", "--configfile", ROOT / "config.yaml")

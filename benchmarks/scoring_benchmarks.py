@@ -74,7 +74,11 @@ def episodes(metric: str) -> Benchmark:
     settings = {"n_neighbors": K, "covariance": "class", "ridge": RIDGE}
     ours = partial(predict_episodes, features, support, queries, [metric], **settings)
     return Benchmark(
-        ours, lambda: np.array([votes(episode) for episode in range(count)]), check, peer_share=count / EPISODES
+        ours,
+        lambda: np.array([votes(episode) for episode in range(count)]),
+        check,
+        peer_share=count / EPISODES,
+        precisions=("fp64", "fp64" if metric == "mahalanobis" else "fp32"),
     )
 
 
@@ -117,4 +121,13 @@ def sweep(cores: int) -> Benchmark:
     def check(mine: np.ndarray, theirs: np.ndarray) -> None:
         assert among_the_leaders(mine[: len(theirs)], theirs) > 0.99
 
-    return Benchmark(ours, peer, check, rounds=1, peer_share=PEER_LAYERS / LAYERS, warm=False, threads=cores)
+    return Benchmark(
+        ours,
+        peer,
+        check,
+        rounds=1,
+        peer_share=PEER_LAYERS / LAYERS,
+        warm=False,
+        threads=cores,
+        precisions=("fp64", "fp64"),
+    )

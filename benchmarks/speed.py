@@ -4,6 +4,7 @@ Each case is a process of its own. The rows that this run does not measure are k
 """
 
 import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -19,7 +20,8 @@ BENCHMARKS = {
     **{
         (case, name): (f"extraction_benchmarks:{case}", name)
         for case, names in {
-            "extract": ("resnet50", "dinov2-small", "dinov2-large"),
+            "extract": ("resnet50", "dinov2-small"),
+            "extract_bf16": ("resnet50", "dinov2-small"),
             "extract_peak": ("dinov2-large",),
             "extract_int8": ("dinov2-small",),
             "early_exit": ("dinov2-small",),
@@ -32,19 +34,26 @@ BENCHMARKS = {
         for name in ("euclidean", "cosine", "mahalanobis")
     },
     ("predict_one", "dinov2-small"): ("command_benchmarks:predict_one", "dinov2-small"),
-    ("sweep", ""): ("scoring_benchmarks:sweep", ""),
+    ("demo", ""): ("command_benchmarks:demo", "a87b20c"),
+    ("sweep", ""): ("scoring_benchmarks:sweep", 2),
+    ("sweep_one_core", ""): ("scoring_benchmarks:sweep", 1),
 }
 
 
 def run(case: str, backbone: str) -> dict:
     """`ours` and `peer` are seconds. `peak_mb` is that of a process that holds both sides."""
     with tempfile.TemporaryDirectory() as folder:
-        peak = measure(
-            [sys.executable, Path(__file__).resolve(), "--benchmark", *BENCHMARKS[case, backbone]], Path(folder)
-        )
-        ours, peer, machine = json.loads(Path(folder, "benchmark.json").read_bytes())
+        peak = measure([sys.executable, Path(__file__).resolve(), "--benchmark", case, backbone], Path(folder))
+        ours, peer, precisions, machine = json.loads(Path(folder, "benchmark.json").read_bytes())
     times = {"ours": round(ours, 3), "peer": round(peer, 3), "ratio": round(peer / ours, 2)}
-    return {"case": case, "backbone": backbone} | times | {"peak_mb": peak["peak_mb"], "hardware": machine}
+    about = {"case": case, "backbone": backbone, "our_precision": precisions[0], "peer_precision": precisions[1]}
+    return about | times | {"peak_mb": peak["peak_mb"], "hardware": machine}
+
+
+def has_bf16() -> bool:
+    """Asked of another process, because on Linux a child's peak memory starts from its parent's."""
+    probe = subprocess.check_output([sys.executable, "-m", "aristotelian.backbones.probe", "cpu", "auto"])
+    return json.loads(probe)["precision"] == "bf16"
 
 
 def main(cases: list[str]) -> None:
@@ -58,15 +67,17 @@ def main(cases: list[str]) -> None:
             if case == "extract_gpu" and not count_gpus():
                 print("extract_gpu: not measured, for want of a GPU")
                 continue
+            if case == "extract_bf16" and not has_bf16():
+                print("extract_bf16: not measured, because this processor has no bf16 units")
+                continue
             rows[case, backbone] = run(case, backbone)
-            print(*rows[case, backbone].values(), flush=True)
-    publish("speed", pd.DataFrame(rows[benchmark] for benchmark in BENCHMARKS if benchmark in rows))
+            publish("speed", pd.DataFrame(rows[benchmark] for benchmark in BENCHMARKS if benchmark in rows))
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--benchmark"]:
-        function, argument = sys.argv[2:]
-        times = resolve_name(function)(argument).run()
-        Path("benchmark.json").write_text(json.dumps([*times, hardware("cuda" if "gpu" in function else "cpu")]))
+        function, argument = BENCHMARKS[sys.argv[2], sys.argv[3]]
+        benchmark, device = resolve_name(function)(argument), "cuda" if "gpu" in function else "cpu"
+        Path("benchmark.json").write_text(json.dumps([*benchmark.run(), benchmark.precisions, hardware(device)]))
     else:
         main(sys.argv[1:])

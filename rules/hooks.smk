@@ -25,16 +25,18 @@ for handler in snakemake_logger.handlers:
 
 
 def forecast_of(jobs):
-    return forecast(GRAPH, {str(path) for job in jobs for path in job.output})
+    jobs = list(jobs)
+    results = sum(bool(job.wildcards.get("result")) for job in jobs)
+    return forecast(GRAPH, {str(path) for job in jobs for path in job.output}, results)
 
 
 def forecast_by_job(machine):
-    """Jobs that are alike share one forecast, which is quicker than one each. No job takes under a second."""
+    """Jobs that are alike share one forecast, which is quicker than one each."""
     alike, seconds = defaultdict(list), {}
     for job in workflow.dag.needrun_jobs():
         alike[job.rule.name, job.wildcards.get("dataset"), job.wildcards.get("backbone")].append(job)
     for (rule, *_), jobs in alike.items():
-        each = 1 + seconds_of(forecast_of(jobs), machine) / len(jobs)
+        each = 0.1 + seconds_of(forecast_of(jobs), machine) / len(jobs)
         seconds |= {job.jobid: (rule, each) for job in jobs}
     return seconds
 

@@ -36,6 +36,16 @@ def refuse_solver(event, arguments):
 sys.addaudithook(refuse_solver)
 """
 
+COUNT_IMPORTS = """
+import sys
+
+def announce(event, arguments):
+    if event == "import" and arguments[0] == "matplotlib":
+        print("Importing matplotlib", file=sys.stderr, flush=True)
+
+sys.addaudithook(announce)
+"""
+
 
 def run_study(folder, *arguments, changes=(), **options):
     return Run(folder, *arguments, "--cores", "2", config=studies.tiny(STUDY | dict(changes)), **options)
@@ -92,13 +102,43 @@ def test_brief_output_shows_the_steps_and_ends_with_the_headline(folder):
         (folder / "results/tiny" / name).unlink()
     run = run_study(folder, ARISTOTELIAN_OUTPUT="brief")
     assert not run.ran()
-    assert "table: 1 of 1 done. In all, 1 of 3 jobs, and about a minute left." in run.output
+    assert re.search(r"table: 1 of 1 done\. In all, 1 of 3 jobs, and about \d+ seconds left\.", run.output)
     table = pd.read_csv(folder / "results/tiny/all_way.csv").query("stage == 2 and metric == 'euclidean'")
     assert float(re.search(r"all-way, toy-vit: ([\d.]+)%", run.output)[1]) == pytest.approx(
         table["accuracy"].mean(), abs=0.06
     )
     assert run.output.strip().endswith("Start with report.html.")
     assert "localrule table:" in max((folder / ".snakemake/log").iterdir()).read_text()
+
+
+def test_jobs_are_forked_from_one_process_that_has_imported_their_libraries(folder, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(COUNT_IMPORTS)
+    variables = {"PYTHONPATH": os.pathsep.join([str(folder / "src"), str(tmp_path / "site")])}
+    before = results(folder)
+    for fork, imports in (("1", 1), ("0", 3)):
+        figures = [f"results/tiny/figure{number}.png" for number in (1, 2, 3)]
+        for figure in figures:
+            (folder / figure).unlink()
+        run = run_study(folder, *figures, ARISTOTELIAN_FORK=fork, **variables)
+        assert run.ran() == {"figure": 3}
+        assert run.output.count("Importing matplotlib") == imports
+        assert results(folder) == before
+
+
+def test_run_says_at_once_that_nothing_is_to_be_done_and_only_when_that_is_so(folder):
+    def run(*words):
+        command = Command(folder, "aristotelian", "run", "my study.yaml", *words, ARISTOTELIAN_OUTPUT="brief")
+        assert not command.failed, command.output
+        return command.output
+
+    for words in ([], ["scores"], ["results/tiny/table3.csv", "--", "--cores", "2"]):
+        assert run(*words) == "Nothing to be done: all that was asked of the study tiny is up to date.\n"
+    table = folder / "results/tiny/table3.csv"
+    before = table.read_bytes()
+    table.write_text("Edited by hand")
+    assert "Nothing to be done" not in run("results/tiny/table3.csv")
+    assert table.read_bytes() == before
 
 
 def test_brief_output_shows_a_failures_cause_and_log(folder):

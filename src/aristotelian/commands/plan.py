@@ -7,15 +7,17 @@ from aristotelian.config.load import read_study
 from aristotelian.config.packaged import WORKFLOW, study_file
 from aristotelian.pipeline.forecast import forecast, missing
 from aristotelian.pipeline.graph import Graph
-from aristotelian.pipeline.preflight import check_disk, describe
+from aristotelian.pipeline.preflight import check_disk, describe_by_line
 from aristotelian.pipeline.raw_data import check_raw_data
-from aristotelian.pipeline.targets import files_behind, with_pieces_expanded
+from aristotelian.pipeline.targets import files_behind, stale_results, with_pieces_expanded
 
 
 def main(study: str, targets: Sequence[str] = (), committed_choices: bool = False) -> None:
     graph = Graph(read_study(study_file(study)), WORKFLOW)
-    files = files_behind(graph, with_pieces_expanded(graph, targets, committed_choices))
+    targets = with_pieces_expanded(graph, targets, committed_choices)
+    files = files_behind(graph, targets)
     check_raw_data(graph, shlex.quote(study))
-    left = forecast(graph, missing(graph, files))
-    print(describe(graph.study, left))
+    left = forecast(graph, missing(graph, files), len(stale_results(graph, targets)))
+    for line in describe_by_line(graph.study, left):
+        print(line, flush=True)
     check_disk(left)

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shlex
 import sys
 from collections.abc import Sequence
@@ -16,7 +17,8 @@ from aristotelian.pipeline.dvc import kept_folders
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.lock import hold, refuse_stale_lock
 from aristotelian.pipeline.platforms import WINDOWS
-from aristotelian.pipeline.targets import with_pieces_expanded
+from aristotelian.pipeline.raw_data import check_raw_data
+from aristotelian.pipeline.targets import are_done, with_pieces_expanded
 
 # Snakemake's options. DVC reruns a stage whose command has changed, so they are passed outside the command.
 VARIABLE = "ARISTOTELIAN_OPTIONS"
@@ -44,5 +46,20 @@ def main(
     os.environ[brief.VARIABLE] = (
         "full" if verbose or "--verbose" in options else os.environ.get(brief.VARIABLE, "brief")
     )
+    if os.environ[brief.VARIABLE] == "brief" and _changes_no_work(options) and are_done(graph, targets):
+        # Snakemake would take several seconds to say the same.
+        check_raw_data(graph, shlex.quote(study))
+        print(f"Nothing to be done: all that was asked of the study {graph.study.name} is up to date.", file=sys.stderr)
+        return
     ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file), "--cores", "all"]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *targets, *ours, *options])
+
+
+def _changes_no_work(options: Sequence[str]) -> bool:
+    """Say whether Snakemake's options, and any profile that it reads unasked, leave the study's work as it is."""
+    profiles = [path for folder in (Path(), WORKFLOW) for path in folder.glob("profiles/default/*.yaml")]
+    return (
+        re.fullmatch(r"((--cores|-c)[ =]?\w+ ?)*", " ".join(options)) is not None
+        and "SNAKEMAKE_PROFILE" not in os.environ
+        and not any(re.search(rb"^(config|directory|force)", path.read_bytes(), re.MULTILINE) for path in profiles)
+    )

@@ -19,6 +19,8 @@ from aristotelian.sampling.plan import Plan
 _COMPRESSION = 0.8
 # The time to score one layer, on one core and at the paper's sizes.
 _SECONDS_PER_LAYER = 2
+_SECONDS_PER_RESULT = 0.7
+_USUAL_WIDTH = 768
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Forecast:
     flops: float = 0
     reused_flops: float = 0
     """The part of `flops` that a CPU run saves by copying features from another feature set."""
+    flops_over_width: float = 0
+    """The sum of each backbone's `flops` divided by its width, with which the work between the products grows."""
     image_bytes: float = 0
     feature_bytes: float = 0
     scoring_seconds: float = 0
@@ -57,9 +61,9 @@ def missing(graph: Graph, targets: Iterable[str]) -> set[str]:
     return found
 
 
-def forecast(graph: Graph, paths: set[str]) -> Forecast:
-    """Estimate the cost of making `paths`."""
-    study, total = graph.study, Forecast(graph.workdir)
+def forecast(graph: Graph, paths: set[str], results: int = 0) -> Forecast:
+    """Estimate the cost of making `paths`, and of rendering so many `results`."""
+    study, total = graph.study, Forecast(graph.workdir, scoring_seconds=results * _SECONDS_PER_RESULT)
     downloads: dict[str, float] = {}
     for node in graph.nodes.values():
         if node.path in paths and (node.step == "sweep" or not visits_every_layer(node)):
@@ -79,6 +83,7 @@ def forecast(graph: Graph, paths: set[str]) -> Forecast:
             passes, cost = _passes_left(graph, node, paths), cost_of(spec, study.image_size)
             total.passes += passes
             total.flops += passes * cost.flops
+            total.flops_over_width += passes * cost.flops / (spec.width or _USUAL_WIDTH)
             total.reused_flops += passes * cost.flops * _reused_share(graph, node, paths)
             total.feature_bytes += passes * row_bytes(spec, study.image_size, "with_sd" in node.settings)
             if node.step == "sd":

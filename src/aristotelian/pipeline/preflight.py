@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,11 @@ from aristotelian.report.catalog import omitted
 _PYTHON = sys.executable
 
 # The share of a large matrix product's speed that a forward pass reaches.
-_EFFICIENCY = {"cpu": 0.8, "mps": 0.5, "cuda": 0.3}
+_EFFICIENCY = {"mps": 0.5, "cuda": 0.3}
+# On a CPU, the steps between the products take as long as the products do in a network of this width.
+_BREAK_EVEN_WIDTH = {"fp32": 150, "bf16": 300, "int8": 0}
+# Starting Snakemake, and importing the jobs' libraries.
+_STARTING_SECONDS = 12
 # A cluster's hardware is unknown. A typical GPU stands in for it, until jobs have finished and show its speed.
 _UNKNOWN = {"device": "cuda", "flops": 2e14}
 # The estimate is rough, so a run is refused only when the disk is clearly too small.
@@ -28,8 +33,17 @@ _DAY = 86400
 
 
 def seconds_of(left: Forecast, machine: dict[str, Any]) -> float:
-    flops = left.flops - left.reused_flops * (machine["device"] == "cpu")
-    return float(flops / machine["flops"] / _EFFICIENCY[machine["device"]] + left.scoring_seconds / joblib.cpu_count())
+    """Estimate the time of the jobs themselves, on all cores."""
+    if machine["device"] == "cpu":
+        between = _BREAK_EVEN_WIDTH[machine["precision"]] * left.flops_over_width / (left.flops or 1)
+        flops = (left.flops - left.reused_flops) * (1 + between)
+    else:
+        flops = left.flops / _EFFICIENCY[machine["device"]]
+    return float(flops / machine["flops"] + left.scoring_seconds / joblib.cpu_count())
+
+
+def total_seconds(left: Forecast, machine: dict[str, Any]) -> float:
+    return _STARTING_SECONDS + seconds_of(left, machine)
 
 
 def machine_for(study: Study, left: Forecast, on_this_machine: bool = True) -> dict[str, Any]:
@@ -39,32 +53,32 @@ def machine_for(study: Study, left: Forecast, on_this_machine: bool = True) -> d
 
 def describe(study: Study, left: Forecast, machine: dict[str, Any] | None = None) -> str:
     """Describe the work that is left, by default on this machine."""
-    machine = machine or machine_for(study, left)
-    lines = [f"Study {study.name}: what is left to do, roughly"]
+    return "\n".join(describe_by_line(study, left, machine))
+
+
+def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | None = None) -> Iterator[str]:
+    """Timing this machine takes a few seconds, so the lines that do not need it come first."""
+    yield f"Study {study.name}: what is left to do, roughly"
     data, weights = size_in_words(left.dataset_bytes), size_in_words(left.weight_bytes)
     wanted = [f"{left.files} data files ({data})"] if left.files else []
     wanted += [f"{left.backbones} backbones ({weights}, unless cached)"] if left.backbones else []
-    lines.append(f"  Downloads:      {', '.join(wanted) or 'none'}")
-    lines.append(f"  Forward passes: {left.passes:,}")
-    if left.sd_passes:
-        lines[-1] += f", of which {left.sd_passes:,} add the pooling sd to features that were stored without it"
+    yield f"  Downloads:      {', '.join(wanted) or 'none'}"
+    for_sd = f", of which {left.sd_passes:,} add the pooling sd to features that were stored without it"
+    yield f"  Forward passes: {left.passes:,}{for_sd if left.sd_passes else ''}"
     for folder, needed in _by_disk(left).items():
         free = size_in_words(_free_bytes(folder))
-        lines.append(f"  Disk:           {size_in_words(needed)} under {folder}/, where {free} is free")
-    advice = []
-    if machine is not _UNKNOWN:
-        seconds = seconds_of(left, machine)
-        lines.append(f"  Device:         {machine['device']} in {machine['precision']}: {machine['hardware']}")
-        lines.append(f"  Time:           {duration_in_words(seconds)}, downloads aside")
-        advice += machine.get("notes", [])
-        if machine["device"] == "cpu" and seconds > _DAY:
-            advice.append(
-                "This would take days on a CPU. Use a GPU, or run the smaller study:\n"
-                "  snakemake --cores 8 --configfile studies/laptop.yaml    (or: aristotelian run laptop)"
-            )
+        yield f"  Disk:           {size_in_words(needed)} under {folder}/, where {free} is free"
     if absent := omitted(study):
-        lines.append(f"  Left out:       {', '.join(absent)}")
-    return "\n".join(lines + advice)
+        yield f"  Left out:       {', '.join(absent)}"
+    machine = machine or machine_for(study, left)
+    if machine is not _UNKNOWN:
+        seconds = total_seconds(left, machine)
+        yield f"  Device:         {machine['device']} in {machine['precision']}: {machine['hardware']}"
+        yield f"  Time:           {duration_in_words(seconds)}, downloads aside"
+        yield from machine.get("notes", [])
+        if machine["device"] == "cpu" and seconds > _DAY:
+            yield "This would take days on a CPU. Use a GPU, or run the smaller study:"
+            yield "  snakemake --cores 8 --configfile studies/laptop.yaml    (or: aristotelian run laptop)"
 
 
 def check_disk(left: Forecast) -> None:
@@ -114,6 +128,6 @@ def size_in_words(count: float) -> str:
 
 def duration_in_words(seconds: float) -> str:
     for unit, length in _UNITS:
-        if seconds >= 1.5 * length:
-            return f"about {seconds / length:.0f} {unit}"
-    return "about a minute"
+        if seconds >= 2 * length:
+            return f"about {seconds / length:.{int(seconds < 5 * length)}f} {unit}".replace(".0 ", " ")
+    return f"about {max(10, round(seconds, -1)):.0f} seconds"

@@ -6,7 +6,7 @@ from pathlib import Path
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.pipeline.graph import Graph
 from aristotelian.pipeline.pieces import check_committed_choices, from_committed_choices, node_of, pieces
-from aristotelian.pipeline.results import result_files, result_nodes
+from aristotelian.pipeline.results import is_current, result_files, result_nodes
 from aristotelian.pipeline.scores import all_scores
 
 
@@ -51,3 +51,21 @@ def files_behind(graph: Graph, targets: Sequence[str]) -> list[str]:
             raise unknown("target", target, [*known, *pieces(graph)])
         files += known.get(path, [path])
     return files
+
+
+def stale_results(graph: Graph, targets: Sequence[str]) -> list[str]:
+    """Name the results among `targets` that are missing or out of date. The page needs all the others."""
+    wanted = {Path(target).as_posix() for target in targets or ["report"]}
+    nodes = result_nodes(graph)
+    named = [name for name in nodes if wanted.intersection(["report", *result_files(graph, name)])]
+    if any(nodes[name].inputs["results"] for name in named):
+        named = list(nodes)
+    return [name for name in named if not is_current(nodes[name], [Path(path) for path in result_files(graph, name)])]
+
+
+def are_done(graph: Graph, targets: Sequence[str]) -> bool:
+    """Say whether `targets` are all of our own kinds, and are up to date along with the scores behind them."""
+    try:
+        return all(Path(path).exists() for path in files_behind(graph, targets)) and not stale_results(graph, targets)
+    except AristotelianError:
+        return False  # Snakemake may know the target.

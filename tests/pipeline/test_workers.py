@@ -1,0 +1,34 @@
+"""Jobs in processes of their own. Each case is a program, because a process has only one server to fork from."""
+
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import os, signal, sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from aristotelian.pipeline.workers import Workers
+
+workers = Workers()
+if {forking}:
+    workers.preload(["json", "a_module_that_is_not_there"])
+show = partial(os.system, "echo $OMP_NUM_THREADS $TMPDIR")
+jobs = [show, partial(signal.raise_signal, signal.SIGKILL), *(partial(sys.exit, status) for status in range(12))]
+with ThreadPoolExecutor(4) as executor:
+    print(*executor.map(lambda work: workers.run(work, 3, "scratch"), jobs))
+"""
+
+
+@pytest.mark.parametrize("forking", [True, False])
+def test_each_job_gets_its_threads_and_folder_and_gives_its_own_exit_status(forking):
+    output = subprocess.check_output([sys.executable, "-c", PROGRAM.format(forking=forking)], text=True)
+    assert output.splitlines() == ["3 scratch", "0 -9 " + " ".join(map(str, range(12)))]
+
+
+def test_a_temporary_folder_too_long_for_a_socket_does_not_stop_the_jobs(tmp_path, monkeypatch):
+    (folder := tmp_path / ("long" * 30)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    output = subprocess.check_output([sys.executable, "-c", PROGRAM.format(forking=True)], text=True)
+    assert output.endswith("10 11\n")
