@@ -175,7 +175,7 @@ def test_int8_is_close_to_fp32_and_does_not_depend_on_the_batch():
 def test_int8_keeps_what_tells_similar_images_apart_in_the_early_layers():
     grey = PHOTOS[0].convert("L")
     crops = [grey.crop((left, 250, left + 170, 420)).resize((28, 28)) for left in range(0, 400, 50)]
-    columns = list(product(["block1", "block2", "block3"], ["mean", "cls"]))
+    columns = list(product(["block2", "block3", "block4"], ["mean", "cls"]))
     pixels = np.stack([crop.convert("RGB") for crop in crops])
     exact = embed_pixels(real("dinov2-small", 224), pixels, columns)
     narrow = embed_pixels(load_backbone("dinov2-small", precision="int8"), pixels, columns)

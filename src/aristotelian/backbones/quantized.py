@@ -13,7 +13,7 @@ from torch.nn import functional
 from aristotelian.backbones.graphs import INPUT, as_graph, quiet, require_onnx
 from aristotelian.backbones.kernels import Dense
 from aristotelian.backbones.network import Network, Pooled
-from aristotelian.backbones.vit import Embedding, Linear, TransformerNetwork
+from aristotelian.backbones.vit import Linear, TransformerNetwork
 
 
 class _Centred(nn.Module):
@@ -46,7 +46,7 @@ def _centre_layers(module: nn.Module) -> None:
     for name, child in module.named_children():
         if isinstance(child, Dense | nn.Linear):
             setattr(module, name, _Centred(child))
-        elif not isinstance(child, Embedding):
+        else:
             _centre_layers(child)
 
 
@@ -66,7 +66,9 @@ class Quantized:
     def __init__(self, network: Network) -> None:
         require_onnx("int8")
         if isinstance(network, TransformerNetwork):
-            _centre_layers(network)
+            # The patches' projection and the first block stay exact, as their errors would reach every layer.
+            for step in list(network.steps)[1:]:
+                _centre_layers(step)
         self._network = network
         self._request: tuple[int, list[int]] | None = None
 
@@ -82,11 +84,11 @@ class Quantized:
         return pooled
 
 
-def _rounded_products(nodes: Any, centred: bool) -> list[str]:
-    """Name the products to round. The patches' projection is never one: its rounding would spoil every early layer."""
-    products = [node for node in nodes if node.op_type in ("Conv", "MatMul")][1:]
+def _exact_products(nodes: Any, centred: bool) -> list[str]:
+    """Name the products to keep in float32: all but those of deviations, or else only the patches' projection."""
+    products = [node for node in nodes if node.op_type in ("Conv", "MatMul")]
     deviations = {node.output[0] for node in nodes if node.op_type == "Sub"}
-    return [node.name for node in products if node.op_type == "MatMul" and (not centred or node.input[0] in deviations)]
+    return [products[0].name, *(node.name for node in products if centred and node.input[0] not in deviations)]
 
 
 def _session(module: _Trimmed, image: Tensor) -> Any:
@@ -98,7 +100,7 @@ def _session(module: _Trimmed, image: Tensor) -> Any:
     with tempfile.TemporaryDirectory() as folder, quiet(), torch.inference_mode(False):
         image, path = image.clone(), Path(folder, "int8.onnx")
         graph = as_graph(module, image, list(module(image)))
-        rounded = _rounded_products(graph.graph.node, isinstance(module.network, TransformerNetwork))
+        exact = _exact_products(graph.graph.node, isinstance(module.network, TransformerNetwork))
         # Weights keep to seven bits, because AVX2 saturates on eight and would disagree with other processors.
-        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=rounded)
+        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_exclude=exact)
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
