@@ -16,6 +16,17 @@ pytestmark = pytest.mark.faults
 
 RUN = ("aristotelian", "run", STUDY_FILE)
 SHARDS = "data/studies/tiny/features/**/shard*.parquet"
+# Imported by each Python of a run.
+FILL_THE_DISK = """
+import logging, os
+
+def fill(record):
+    if "FILLER" in os.environ and "shards to extract" in record.msg:
+        os.system('cat /dev/zero > "$FILLER" 2> /dev/null')
+    return True
+
+logging.getLogger("aristotelian.features.extract").addFilter(fill)
+"""
 
 
 @pytest.fixture
@@ -45,7 +56,8 @@ def kill(run):
 def test_twenty_kills_lose_no_finished_shard_and_change_no_table(fresh, mirror, undisturbed):
     chance, shards, interrupted = random.Random(0), {}, set()
     for goal in sorted(chance.sample(range(1, progress(undisturbed) - 4), 20)):
-        run = Command(fresh, *RUN, wait=False, **mirror)
+        # Forked jobs are so quick that the run could end before the kill. The next test kills those.
+        run = Command(fresh, *RUN, wait=False, ARISTOTELIAN_FORK="0", **mirror)
         run.until(lambda run=run, goal=goal: run.jobs and progress(fresh) >= goal)
         time.sleep(chance.uniform(0, 0.5))
         kill(run)
@@ -75,13 +87,12 @@ def test_a_kill_between_two_shards_keeps_the_first(fresh, mirror):
 def test_a_disk_that_fills_during_extraction_is_named(finished, undisturbed, disk):
     for name in ("results", "data/studies/tiny/features", "data/studies/tiny/logs", "data/studies/tiny/sweeps"):
         shutil.rmtree(finished / name)
+    (finished / "src/sitecustomize.py").write_text(FILL_THE_DISK)
     # A real file system of 128 MB, in a namespace of its own. It fills when the first extraction has begun.
     script = f"""
         cp -r {disk} ../before && mount -t tmpfs -o size=128m none "$PWD/{disk}"
         cd "$PWD" && cp -r ../before/. {disk}
-        (until grep -rqs 'shards to extract' data/studies/tiny/logs; do sleep 0.05; done
-         cat /dev/zero > {disk}/filler 2> /dev/null) &
-        "$@" 2>&1 | cat > ../full.txt
+        FILLER={disk}/filler "$@" 2>&1 | cat > ../full.txt
         rm {disk}/filler && "$@" && cp -r results ..
     """
     Command(finished, "unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh", *RUN).ran()
