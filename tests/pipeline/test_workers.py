@@ -1,9 +1,11 @@
 """Jobs in processes of their own. Each case is a program, because a process has only one server to fork from."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
+from support.standins import ROOT
 
 PROGRAM = """
 import os, signal, sys
@@ -20,11 +22,30 @@ with ThreadPoolExecutor(4) as executor:
     print(*executor.map(lambda work: workers.run(work, 3, "scratch"), jobs))
 """
 
+EDITING = """
+from pathlib import Path
+from aristotelian import greeting
+from aristotelian.pipeline.workers import Workers
+
+workers, source = Workers(), Path(greeting.__file__)
+workers.preload(["aristotelian.greeting"])
+workers.run(greeting.say, 1, "scratch")
+source.write_text(source.read_text().replace("first", "second"))
+workers.run(greeting.say, 1, "scratch")
+"""
+
 
 @pytest.mark.parametrize("forking", [True, False])
 def test_each_job_gets_its_threads_and_folder_and_gives_its_own_exit_status(forking):
     output = subprocess.check_output([sys.executable, "-c", PROGRAM.format(forking=forking)], text=True)
     assert output.splitlines() == ["3 scratch", "0 -9 " + " ".join(map(str, range(12)))]
+
+
+def test_a_job_never_runs_code_that_the_server_loaded_before_an_edit(tmp_path, monkeypatch):
+    package = shutil.copytree(ROOT / "src/aristotelian", tmp_path / "aristotelian")
+    (package / "greeting.py").write_text("def say():\n    print('first')\n")
+    monkeypatch.chdir(tmp_path)
+    assert subprocess.check_output([sys.executable, "-B", "-c", EDITING], text=True).split() == ["first", "second"]
 
 
 def test_a_temporary_folder_too_long_for_a_socket_does_not_stop_the_jobs(tmp_path, monkeypatch):

@@ -15,6 +15,8 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 # Set it to 0 to start every job in a new interpreter.
 FORK_VARIABLE = "ARISTOTELIAN_FORK"
@@ -30,7 +32,7 @@ class Workers:
     """Until `preload` is called, every job gets a new interpreter."""
 
     def __init__(self) -> None:
-        self._forking = False
+        self._sources: dict[Path, int] | None = None
         # Starting a process polls all the others, and an exit status can be read only once.
         self._lock = threading.Lock()
 
@@ -41,8 +43,8 @@ class Workers:
             os.environ[PRELOAD_VARIABLE] = " ".join(modules)
             multiprocessing.set_executable(_PYTHON)
             multiprocessing.set_forkserver_preload(["aristotelian.pipeline.preload"])
+            self._sources = _change_times()
             multiprocessing.forkserver.ensure_running()
-            self._forking = True
 
     def run(self, work: Callable[[], None], threads: int, temporary: str, fresh: bool = False) -> int:
         """Call `work` in another process, and give its exit status, or minus the signal that killed it.
@@ -50,7 +52,8 @@ class Workers:
         `fresh` asks for a new interpreter, which CUDA needs.
         """
         variables, pickled = thread_variables(threads) | {"TMPDIR": temporary}, pickle.dumps(work)
-        if fresh or not self._forking:
+        # A job checks the source on disk against its key. After an edit, the server may hold other code than that.
+        if fresh or self._sources is None or self._sources != _change_times():
             variables["PYTHONPATH"] = os.pathsep.join(sys.path)
             return subprocess.run([_PYTHON, "-P", "-m", __name__], input=pickled, env=os.environ | variables).returncode
         process = multiprocessing.get_context("forkserver").Process(target=_forked, args=(pickled, variables))
@@ -66,6 +69,14 @@ def thread_variables(threads: int) -> dict[str, str]:
     """The variables that Snakemake sets for a job's shell. A library reads them when it is loaded."""
     libraries = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
     return dict.fromkeys([*(f"{name}_NUM_THREADS" for name in libraries), "VECLIB_MAXIMUM_THREADS"], str(threads))
+
+
+def _change_times() -> dict[Path, int]:
+    times = {}
+    for path in Path(__file__).parents[1].rglob("*.py"):
+        with suppress(FileNotFoundError):  # An editor may be replacing it.
+            times[path] = path.stat().st_ctime_ns
+    return times
 
 
 def _forked(pickled: bytes, variables: dict[str, str]) -> None:
