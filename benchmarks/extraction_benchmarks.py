@@ -54,13 +54,15 @@ def library(name: str, device: str = "cpu") -> tuple[Callable, Callable]:
 
 
 def extract(name: str, precision: str = "fp32") -> Benchmark:
-    """In bf16 the peer's loop runs under autocast."""
+    """In bf16 the peer's loop runs under autocast. It rounds in its own way, so ours is checked against its fp32."""
     backbone, images = load_backbone(name, device="cpu", precision=precision), image_store(IMAGES[name])
     processor, model = library(name)
+    peer = partial(usual_loop, DataLoader(in_memory(images), 32, collate_fn=processor), model)
+    exact = None if precision == "fp32" else peer("fp32")
     return Benchmark(
         partial(to_parquet, backbone, images),
-        partial(usual_loop, DataLoader(in_memory(images), 32, collate_fn=processor), model, precision),
-        lambda ours, theirs: agree(ours(), theirs, precision),
+        partial(peer, precision),
+        lambda ours, theirs: agree(ours(), exact or theirs, precision),
         precisions=(precision, precision),
     )
 
