@@ -17,8 +17,6 @@ from aristotelian.sampling.plan import Plan
 
 # The typical size of a dataset's archive, as a fraction of its uncompressed pixels.
 _COMPRESSION = 0.8
-# The time to score one layer, on one core and at the paper's sizes.
-_SECONDS_PER_LAYER = 2
 _SECONDS_PER_RESULT = 0.7
 _USUAL_WIDTH = 768
 
@@ -66,8 +64,8 @@ def forecast(graph: Graph, paths: set[str], results: int = 0) -> Forecast:
     study, total = graph.study, Forecast(graph.workdir, scoring_seconds=results * _SECONDS_PER_RESULT)
     downloads: dict[str, float] = {}
     for node in graph.nodes.values():
-        if node.path in paths and (node.step == "sweep" or not visits_every_layer(node)):
-            total.scoring_seconds += STEPS[node.step].seconds
+        if node.path in paths:
+            total.scoring_seconds += _seconds_on_one_core(graph, node)
         if node.step == "store":
             raw, size = node.inputs["raw"], pixel_bytes(graph, node.settings["dataset"])
             downloads |= {path: _COMPRESSION * size / len(raw) for path in raw if path in paths}
@@ -89,12 +87,20 @@ def forecast(graph: Graph, paths: set[str], results: int = 0) -> Forecast:
             if node.step == "sd":
                 total.sd_passes += passes
                 total.feature_bytes -= passes * cost.feature_bytes
-        elif visits_every_layer(node):
-            layers = len(scope.backbone_spec(study, node.wildcards["backbone"]).layers) or USUAL_LAYERS
-            share = study.sweep.unlabelled / 1000 if node.step == "sweep" else study.episodic.episodes / 600
-            total.scoring_seconds += layers * _SECONDS_PER_LAYER * min(1, share)
     total.files, total.dataset_bytes = len(downloads), sum(downloads.values())
     return total
+
+
+def _seconds_on_one_core(graph: Graph, node: Node) -> float:
+    step = STEPS[node.step]
+    if step.stage != "scores" or "plan" not in node.inputs:
+        return step.seconds
+    spec = scope.backbone_spec(graph.study, node.wildcards["backbone"])
+    layers = len(spec.layers) or USUAL_LAYERS
+    # Episodes usually score three stages, and at every layer only one.
+    repeats = (layers if node.step == "sweep" else layers / 3) if visits_every_layer(node) else 1
+    rows = drawn_passes(graph, graph.nodes[str(node.inputs["plan"])])
+    return step.seconds * repeats * rows / 1000 * min(max(spec.width or _USUAL_WIDTH, 512), 1024) / 1024
 
 
 def visits_every_layer(node: Node) -> bool:

@@ -23,7 +23,8 @@ class Step(NamedTuple):
     threaded
         Whether its function takes the number of `threads`. Every other step has one.
     seconds
-        Roughly what a job takes on one core at the paper's sizes, apart from any work that grows with the layers.
+        Roughly what a job takes on one core, forward passes aside. For a job that scores a plan, it is the time for
+        1,000 of its rows at a width of 1,024, and for one layer if it visits them all.
     fits, runs
         For a cluster's requests: the fits of a job relative to those of the paper's method, and its runs of episodes.
     """
@@ -64,7 +65,7 @@ STEPS = {
     "download": Step("raw_file", "datasets.download:download", "data/raw/{source}/{file}"),
     "weights": Step("weights", "backbones.receipt:write_receipt", "data/weights/{backbone}/{key}.json"),
     "store": Step(
-        "image_store", "datasets.build:build_store", "data/images/{dataset}/{key}/index.parquet", version=1, seconds=4
+        "image_store", "datasets.build:build_store", "data/images/{dataset}/{key}/index.parquet", version=1, seconds=2
     ),
     "plan": Step(
         "sampling_plan",
@@ -72,23 +73,21 @@ STEPS = {
         "plans/{dataset}/{role}-{split}/{key}.safetensors",
         "features",
         version=1,
-        seconds=1,
+        seconds=0.1,
     ),
-    "features": Step(
-        "extract", "features.extract:extract", _FEATURES, "features", version=1, threaded=True, seconds=16
-    ),
+    "features": Step("extract", "features.extract:extract", _FEATURES, "features", version=1, threaded=True, seconds=1),
     # It completes a feature set, and shares that set's key and folder.
-    "sd": Step("extract_sd", "features.extract:extract", _SD, "features", comparison=True, threaded=True, seconds=8),
-    "sweep": _scoring("sweep", "sweep:write_sweep", "sweeps", threaded=True, seconds=5),
-    "selection": _scoring("selection", "selection:write_selection", "selections", "json", seconds=1),
-    "encoders": _scoring("encoders", "encoders:write_encoders", "encoders", "safetensors", seconds=5),
-    "all_way": _scoring("all_way", "paper_method:write_paper_scores", "all_way", seconds=40),
-    "episodic": _scoring("episodic", "paper_method:write_paper_scores", "episodic", seconds=40),
-    "method": _scoring("method", "comparison:write_method", "methods", comparison=True, seconds=40, fits=10, runs=4),
+    "sd": Step("extract_sd", "features.extract:extract", _SD, "features", comparison=True, threaded=True, seconds=1),
+    "sweep": _scoring("sweep", "sweep:write_sweep", "sweeps", threaded=True, seconds=0.7),
+    "selection": _scoring("selection", "selection:write_selection", "selections", "json", seconds=0.1),
+    "encoders": _scoring("encoders", "encoders:write_encoders", "encoders", "safetensors", seconds=0.2),
+    "all_way": _scoring("all_way", "paper_method:write_paper_scores", "all_way", seconds=1.3),
+    "episodic": _scoring("episodic", "paper_method:write_paper_scores", "episodic", seconds=3),
+    "method": _scoring("method", "comparison:write_method", "methods", comparison=True, seconds=3, fits=10, runs=4),
     "ablations": _scoring(
-        "ablations", "ablations:write_ablations", "ablations", comparison=True, seconds=40, fits=4, runs=30
+        "ablations", "ablations:write_ablations", "ablations", comparison=True, seconds=18, fits=4, runs=30
     ),
-    "alignment": _scoring("alignment", "alignment:write_alignment", "alignments", comparison=True, seconds=8),
+    "alignment": _scoring("alignment", "alignment:write_alignment", "alignments", comparison=True, seconds=1),
 }
 
 
