@@ -237,8 +237,8 @@ def as_measured(name: str) -> str:
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
 
-speed, precision, scale, cores, fit_costs = (
-    partial(as_measured, name) for name in ("speed", "precision", "scale", "cores", "fit_costs")
+speed, precision, scale, cores, fit_costs, forecasts = (
+    partial(as_measured, name) for name in ("speed", "precision", "scale", "cores", "fit_costs", "forecast")
 )
 
 
