@@ -8,7 +8,8 @@ from support.standins import ROOT
 PACKAGE = ROOT / "src/aristotelian"
 # From the top down, as docs/code.md draws them.
 LAYERS = "cli commands comparison pipeline report classifier committed config protocols method features sampling"
-LAYERS += " backbones datasets images pages plots imports digests storage locks startup termination progress errors"
+LAYERS += " backbones datasets images pages plots imports digests storage locks overrides startup termination progress"
+LAYERS += " errors"
 MODULES = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
 del MODULES["__init__"]  # It offers names from every layer, and imports them on first use.
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
@@ -14,6 +13,7 @@ import torch
 from aristotelian.backbones.catalog import Precision
 from aristotelian.backbones.devices import fault_of, gpus, shares_gpus
 from aristotelian.errors import unknown
+from aristotelian.overrides import SharedOverride
 
 # Compiling takes up to a minute and saves about a quarter, so it pays from a few minutes of a large GPU's work.
 _COMPILING_FLOPS = 5e16
@@ -55,38 +55,24 @@ def precision_for_jobs(requested: str, requested_device: str, device: torch.devi
     return choose_precision(requested, device)
 
 
-class _ExactFloat32:
-    """Keeps some of torch's operations from rounding float32 to TF32 or bf16, as cuDNN does by default.
+@contextmanager
+def _exact_float32(*operations: Any) -> Iterator[None]:
+    """Keep some of torch's operations from rounding float32 to TF32 or bf16, as cuDNN does by default.
 
-    The settings are global, so the caller's are put back only when the last thread leaves. torch's older `allow_tf32`
-    flags are not used, because they raise once anyone has set `fp32_precision`.
+    torch's older `allow_tf32` flags are not used, because they raise once anyone has set `fp32_precision`.
     """
-
-    def __init__(self, *operations: Any) -> None:
-        self._operations, self._lock, self._users = operations, threading.Lock(), 0
-        self._changed: list[tuple[Any, str]] = []
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                settings = [(operation, operation.fp32_precision) for operation in self._operations]
-                self._changed = [(operation, value) for operation, value in settings if value not in ("ieee", "none")]
-                for operation, _ in self._changed:
-                    operation.fp32_precision = "ieee"
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                for operation, value in self._changed:
-                    operation.fp32_precision = value
+    with ExitStack() as stack:
+        for operation in operations:
+            if operation.fp32_precision not in ("ieee", "none"):
+                stack.callback(setattr, operation, "fp32_precision", operation.fp32_precision)
+                operation.fp32_precision = "ieee"
+        yield
 
 
 _BACKENDS: Any = torch.backends
 _EXACT = {
-    "cuda": _ExactFloat32(_BACKENDS.cudnn.conv, _BACKENDS.cuda.matmul),
-    "cpu": _ExactFloat32(_BACKENDS.mkldnn.conv, _BACKENDS.mkldnn.matmul),
+    "cuda": SharedOverride(lambda: _exact_float32(_BACKENDS.cudnn.conv, _BACKENDS.cuda.matmul)),
+    "cpu": SharedOverride(lambda: _exact_float32(_BACKENDS.mkldnn.conv, _BACKENDS.mkldnn.matmul)),
 }
 
 

@@ -4,7 +4,6 @@ Each library has a pool of its own, whose threads spin for a while after their l
 library to the next in small steps is then slower on many threads than on one.
 """
 
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
@@ -13,6 +12,8 @@ from typing import TypeVar
 
 import torch
 from threadpoolctl import ThreadpoolController
+
+from aristotelian.overrides import SharedOverride
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,26 +28,7 @@ def _pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-class _OneBlasThread:
-    """The limit is global, so the caller's is put back only when the last thread leaves."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._limit.enter_context(_pools().limit(limits=1, user_api="blas"))
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.close()
-
-
-_ONE_BLAS_THREAD = _OneBlasThread()
+_ONE_BLAS_THREAD = SharedOverride(lambda: _pools().limit(limits=1, user_api="blas"))
 
 
 def threads_to_fit(rows: int) -> AbstractContextManager[None]:
