@@ -12,7 +12,8 @@ from aristotelian.config.load import load_study
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
 
-def test_the_generated_parts_are_current():
+def test_the_generated_parts_are_current(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs")
     pages = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]()
     assert not [path.name for path, text in pages.items() if path.read_text() != text], "Run `make docs`."
 

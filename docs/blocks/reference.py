@@ -1,0 +1,64 @@
+"""The blocks that come from the code: config keys, datasets, backbones and forecast costs."""
+
+import json
+from contextlib import chdir
+from tempfile import TemporaryDirectory
+
+from blocks.tables import ROOT, table
+
+from aristotelian.backbones.catalog import BACKBONES
+from aristotelian.config.load import read_study
+from aristotelian.config.packaged import packaged_studies
+from aristotelian.config.schema import SECTIONS, Section
+from aristotelian.datasets.catalog import DATASETS
+from aristotelian.datasets.sources import SOURCES
+from aristotelian.pipeline.forecast import forecast, missing
+from aristotelian.pipeline.graph import Graph
+from aristotelian.pipeline.preflight import size_in_words
+from aristotelian.pipeline.targets import files_behind, with_pieces_expanded
+
+
+def config_keys() -> str:
+    parts = []
+    for place, section in SECTIONS.items():
+        rows: list[list[object]] = []
+        for name, field in section.model_fields.items():
+            if field.description and not isinstance(field.default, Section):
+                default = "required" if field.is_required() else f"`{json.dumps(field.default).replace(chr(34), '')}`"
+                rows.append([f"`{name}`", default.replace("`null`", "unset"), field.description])
+        parts += [f"## `{place}`" if place else "## Top level", table(["key", "default", "meaning"], rows)]
+    return "\n\n".join(parts)
+
+
+def sources() -> str:
+    rows: list[list[object]] = [
+        [", ".join(f"`{name}`" for name in DATASETS if DATASETS[name].source == key), source.citation, source.licence]
+        for key, source in SOURCES.items()
+    ]
+    return table(["datasets", "credit", "licence"], rows)
+
+
+def backbones() -> str:
+    rows: list[list[object]] = [
+        [f"`{name}`", spec.checkpoint, f"`{spec.layers[0]}` to `{spec.layers[-1]}`", (spec.revision or "none")[:8]]
+        for name, spec in BACKBONES.items()
+    ]
+    return table(["name", "checkpoint", "layers", "pinned commit"], rows)
+
+
+def costs() -> str:
+    asked = {
+        "`reproduction fc100/episodic --committed-choices`": ("reproduction", ["fc100/episodic"], True),
+        "`reproduction`": ("reproduction", [], False),
+        "`paper results/table3.csv`": ("paper", ["results/table3.csv"], False),
+        "`paper`": ("paper", [], False),
+    }
+    rows: list[list[object]] = []
+    with TemporaryDirectory() as empty, chdir(empty):
+        for label, (study, targets, committed) in asked.items():
+            graph = Graph(read_study(packaged_studies()[study]), ROOT)
+            files = files_behind(graph, with_pieces_expanded(graph, targets, committed))
+            left = forecast(graph, missing(graph, files))
+            sizes = (left.dataset_bytes + left.weight_bytes, sum(left.disk_bytes.values()))
+            rows.append([label, f"{round(left.passes, -2):,}", f"{left.flops / 1e15:,.1f}", *map(size_in_words, sizes)])
+    return table(["study and target", "forward passes", "PFLOP", "downloads", "disk"], rows)

@@ -1,0 +1,17 @@
+"""The blocks that give a benchmark's table as it was measured."""
+
+from functools import partial
+
+from blocks.tables import measured, table
+
+
+def as_measured(name: str) -> str:
+    """Format a benchmark's whole table. If all rows share their hardware, name it once below the table."""
+    frame = measured(name, dtype=str, keep_default_na=False)
+    shared = f"\n\nMeasured on {frame.pop('hardware')[0]}." if frame["hardware"].nunique() == 1 else ""
+    return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
+
+
+speed, precision, scale, cores, fit_costs, forecasts = (
+    partial(as_measured, name) for name in ("speed", "precision", "scale", "cores", "fit_costs", "forecast")
+)
