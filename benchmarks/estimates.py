@@ -3,7 +3,6 @@
 Most pools are embedded at 56 px, so that they can be large enough to give a model's true accuracy.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 from bursts import shots
 from few_labels import fit_default, tensors
-from measuring import publish
+from measuring import folders_parser, publish
 from pools import Pool, embedded
 from tasks import loaders
 
@@ -75,8 +74,7 @@ def designs(folders: Path) -> Iterator[tuple[str, str, Iterator[dict]]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", type=Path, help="the folder that holds the image sets")
+    parser = folders_parser(__doc__)
     every = designs(parser.parse_args().folders)
     table = pd.DataFrame([{"design": design, "task": task} | row for design, task, rows in every for row in rows])
     publish("estimates", table.groupby(["design", "task", "measure"], sort=False).mean().round(1).reset_index())

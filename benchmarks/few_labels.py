@@ -3,14 +3,12 @@
 With `--develop` it scores the development tasks in place of the test tasks, and writes nothing.
 """
 
-import argparse
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import publish
+from measuring import folders_parser, publish
 from pools import Pool, embedded, first_of_each
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -119,8 +117,7 @@ def rows_of(backbone: str, every: list[Task]) -> Iterator[dict]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", type=Path, help="the folder that holds the image sets")
+    parser = folders_parser(__doc__)
     parser.add_argument("--develop", action="store_true")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "The number of unique classes")

@@ -4,13 +4,12 @@ The models and pages stay in `data/benchmarks/jobs`. No person checks the labels
 lines of `audit`'s table and takes its suggestions. That shows that the commands fit together, and no more.
 """
 
-import argparse
 import json
 import shlex
 from pathlib import Path
 
 import pandas as pd
-from measuring import publish
+from measuring import folders_parser, publish
 from pools import KEPT
 
 from aristotelian import ImageClassifier, cli
@@ -56,8 +55,7 @@ def job(name: str, folders: Path) -> dict[str, object]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", type=Path, help="the folder that holds the image sets")
+    parser = folders_parser(__doc__)
     folders = parser.parse_args().folders
     publish("jobs", pd.DataFrame([job(name, folders) for name in JOBS]).round(1))
 

@@ -1,5 +1,6 @@
 """What the benchmarks share: a process's time and memory, and the table that each writes."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -34,6 +35,12 @@ def hardware(device: str = "cpu") -> str:
     from aristotelian.backbones.hardware import describe_machine
 
     return describe_machine(choose_device(device))["hardware"]
+
+
+def folders_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folders", type=Path, help="the folder that holds the image sets")
+    return parser
 
 
 def publish(name: str, table: pd.DataFrame) -> None:

@@ -1,13 +1,11 @@
 """The three ways to make a picture square, on development tasks with wide pictures: `make bench-resize FOLDERS=...`."""
 
-import argparse
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from few_labels import fit_default, tensors
-from measuring import publish
+from measuring import folders_parser, publish
 from pools import embedded, first_of_each
 from tasks import Task, tasks
 
@@ -40,8 +38,7 @@ def rows_of(task: Task) -> Iterator[dict]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", type=Path, help="the folder that holds the image sets")
+    parser = folders_parser(__doc__)
     wide = tasks("development", parser.parse_args().folders, WIDE)
     publish("resize", pd.DataFrame([row for task in wide for row in rows_of(task)]).round(1))
 

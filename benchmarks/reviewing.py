@@ -3,15 +3,13 @@
 It needs `pip install cleanlab`. With `--develop` it scores the development tasks, and writes nothing.
 """
 
-import argparse
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from cleanlab.rank import get_label_quality_scores
 from few_labels import embed, fit_default, tensors
-from measuring import publish
+from measuring import folders_parser, publish
 from pools import Pool, first_of_each
 from scipy.stats import t
 from sklearn.linear_model import LogisticRegression
@@ -90,8 +88,7 @@ def summarised(draws: pd.DataFrame, ours: str, rivals: list[str]) -> pd.DataFram
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", type=Path, help="the folder that holds the image sets")
+    parser = folders_parser(__doc__)
     parser.add_argument("--develop", action="store_true")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "The number of unique classes")

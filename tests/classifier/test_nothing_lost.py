@@ -56,11 +56,6 @@ def folder(fitted, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(fitted, tmp_path / "work"))
 
 
-@pytest.fixture
-def no_embedding(monkeypatch):
-    monkeypatch.setattr(BackboneConfig, "load", lambda *_: pytest.fail("The backbone was loaded."))
-
-
 def files():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
@@ -104,7 +99,7 @@ def test_saving_refuses_to_undo_another_writers_change():
         f"{FIT} table".replace("photos", "table.html"),
     ],
 )
-def test_no_output_overwrites_an_input(no_embedding, line):
+def test_no_output_overwrites_an_input(no_backbone, line):
     write_classes(Path("photos"), CLASSES, 1, seed=1)
     Path("link.png").symlink_to("photos/a/0-0.png")
     Path("table.html").write_text("photos/a/0-0.png,a\nphotos/b/0-0.png,b\n")
@@ -119,12 +114,12 @@ def test_no_output_overwrites_an_input(no_embedding, line):
     [("my.model/out", "cannot be written"), ("photos", "is a folder"), ("loop", "loop"), ("x" * 300, "too long")],
     ids=["below a file", "a folder", "a loop", "a long name"],
 )
-def test_an_output_that_cannot_be_written_is_found_before_the_work(no_embedding, line, output, reason):
+def test_an_output_that_cannot_be_written_is_found_before_the_work(no_backbone, line, output, reason):
     Path("loop").symlink_to("loop")
     assert reason in refused(line, output)
 
 
-def test_a_report_that_cannot_be_written_is_found_before_the_work(no_embedding):
+def test_a_report_that_cannot_be_written_is_found_before_the_work(no_backbone):
     Path("my.model.html").unlink()
     Path("my.model.html").mkdir()
     for line in (f"{FIT} my.model", "add my.model photos"):
@@ -167,7 +162,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_model_with_a_valid_checksum_is_refused_by_name(no_embedding, damage):
+def test_a_damaged_model_with_a_valid_checksum_is_refused_by_name(no_backbone, damage):
     arrays, details = FORMAT.load_arrays(Path("my.model"))
     DAMAGE[damage](details, arrays)
     FORMAT.save_arrays(Path("my.model"), arrays, details)
