@@ -46,6 +46,23 @@ def test_a_pool_gives_each_episode_its_own_comparisons_with_a_table_or_without(r
         assert PooledPairs(pool, slice(2, 5)).compare(comparison).numpy() == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize(
+    "entries",
+    [
+        [[0, 1, 4, 5], [4, 5, 2, 3]],
+        [[0, 1, 2, 3], [4, 5, 6, 7]],
+        [[0, 1, 2, 3], [1, 2, 4, 5]],
+        [[0, 1, 2, 3], [4, 0, 1, 5]],
+        [[1, 2, 5, 6], [5, 6, 3, 4]],
+    ],
+)
+def test_a_table_gives_the_right_entries_however_their_runs_of_adjacent_rows_line_up(entries):
+    vectors = as_tensor(np.random.default_rng(0).normal(size=(8, 3)))
+    queries, entries = torch.tensor([[7, 0], [0, 3]]), torch.tensor(entries)
+    found = Pool(vectors, queries, entries).look_up(cosines, slice(None))
+    assert found.numpy() == pytest.approx(cosines(vectors[queries], vectors[entries]).numpy(), abs=1e-12)
+
+
 @pytest.mark.parametrize("metric", DISTANCES)
 @pytest.mark.parametrize("entries", [np.zeros((5, 3)), np.full((5, 3), 0.1), np.tri(5, 3, -3)])
 def test_distances_are_finite_with_no_variance(entries, metric):

@@ -1,12 +1,15 @@
 """`ConceptDictionary` without LDA, fitted and applied in many episodes at once."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from aristotelian.method.distances import DISTANCES, fit_covariances
-from aristotelian.method.pairs import Pool, PooledPairs
+from aristotelian.method.pairs import Pool, PooledPairs, table_pays
+from aristotelian.method.screening import Screen, can_screen
 from aristotelian.method.tensors import as_tensor
 from aristotelian.method.votes import vote_shares
 
@@ -31,13 +34,25 @@ def vote_in_episodes(
     `support`, (episodes, ways, entries), and `queries`, (episodes, ways, queries), are rows of `vectors`.
     """
     episodes, ways, size = support.shape
-    entries, asked = support.reshape(episodes, -1), queries.reshape(episodes, -1)
-    pool = Pool(as_tensor(vectors), torch.tensor(asked), torch.tensor(entries))
-    gathered = "mahalanobis" in metrics or not pool.tabled
+    entries, asked = (torch.tensor(rows.reshape(episodes, -1)) for rows in (support, queries))
+    exact_pool, sizes = cache(lambda: Pool(as_tensor(vectors), asked, entries)), [size] * ways
+    # The Mahalanobis distance is made from the exact Euclidean ones, which then cost nothing more.
+    screened = set(metrics) - ({"euclidean"} if "mahalanobis" in metrics else set())
+    screens = {metric: Screen(vectors, asked, entries, ways, metric) for metric in screened if can_screen(metric)}
+
+    def vote(batch: slice) -> Iterator[Tensor]:
+        pairs = None
+        for metric in metrics:
+            if metric in screens and (shares := screens[metric].vote(batch, n_neighbors)) is not None:
+                yield shares
+                continue
+            screens.pop(metric, None)
+            pairs, covariances = pairs or PooledPairs(exact_pool(), batch), None
+            if metric == "mahalanobis":
+                covariances = fit_covariances(pairs.entries, sizes, ridge, covariance == "pooled")
+            yield vote_shares(DISTANCES[metric](pairs, covariances), pairs, sizes, n_neighbors)
+
+    gathered = "mahalanobis" in metrics or not table_pays(asked, entries)
     step = max(1, _VALUES // (ways * size * (_COPIES * asked.shape[1] + gathered * vectors.shape[1])))
     for start in range(0, episodes, step):
-        pairs, sizes, covariances = PooledPairs(pool, slice(start, start + step)), [size] * ways, None
-        if "mahalanobis" in metrics:
-            covariances = fit_covariances(pairs.entries, sizes, ridge, covariance == "pooled")
-        shares = [vote_shares(DISTANCES[metric](pairs, covariances), pairs, sizes, n_neighbors) for metric in metrics]
-        yield torch.stack(shares).numpy()
+        yield torch.stack(list(vote(slice(start, start + step)))).numpy()

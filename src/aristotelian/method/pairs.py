@@ -6,6 +6,7 @@ B counts episodes (1 for a single dictionary), N entries, Q queries and D dimens
 from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -52,6 +53,18 @@ class Pairs:
         return self.compare(squared_distances)
 
 
+def table_pays(queries: Tensor, entries: Tensor) -> bool:
+    """A pair in a `Pool`'s table costs about a third of one in an episode, whose vectors must first be gathered."""
+    pairs = len(_distinct(queries)[0]) * len(_distinct(entries)[0])
+    return pairs <= min(3 * queries.numel() * entries.shape[1], _MOST_PAIRS)
+
+
+def _distinct(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """`torch.unique` with its inverse, by counting, which is ten times faster."""
+    used = rows.reshape(-1).bincount() > 0
+    return used.nonzero()[:, 0], (used.cumsum(0) - 1).index_select(0, rows.reshape(-1)).view(rows.shape)
+
+
 class Pool:
     """Episodes whose `queries`, (E, Q), and `entries`, (E, N), are rows of `vectors`.
 
@@ -60,17 +73,22 @@ class Pool:
 
     def __init__(self, vectors: Tensor, queries: Tensor, entries: Tensor) -> None:
         self.vectors, self.queries, self.entries = vectors, queries, entries
-        self._asked, self._rows = queries.unique(return_inverse=True)
-        self._held, self._columns = entries.unique(return_inverse=True)
-        # A pair in the table costs about a third of one in an episode, whose vectors must first be gathered.
-        self.tabled = len(self._asked) * len(self._held) <= min(3 * queries.numel() * entries.shape[1], _MOST_PAIRS)
+        self.tabled = table_pays(queries, entries)
+        self._asked, self._rows = _distinct(queries)
+        self._held, columns = _distinct(entries)
+        # The views of an image are adjacent both in an episode and in the table, so they are looked up as one block.
+        starts = columns.diff(prepend=columns[:, :1]) != 1
+        edges = np.r_[len(self._held), columns.shape[1], starts.nonzero()[:, 1].numpy(), columns[starts].numpy()]
+        self._block = int(np.gcd.reduce(edges))
+        self._blocks = columns[:, :: self._block] // self._block
         self._tables: dict[Pairwise, Tensor] = {}
 
     def look_up(self, pairwise: Pairwise, episodes: slice) -> Tensor:
         if pairwise not in self._tables:
             self._tables[pairwise] = pairwise(self._gathered(self._asked), self._gathered(self._held))
-        places = self._rows[episodes, :, None] * len(self._held) + self._columns[episodes, None, :]
-        return self._tables[pairwise].view(-1).index_select(0, places.view(-1)).view(places.shape)
+        places = self._rows[episodes, :, None] * (len(self._held) // self._block) + self._blocks[episodes, None, :]
+        table = self._tables[pairwise].numpy().reshape(-1, self._block)
+        return torch.from_numpy(table.take(places.numpy(), axis=0)).flatten(2)
 
     def _gathered(self, rows: Tensor) -> Tensor:
         return self.vectors if len(rows) == len(self.vectors) else self.vectors.index_select(0, rows)
