@@ -1,5 +1,6 @@
 # What a run says and checks before its first job and after its last.
 
+import logging
 import os
 import time
 from collections import defaultdict
@@ -16,6 +17,9 @@ from aristotelian.pipeline.results import clear_leftovers
 STARTED = time.time()
 METHOD_FILES = [path for method in scope.methods(STUDY) for path in method.dependencies().files.values()]
 SOURCES = snapshot([*workflow.configfiles, *METHOD_FILES])
+
+# Otherwise a full disk prints a traceback for each line that Snakemake cannot write to its own log file.
+logging.raiseExceptions = False
 
 BRIEF = brief.BriefOutput()
 IS_BRIEF = os.environ.get(brief.VARIABLE) == "brief" and workflow.is_main_process and not workflow.dryrun

@@ -23,6 +23,7 @@ import logging, os
 def fill(record):
     if "FILLER" in os.environ and "shards to extract" in record.msg:
         os.system('cat /dev/zero > "$FILLER" 2> /dev/null')
+        os.system("truncate --size %4096 .snakemake/log/*")  # Snakemake's next line then needs a new block.
     return True
 
 logging.getLogger("aristotelian.features.extract").addFilter(fill)
