@@ -71,9 +71,9 @@ def extract_bf16(name: str) -> Benchmark:
     return extract(name, "bf16")
 
 
-def extract_peak(name: str) -> Benchmark:
+def extract_peak(name: str, precision: str = "auto") -> Benchmark:
     """The peer's time is what the same FLOP would take at the speed of its product."""
-    backbone, images = load_backbone(name, device="cpu"), image_store(IMAGES[name])
+    backbone, images = load_backbone(name, device="cpu", precision=precision), image_store(IMAGES[name])
     matrix = torch.rand(MATRIX, MATRIX).to(torch.bfloat16 if backbone.precision == "bf16" else torch.float32)
     share = 2 * MATRIX**3 / (IMAGES[name] * cost_of(BACKBONES[name], 224).flops)
 
@@ -83,6 +83,10 @@ def extract_peak(name: str) -> Benchmark:
 
     ours, precisions = partial(to_parquet, backbone, images), (backbone.precision, backbone.precision)
     return Benchmark(ours, lambda: matrix @ matrix, check, peer_share=share, precisions=precisions)
+
+
+def extract_peak_fp32(name: str) -> Benchmark:
+    return extract_peak(name, "fp32")
 
 
 def extract_int8(name: str) -> Benchmark:

@@ -23,6 +23,7 @@ BENCHMARKS = {
             "extract": ("resnet50", "dinov2-small"),
             "extract_bf16": ("resnet50", "dinov2-small"),
             "extract_peak": ("dinov2-large",),
+            "extract_peak_fp32": ("dinov2-large",),
             "extract_int8": ("dinov2-small",),
             "early_exit": ("dinov2-small",),
             "extract_gpu": ("dinov2-large",),
