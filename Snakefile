@@ -5,6 +5,7 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
+include: "rules/imports.smk"
 include: "rules/config.smk"
 include: "rules/common.smk"
 include: "rules/resources.smk"

@@ -5,6 +5,9 @@ import sys
 
 from snakemake.exceptions import WorkflowError
 
+from aristotelian.errors import AristotelianError
+from aristotelian.pipeline.scores import runs_users_code
+
 # These two note `sys.executable` when they are imported, before it is quoted below.
 from aristotelian.pipeline import preflight
 from aristotelian.pipeline.workers import Workers
@@ -40,5 +43,10 @@ def start_workers():
 def run_job(rule, input, output, params, log, threads, resources):
     inputs = {name: str(paths) if isinstance(paths, str) else list(map(str, paths)) for name, paths in input.items()}
     work = Work(rule, inputs, list(map(str, output)), dict(params.items()), str(log[0]), threads)
-    if status := WORKERS.run(work, threads, str(resources.tmpdir), fresh=bool(resources.get("gpu"))):
+    fresh = bool(resources.get("gpu")) or runs_users_code(params.get("settings", {}))
+    try:
+        status = WORKERS.run(work, threads, str(resources.tmpdir), fresh)
+    except AristotelianError as error:
+        raise WorkflowError(str(error)) from None
+    if status:
         raise WorkflowError(f"The job was killed by signal {-status}." if status < 0 else "The job failed.")

@@ -63,7 +63,7 @@ def threads_to_extract(wildcards):
 
 
 def threads_to_sweep(wildcards):
-    """Sweeps run side by side. Where there are more cores than sweeps, each scores several layers at once."""
+    """Sweeps run side by side. Where each can have several cores, it scores several layers at once."""
     sweeps = sum(node.step == "sweep" for node in GRAPH.nodes.values())
     return 1 if on_cluster() else max(1, min(min(workflow.cores, cpu_count()) // sweeps, MOST_SWEEP_THREADS))
 

@@ -31,9 +31,9 @@ class Dependencies(NamedTuple):
 def dependencies(module: str, path: Path | None = None, folder: Path | None = None) -> Dependencies:
     """Follow the imports of `module`, whose file is `path`, through our code and the user's.
 
-    `folder` is searched before `sys.path`. A module is the user's if it is in `module`'s own top-level package, or
-    lies outside the standard library and `site-packages`. If a user's file computes what it imports, every Python
-    file below that file's folder counts.
+    `folder` is searched before `sys.path`, and the working folder after it. A module is the user's if it is in
+    `module`'s own top-level package, or lies outside the standard library and `site-packages`. If a user's file
+    computes what it imports, every Python file below that file's folder counts.
     """
     found, find = Dependencies({}, set()), cache(find_module)
     waiting, seen = [(module, path), *((parent, None) for parent in _parents(module))], set()
@@ -62,8 +62,13 @@ def find_module(name: str, folder: Path | None = None) -> Path | None:
         return _find_ours(PACKAGE, rest)
     if top == FOLDER_PACKAGE:
         return _descend(folder, rest)
-    local = _child(folder, top) if folder else None
-    return _descend(local if local and local.is_file() else _installed(top) or local, rest)
+    found = _child(folder, top) if folder else None
+    importable = top not in sys.stdlib_module_names and top.isidentifier() and top != "__main__"
+    if importable and not (found and found.is_file()):
+        # As in Python, a bare folder counts only if no module or package has its name.
+        places = filter(None, (_installed(top), found, _child(Path.cwd(), top)))
+        found = max(places, key=Path.is_file, default=None)
+    return _descend(found, rest)
 
 
 def is_library(path: Path) -> bool:
@@ -89,7 +94,7 @@ def _descend(path: Path | None, name: str) -> Path | None:
 
 
 def _installed(top: str) -> Path | None:
-    if top in sys.stdlib_module_names or not top.isidentifier() or top == "__main__" or not (spec := find_spec(top)):
+    if not (spec := find_spec(top)):
         return None
     location = spec.origin if spec.has_location else next(iter(spec.submodule_search_locations or ()), None)
     return Path(location) if location else None

@@ -96,6 +96,15 @@ def test_an_edit_to_what_it_imports_reruns_its_scores_and_nothing_else(name, imp
     assert scores(after)["predicted"].tolist() != first["predicted"].tolist()
 
 
+def test_it_can_import_from_the_working_folder_and_its_key_covers_that():
+    write({"mine.py": METHOD.format(imports="from shared_sizes import K", k="K")})
+    predictions = []
+    for k in (1, 9):
+        Path("shared_sizes.py").write_text(f"K = {k}")
+        predictions.append(scores(graph_with("mine.py"))["predicted"].tolist())
+    assert predictions[0] != predictions[1]
+
+
 def test_another_file_beside_it_and_its_own_location_change_no_key(folder):
     write({"mine.py": METHOD.format(imports="", k=3), "other.py": "x = 1"})
     before = set(graph_with("mine.py").nodes)

@@ -51,6 +51,18 @@ def test_what_is_done_is_left_out_down_to_the_shard(tmp_path):
     assert left() == Forecast()
 
 
+def test_jobs_that_are_not_forked_or_must_quantise_a_backbone_are_given_the_time(monkeypatch):
+    def seconds(changes):
+        graph = studies.graph_of(changes)
+        return forecast(graph, missing(graph, [graph.scores("breastmnist", "toy-vit", "all_way").path])).scoring_seconds
+
+    monkeypatch.setattr("aristotelian.pipeline.forecast.can_fork", lambda: True)
+    forked = seconds({})
+    assert seconds({"precision": "int8"}) > forked + 30
+    monkeypatch.setattr("aristotelian.pipeline.forecast.can_fork", lambda: False)
+    assert seconds({}) > forked + 30
+
+
 def test_planning_the_paper_on_a_cpu_names_the_laptop_study(monkeypatch, capsys):
     machine = {"device": "cpu", "precision": "fp32", "hardware": "two cores", "flops": 1e11}
     monkeypatch.setattr(preflight, "_probe", lambda _: machine)

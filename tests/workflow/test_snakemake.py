@@ -46,6 +46,23 @@ def announce(event, arguments):
 sys.addaudithook(announce)
 """
 
+WITH_PROCESSES = """
+import multiprocessing
+
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
+from aristotelian import MethodSpec
+
+def double(number):
+    return 2 * number
+
+def contenders(task):
+    with multiprocessing.Pool(1) as pool:
+        strength = pool.apply_async(double, [1]).get(timeout=60)
+    yield MethodSpec("mine", [("norm", "mean")], OneVsRestClassifier(SVC(C=strength), n_jobs=2))
+"""
+
 
 def run_study(folder, *arguments, changes=(), **options):
     return Run(folder, *arguments, "--cores", "2", config=studies.tiny(STUDY | dict(changes)), **options)
@@ -124,6 +141,19 @@ def test_jobs_are_forked_from_one_process_that_has_imported_their_libraries(fold
         assert run.ran() == {"figure": 3}
         assert run.output.count("Importing matplotlib") == imports
         assert results(folder) == before
+
+
+def test_a_users_method_may_start_processes_of_its_own(folder):
+    (folder / "mine.py").write_text(WITH_PROCESSES)
+    changes = {"comparison": {"methods": ["mine.py"], "validation": False}, "episodic": None}
+    assert run_study(folder, "results/tiny/comparison.csv", changes=changes).ran()["method"] == 1
+
+
+def test_scripts_in_the_working_folder_hide_no_library(folder):
+    for name in ("profile", "selectors", "torch"):
+        (folder / f"{name}.py").write_text("raise SystemExit('A script in the working folder was run.')")
+    shutil.rmtree(folder / "data/studies/tiny/features/breastmnist")
+    assert Command(folder, "aristotelian", "run", "my study.yaml", "features").ran() == {"extract": 2}
 
 
 def test_run_says_at_once_that_nothing_is_to_be_done_and_only_when_that_is_so(folder):

@@ -52,7 +52,7 @@ def main(
         print(f"Nothing to be done: all that was asked of the study {graph.study.name} is up to date.", file=sys.stderr)
         return
     ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file), "--cores", "all"]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *targets, *ours, *options])
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *targets, *ours, *options])
 
 
 def _changes_no_work(options: Sequence[str]) -> bool:

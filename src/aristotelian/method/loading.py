@@ -38,6 +38,7 @@ class MethodModule:
         sys.dont_write_bytecode = True
         if self._source.folder:
             sys.path.insert(0, str(self._source.folder))
+        sys.path.append(str(Path.cwd()))
         invalidate_caches()
         return self
 

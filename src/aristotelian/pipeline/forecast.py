@@ -12,12 +12,17 @@ from aristotelian.config import scope
 from aristotelian.datasets.catalog import Dataset
 from aristotelian.features.shards import sd_file, shards_of
 from aristotelian.pipeline.graph import Graph, Node
+from aristotelian.pipeline.scores import runs_users_code
 from aristotelian.pipeline.steps import STEPS
+from aristotelian.pipeline.workers import can_fork
 from aristotelian.sampling.plan import Plan
 
 # The typical size of a dataset's archive, as a fraction of its uncompressed pixels.
 _COMPRESSION = 0.8
 _SECONDS_PER_RESULT = 0.7
+# What a job takes to import its libraries if it is not forked, and to make a backbone's int8 graph.
+_IMPORTING_SECONDS = 4
+_QUANTISING_SECONDS = 30
 _USUAL_WIDTH = 768
 
 
@@ -61,11 +66,16 @@ def missing(graph: Graph, targets: Iterable[str]) -> set[str]:
 
 def forecast(graph: Graph, paths: set[str], results: int = 0) -> Forecast:
     """Estimate the cost of making `paths`, and of rendering so many `results`."""
-    study, total = graph.study, Forecast(graph.workdir, scoring_seconds=results * _SECONDS_PER_RESULT)
+    study, forking = graph.study, can_fork()
+    # A result does not import torch, which is most of the time.
+    rendering = _SECONDS_PER_RESULT + (0 if forking else _IMPORTING_SECONDS / 4)
+    total = Forecast(graph.workdir, scoring_seconds=results * rendering)
     downloads: dict[str, float] = {}
     for node in graph.nodes.values():
         if node.path in paths:
             total.scoring_seconds += _seconds_on_one_core(graph, node)
+            if not forking or runs_users_code(node.settings):
+                total.scoring_seconds += _IMPORTING_SECONDS
         if node.step == "store":
             raw, size = node.inputs["raw"], pixel_bytes(graph, node.settings["dataset"])
             downloads |= {path: _COMPRESSION * size / len(raw) for path in raw if path in paths}
@@ -80,6 +90,8 @@ def forecast(graph: Graph, paths: set[str], results: int = 0) -> Forecast:
             spec = node.settings["backbone"]
             passes, cost = _passes_left(graph, node, paths), cost_of(spec, study.image_size)
             total.passes += passes
+            if study.precision == "int8":
+                total.scoring_seconds += _QUANTISING_SECONDS
             total.flops += passes * cost.flops
             total.flops_over_width += passes * cost.flops / (spec.width or _USUAL_WIDTH)
             total.reused_flops += passes * cost.flops * _reused_share(graph, node, paths)

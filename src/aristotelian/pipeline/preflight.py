@@ -105,7 +105,7 @@ def _nearest(folder: Path) -> Path:
 
 
 def _probe(study: Study) -> dict[str, Any]:
-    command = [_PYTHON, "-m", "aristotelian.backbones.probe", study.device, study.precision]
+    command = [_PYTHON, "-P", "-m", "aristotelian.backbones.probe", study.device, study.precision]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         # A traceback's frames are indented. What is left is the error itself, which may have several lines.

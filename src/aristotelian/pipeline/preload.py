@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 from contextlib import suppress
 from importlib import import_module
 
@@ -24,4 +25,9 @@ def _preload(modules: list[str]) -> None:
     gc.freeze()
 
 
+# Ctrl-C ends the server without a traceback. The jobs get Python's own handler back.
+_handler = signal.getsignal(signal.SIGINT)
+if _handler is signal.default_int_handler:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 _preload(os.environ.get(PRELOAD_VARIABLE, "").split())
+signal.signal(signal.SIGINT, _handler)

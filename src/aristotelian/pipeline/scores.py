@@ -1,7 +1,11 @@
 """The graph's nodes for a study's scores, in every role."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from aristotelian.config import scope
 from aristotelian.config.scope import Pair
+from aristotelian.method.sources import MethodSource
 from aristotelian.pipeline.graph import Graph, Node
 
 
@@ -40,3 +44,8 @@ def _alignment(graph: Graph, pair: Pair) -> Node:
     features = {f"features{n}": graph.features(pair.dataset, name, "sweep") for n, name in enumerate(backbones)}
     settings = {"backbones": backbones, "pooling": graph.study.pooling}
     return graph.add("alignment", pair._asdict(), {"plan": graph.plan(pair.dataset, "sweep"), **features}, settings)
+
+
+def runs_users_code(settings: Mapping[str, Any]) -> bool:
+    """Such a job is never forked, because it would hang if it started processes of its own, as `n_jobs` does."""
+    return isinstance(source := settings.get("source"), MethodSource) and not source.is_builtin
