@@ -18,6 +18,8 @@ from aristotelian.backbones.notices import warn_plain_path
 from aristotelian.errors import first_line
 
 _ONEDNN = torch.ops.mkldnn
+# With AVX2 alone, oneDNN's 1 by 1 convolution falls to a third of its speed on inputs wider than this.
+_WIDEST_CONVOLUTION = 3072
 
 
 class Kernel(nn.Module):
@@ -58,10 +60,11 @@ class Dense(Kernel):
     def forward(self, inputs: Tensor) -> Tensor:
         """(B, T, in) to (B, T, out)."""
         inputs = self.rounded(inputs)
-        if not self.onednn:
+        avx2 = self.onednn and torch.backends.cpu.get_cpu_capability() == "AVX2"
+        if not self.onednn or (avx2 and inputs.shape[-1] > _WIDEST_CONVOLUTION):
             outputs = functional.linear(inputs, self.weight, self.bias)
-            return functional.gelu(outputs) if self.activation == "gelu" else outputs
-        if torch.backends.cpu.get_cpu_capability() == "AVX2":
+            return (functional.gelu(outputs) if self.activation == "gelu" else outputs).to(self.dtype)
+        if avx2:
             return self._as_convolution(inputs).to(self.dtype)
         if not self.weight.is_mkldnn:
             self.weight = _ONEDNN._reorder_linear_weight(self.weight, inputs.shape[:-1].numel())
