@@ -30,6 +30,7 @@ class Benchmark(NamedTuple):
         for _ in range(self.warm + self.rounds):
             outputs = []
             for side, seconds in zip((self.ours, self.peer), times, strict=True):
+                time.sleep(0.3)  # The other side's idle threads spin for a while.
                 with threadpool_limits(self.threads):
                     started = time.perf_counter()
                     outputs.append(side())

@@ -1,6 +1,6 @@
 """Time us beside the peers: `make bench`, or `make bench CASES="sweep early_exit"`.
 
-Each case is a process of its own. The rows that this run does not measure are kept as they were.
+Each case is a process of its own. The rows of other cases, and those from other hardware, are kept as they were.
 """
 
 import json
@@ -62,7 +62,7 @@ def main(cases: list[str]) -> None:
         sys.exit(f"There is no case {strange.pop()}. Choose from: {', '.join(sorted(known))}.")
     path = RESULTS / "speed.csv"
     kept = pd.read_csv(path, keep_default_na=False).to_dict("records") if path.exists() else []
-    rows = {(row["case"], row["backbone"]): row for row in kept}
+    rows = {(row["case"], row["backbone"], row["hardware"]): row for row in kept}
     for case, backbone in BENCHMARKS:
         if case in (cases or known):
             if case == "extract_gpu" and not count_gpus():
@@ -71,8 +71,9 @@ def main(cases: list[str]) -> None:
             if case == "extract_bf16" and not has_bf16():
                 print("extract_bf16: not measured, because this processor has no bf16 units")
                 continue
-            rows[case, backbone] = run(case, backbone)
-            publish("speed", pd.DataFrame(rows[benchmark] for benchmark in BENCHMARKS if benchmark in rows))
+            row = run(case, backbone)
+            rows[case, backbone, row["hardware"]] = row
+            publish("speed", pd.DataFrame(rows[key] for each in BENCHMARKS for key in sorted(rows) if key[:2] == each))
 
 
 if __name__ == "__main__":
