@@ -44,7 +44,7 @@ def test_init_overwrites_nothing():
 def test_run_puts_the_users_options_last_so_that_they_win(launched, monkeypatch):
     monkeypatch.setenv("ARISTOTELIAN_OPTIONS", "--profile 'my cluster'")
     cli.main(["run", "demo", "features", "--", "--cores", "3"])
-    assert launched[0][3] == "features"
+    assert launched[0][launched[0].index("snakemake") + 1] == "features"
     assert launched[0][-6:] == ["--cores", "all", "--profile", "my cluster", "--cores", "3"]
 
 
