@@ -53,8 +53,9 @@ def versioned(folder):
 
 def edit_the_method(folder):
     """So that k is always 1."""
-    path = folder / "src/aristotelian/method/votes.py"
-    path.write_text(path.read_text().replace("k = min(k,", "k = min(1,"))
+    for path in (folder / f"src/aristotelian/method/{name}.py" for name in ("votes", "screening")):
+        before, after = path.read_text().split("min(k,")
+        path.write_text(f"{before}min(1,{after}")
 
 
 def accuracies(table):
@@ -201,7 +202,8 @@ def test_9_an_edit_while_a_job_waits_stops_the_run_and_stores_nothing_wrong(fold
     run.until(lambda: "encoders" in run.jobs)
     configure(folder, NEW_K) if edited == "config" else edit_the_method(folder)
     assert run.failed
-    assert f"{'tiny.yaml' if edited == 'config' else 'votes.py'} was edited during this run" in run.output
+    names = ["tiny.yaml"] if edited == "config" else ["votes.py", "screening.py"]
+    assert any(f"{name} was edited during this run" in run.output for name in names)
     assert (folder / "studies/tiny/dvc.lock").read_text() == lock
     assert len(list(folder.glob("data/studies/tiny/episodic/**/*.parquet"))) == (edited == "config")
     assert repro(folder).ran()["episodic"] == 1
