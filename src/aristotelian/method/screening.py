@@ -1,7 +1,7 @@
 """Euclidean and cosine votes in float32, for the queries whose vote is too clear for rounding to change it.
 
 Float32 halves the cost of the distances, and NumPy sorts it several times faster than torch finds the nearest entries.
-The few queries that are left in doubt need `votes.vote_shares`. Shapes are named as in `pairs`.
+The few queries that are left in doubt are voted on in float64. Shapes are named as in `pairs`.
 """
 
 import numpy as np
