@@ -15,7 +15,7 @@ install: $(INSTALLED)
 
 # uv lives in the environment that it fills, so that nothing but Python is needed beforehand.
 $(INSTALLED): pyproject.toml uv.lock
-	@$(PYTHON) -I src/aristotelian/pipeline/platforms.py
+	@$(PYTHON) -I src/aristotelian/study/jobs/platforms.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv>=0.13,<0.14'
 	$(BIN)/uv sync --locked --inexact --all-extras --python $(BIN)/python
@@ -39,7 +39,7 @@ test-paper test-dvc test-faults test-slurm test-install test-release test-weight
 	$(BIN)/python -m pytest -m $*
 
 test-edits: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 -m edits tests/pipeline/test_edits.py
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 -m edits tests/study/test_edits.py
 
 # It installs nothing, so that it also runs in a GPU machine's own environment.
 check-gpu:

@@ -28,8 +28,8 @@ from aristotelian import AristotelianError, load_backbone
 from aristotelian.backbones.backbone import Backbone, embed_pixels
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.backbones.cost import cost_of
-from aristotelian.backbones.devices import choose_device
-from aristotelian.backbones.hardware import compiling_pays
+from aristotelian.backbones.devices.choice import choose_device
+from aristotelian.backbones.devices.hardware import compiling_pays
 from aristotelian.storage import write_text
 
 LAST_START_SECONDS, VIEWS = 360, 8

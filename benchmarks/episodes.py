@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from aristotelian.method.episodes import vote_in_episodes
+from aristotelian.method.paper.episodes import vote_in_episodes
 
 
 def predict_episodes(

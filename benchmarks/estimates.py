@@ -14,8 +14,8 @@ from measuring import folders_parser, publish
 from pools import Pool, embedded
 from tasks import loaders
 
-from aristotelian.classifier.held_out import class_weights
-from aristotelian.images.photos import read_photo
+from aristotelian.classifier.model.held_out import class_weights
+from aristotelian.images.decoding.photos import read_photo
 
 PLAIN = ("BloodMNIST, validation", "CIFAR fish", "TrashNet")
 POOL, SMALL, DRAWS = 1700, 56, 100

@@ -11,7 +11,7 @@ from aristotelian.backbones.backbone import Backbone
 from aristotelian.datasets.store import ImageStore, Sample, write_store
 from aristotelian.features.extract import write_shards
 from aristotelian.features.shards import read_shard, shards_of
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.sampling.plan import Plan
 
 GPU_IMAGES, SIDE = 50_000, 84
 # The least cosine between the two sides' features of any image at any layer.

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 from aristotelian import load_backbone
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.backbones.cost import cost_of
-from aristotelian.backbones.hardware import compiling_pays
+from aristotelian.backbones.devices.hardware import compiling_pays
 from aristotelian.datasets.store import ImageStore
 
 IMAGES = {"resnet50": 48, "dinov2-small": 32, "dinov2-large": 8}

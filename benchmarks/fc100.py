@@ -17,16 +17,16 @@ from PIL import Image
 
 from aristotelian import load_backbone
 from aristotelian.backbones.backbone import embed_pixels
-from aristotelian.committed.entries import Entry
-from aristotelian.committed.folder import CommittedScores
-from aristotelian.config import scope
-from aristotelian.config.load import read_study
 from aristotelian.datasets.catalog import read_class_splits
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features.reader import FeatureSet
-from aristotelian.pipeline.graph import Graph
 from aristotelian.protocols.intervals import Z95, episode_variance
-from aristotelian.sampling.plan import Episodes, Plan
+from aristotelian.protocols.sampling.plan import Episodes, Plan
+from aristotelian.study.committed.entries import Entry
+from aristotelian.study.committed.folder import CommittedScores
+from aristotelian.study.config import scope
+from aristotelian.study.config.load import read_study
+from aristotelian.study.dag.graph import Graph
 
 STUDY = read_study(ROOT / "studies/reproduction.yaml")
 PAIR = scope.Pair("fc100", "vit-large-augreg")

@@ -16,9 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tasks import Task, tasks
 
-from aristotelian.classifier.held_out import class_weights
-from aristotelian.classifier.methods import FIT_METHODS
-from aristotelian.classifier.model import fit_head
+from aristotelian.classifier.model.fitted import fit_head
+from aristotelian.classifier.model.held_out import class_weights
+from aristotelian.classifier.model.methods import FIT_METHODS
 from aristotelian.method.spec import Task as Layout
 from aristotelian.method.tensors import as_tensor
 from aristotelian.protocols.intervals import Z95

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 from measuring import ARISTOTELIAN, RESULTS, hardware, measure, publish
 
-from aristotelian.config.load import read_study
-from aristotelian.config.packaged import WORKFLOW, study_file
-from aristotelian.pipeline.forecast import forecast, missing
-from aristotelian.pipeline.graph import Graph
-from aristotelian.pipeline.preflight import machine_for, total_seconds
-from aristotelian.pipeline.targets import files_behind, stale_results
+from aristotelian.study.config.load import read_study
+from aristotelian.study.config.packaged import WORKFLOW, study_file
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.targets import files_behind, stale_results
+from aristotelian.study.forecast.summary import machine_for, total_seconds
+from aristotelian.study.forecast.work_left import forecast, missing
 
 
 def main(name: str) -> None:

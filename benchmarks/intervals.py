@@ -12,7 +12,7 @@ import pandas as pd
 from measuring import publish
 
 from aristotelian.protocols.intervals import Z95, episode_variance
-from aristotelian.sampling.plan import Episodes
+from aristotelian.protocols.sampling.plan import Episodes
 
 WAYS, QUERIES, DIMENSIONS = 5, 15, 16
 

@@ -31,8 +31,8 @@ def measure(command: Sequence[object], folder: Path) -> dict[str, float]:
 
 def hardware(device: str = "cpu") -> str:
     # Only now, because on Linux a child's peak memory starts from its parent's.
-    from aristotelian.backbones.devices import choose_device
-    from aristotelian.backbones.hardware import describe_machine
+    from aristotelian.backbones.devices.choice import choose_device
+    from aristotelian.backbones.devices.hardware import describe_machine
 
     return describe_machine(choose_device(device))["hardware"]
 

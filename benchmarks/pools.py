@@ -10,10 +10,10 @@ from measuring import ROOT
 
 from aristotelian import load_backbone
 from aristotelian.backbones.backbone import Backbone, Column, embed_pixels
-from aristotelian.backbones.images import square
+from aristotelian.backbones.preprocessing import square
 from aristotelian.datasets.build import build_store
 from aristotelian.datasets.catalog import DATASETS
-from aristotelian.datasets.download import download
+from aristotelian.datasets.download.fetch import download
 from aristotelian.datasets.store import ImageStore
 from aristotelian.storage import Format, content_digest
 

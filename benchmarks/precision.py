@@ -10,7 +10,7 @@ from pools import Pool, first_of_each, from_store, store
 from sklearn.pipeline import make_pipeline
 
 from aristotelian import ConceptDictionary, HierarchicalEncoder
-from aristotelian.method.distances import DISTANCES
+from aristotelian.method.paper.distances import DISTANCES
 
 PER_CLASS, EPISODES, WAYS, QUERIES = 20, 600, 5, 15
 BREAST_PER_CLASS = 128

@@ -16,17 +16,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from aristotelian import ConceptDictionary, FusedRidge, HierarchicalEncoder
-from aristotelian.config import scope
-from aristotelian.config.load import read_study
 from aristotelian.features.reader import FeatureSet
 from aristotelian.method.builtin import logistic, ours
-from aristotelian.method.class_means import NearestMean
-from aristotelian.method.distances import DISTANCES
+from aristotelian.method.linear.class_means import NearestMean
+from aristotelian.method.paper.distances import DISTANCES
+from aristotelian.method.paper.words import RepairedWords
 from aristotelian.method.spec import MethodSpec, Task
-from aristotelian.method.words import RepairedWords
-from aristotelian.pipeline.graph import Graph
 from aristotelian.protocols.comparison import score_method, task_of
-from aristotelian.sampling.plan import FORMAT, Plan
+from aristotelian.protocols.sampling.plan import FORMAT, Plan
+from aristotelian.study.config import scope
+from aristotelian.study.config.load import read_study
+from aristotelian.study.dag.graph import Graph
 
 EPISODES, WAYS, SHOTS, QUERIES = 300, 5, (1, 5), 15
 

@@ -9,8 +9,8 @@ from measuring import folders_parser, publish
 from pools import embedded, first_of_each
 from tasks import Task, tasks
 
-from aristotelian.classifier.held_out import class_weights
-from aristotelian.classifier.resizing import RESIZE_RULES, to_square
+from aristotelian.classifier.inputs.resizing import RESIZE_RULES, to_square
+from aristotelian.classifier.model.held_out import class_weights
 
 WIDE = ("magnetic tiles", "TrashNet")
 PER_CLASS, DRAWS = (5, 25), 20

@@ -17,8 +17,8 @@ from sklearn.metrics import average_precision_score, balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 from tasks import tasks
 
-from aristotelian.classifier.audit import cleaned_probabilities
-from aristotelian.classifier.suggestion import most_informative
+from aristotelian.classifier.review.audit import cleaned_probabilities
+from aristotelian.classifier.review.suggestion import most_informative
 
 AUDITED, WRONG, AUDIT_DRAWS = 30, 0.1, 5
 # A model starts with this many examples a class, and gets two rounds of this many picks.

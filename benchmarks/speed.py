@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 import pandas as pd
 from measuring import RESULTS, hardware, measure, publish
 
-from aristotelian.pipeline.machine import count_gpus
+from aristotelian.study.jobs.machine import count_gpus
 
 # (case, backbone): (the function that makes its benchmark, that function's argument)
 BENCHMARKS = {
@@ -53,7 +53,7 @@ def run(case: str, backbone: str) -> dict:
 
 def has_bf16() -> bool:
     """Asked of another process, because on Linux a child's peak memory starts from its parent's."""
-    probe = subprocess.check_output([sys.executable, "-m", "aristotelian.backbones.probe", "cpu", "auto"])
+    probe = subprocess.check_output([sys.executable, "-m", "aristotelian.backbones.devices.probe", "cpu", "auto"])
     return json.loads(probe)["precision"] == "bf16"
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pools import first_of_each, store
 
-from aristotelian.images.photos import read_photo
+from aristotelian.images.decoding.photos import read_photo
 
 # For each class: the images that examples are drawn from, and the images that are scored.
 SIZES = {"development": (28, 24), "test": (36, 50)}

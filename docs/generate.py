@@ -10,7 +10,7 @@ from pathlib import Path
 from blocks import few_labels, reference, reviewing, speed, studies
 from blocks.tables import ROOT
 
-from aristotelian.config.schema import Study
+from aristotelian.study.config.schema import Study
 
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

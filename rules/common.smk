@@ -6,14 +6,14 @@ from functools import cache
 from pathlib import Path
 
 from aristotelian.backbones.catalog import as_folder
-from aristotelian.config import scope
-from aristotelian.config.packaged import study_argument
-from aristotelian.pipeline.graph import Graph
-from aristotelian.pipeline.job import stopping
-from aristotelian.pipeline.pieces import from_committed_choices
-from aristotelian.pipeline.raw_data import check_raw_data
-from aristotelian.pipeline.results import result_files, result_nodes, staleness_marker
-from aristotelian.pipeline.targets import stage_files
+from aristotelian.study.config import scope
+from aristotelian.study.config.packaged import study_argument
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.jobs.job import stopping
+from aristotelian.study.dag.pieces import from_committed_choices
+from aristotelian.study.dag.raw_data import check_raw_data
+from aristotelian.study.dag.result_nodes import result_files, result_nodes, staleness_marker
+from aristotelian.study.dag.targets import stage_files
 from aristotelian.report.catalog import SUFFIXES, explain_absence, results_for
 
 with stopping():

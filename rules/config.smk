@@ -7,10 +7,10 @@ from pathlib import Path
 from snakemake.common import parse_key_value_arg
 from snakemake.utils import update_config
 
-from aristotelian.config.load import load_study
-from aristotelian.config.yaml_file import read_config
-from aristotelian.pipeline.job import stopping
-from aristotelian.pipeline.platforms import WINDOWS
+from aristotelian.study.config.load import load_study
+from aristotelian.study.config.yaml_file import read_config
+from aristotelian.study.jobs.job import stopping
+from aristotelian.study.jobs.platforms import WINDOWS
 
 if platform.system() == "Windows":
     sys.exit(f"Stopped: {WINDOWS}")

@@ -7,12 +7,12 @@ from collections import defaultdict
 
 from snakemake.logging import logger as snakemake_logger
 
-from aristotelian.pipeline import brief
-from aristotelian.pipeline.edits import check_unedited, snapshot
-from aristotelian.pipeline.forecast import forecast
-from aristotelian.pipeline.job import faults_since
-from aristotelian.pipeline.preflight import check_disk, describe, machine_for, seconds_of
-from aristotelian.pipeline.results import clear_leftovers
+from aristotelian.study.jobs import brief
+from aristotelian.study.jobs.edits import check_unedited, snapshot
+from aristotelian.study.forecast.work_left import forecast
+from aristotelian.study.jobs.job import faults_since
+from aristotelian.study.forecast.summary import check_disk, describe, machine_for, seconds_of
+from aristotelian.study.dag.result_nodes import clear_leftovers
 
 STARTED = time.time()
 METHOD_FILES = [path for method in scope.methods(STUDY) for path in method.dependencies().files.values()]

@@ -6,12 +6,12 @@ import sys
 from snakemake.exceptions import WorkflowError
 
 from aristotelian.errors import AristotelianError
-from aristotelian.pipeline.scores import runs_users_code
+from aristotelian.study.dag.score_nodes import runs_users_code
 
 # These two note `sys.executable` when they are imported, before it is quoted below.
-from aristotelian.pipeline import preflight
-from aristotelian.pipeline.workers import Workers
-from aristotelian.pipeline.work import Work, modules_of
+from aristotelian.study.forecast import summary as preflight
+from aristotelian.study.jobs.workers import Workers
+from aristotelian.study.jobs.work import Work, modules_of
 
 # A cluster's executor hands this path to the shell unquoted, and exits 127 if it has a space.
 if Path(sys.executable).exists():

@@ -4,7 +4,7 @@
 # shared files with locks of our own, which it releases one by one and which another run waits for. Snakemake has no
 # hook before it builds the DAG or after each job, so three of its methods are wrapped.
 
-from aristotelian.pipeline.lock import Claims, hold, shared_files
+from aristotelian.study.jobs.lock import Claims, hold, shared_files
 
 CLAIMS = Claims(STUDY.name)
 LOCKS = []

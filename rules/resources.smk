@@ -5,8 +5,8 @@ from functools import cache
 
 from joblib import cpu_count
 
-from aristotelian.pipeline.machine import count_gpus, free_memory_mb
-from aristotelian.pipeline.resources import download_needs, needs
+from aristotelian.study.jobs.machine import count_gpus, free_memory_mb
+from aristotelian.study.jobs.resources import download_needs, needs
 
 DEFAULT_JOBS_A_SECOND = 100
 MOST_SWEEP_THREADS = 4

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from aristotelian.config.load import read_study
-from aristotelian.config.packaged import WORKFLOW, packaged_studies
-from aristotelian.pipeline.dvc import pipeline
-from aristotelian.pipeline.graph import Graph
 from aristotelian.storage import write_text
+from aristotelian.study.config.load import read_study
+from aristotelian.study.config.packaged import WORKFLOW, packaged_studies
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dvc import pipeline
 
 
 def pipelines() -> dict[Path, str]:

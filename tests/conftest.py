@@ -13,6 +13,6 @@ def no_mirror(monkeypatch):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("aristotelian.datasets.transfer.FIRST_PAUSE", 0)
+    monkeypatch.setattr("aristotelian.datasets.download.transfer.FIRST_PAUSE", 0)
     with Server() as running:
         yield running

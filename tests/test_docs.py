@@ -7,7 +7,7 @@ import yaml
 from support.manual import first_block
 from support.standins import ROOT
 
-from aristotelian.config.load import load_study
+from aristotelian.study.config.load import load_study
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 

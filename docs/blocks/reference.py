@@ -7,15 +7,15 @@ from tempfile import TemporaryDirectory
 from blocks.tables import ROOT, table
 
 from aristotelian.backbones.catalog import BACKBONES
-from aristotelian.config.load import read_study
-from aristotelian.config.packaged import packaged_studies
-from aristotelian.config.schema import SECTIONS, Section
 from aristotelian.datasets.catalog import DATASETS
-from aristotelian.datasets.sources import SOURCES
-from aristotelian.pipeline.forecast import forecast, missing
-from aristotelian.pipeline.graph import Graph
-from aristotelian.pipeline.preflight import size_in_words
-from aristotelian.pipeline.targets import files_behind, with_pieces_expanded
+from aristotelian.datasets.download.sources import SOURCES
+from aristotelian.study.config.load import read_study
+from aristotelian.study.config.packaged import packaged_studies
+from aristotelian.study.config.schema import SECTIONS, Section
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.targets import files_behind, with_pieces_expanded
+from aristotelian.study.forecast.summary import size_in_words
+from aristotelian.study.forecast.work_left import forecast, missing
 
 
 def config_keys() -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
-from aristotelian.config.scope import title
+from aristotelian.study.config.scope import title
 
 ROOT = Path(__file__).parents[2]
 

@@ -11,12 +11,12 @@ from aristotelian.errors import AristotelianError
 if TYPE_CHECKING:
     from aristotelian.backbones.backbone import load_backbone
     from aristotelian.classifier.estimator import ImageClassifier
-    from aristotelian.method.blend import BlendedRidge
-    from aristotelian.method.dictionary import ConceptDictionary
-    from aristotelian.method.encoder import HierarchicalEncoder
-    from aristotelian.method.fused import FusedRidge
+    from aristotelian.method.linear.blend import BlendedRidge
+    from aristotelian.method.linear.fused import FusedRidge
+    from aristotelian.method.paper.dictionary import ConceptDictionary
+    from aristotelian.method.paper.hierarchical_encoder import HierarchicalEncoder
     from aristotelian.method.spec import MethodSpec
-    from aristotelian.pipeline.feature_table import read_features
+    from aristotelian.study.feature_table import read_features
 
 __all__ = [
     "AristotelianError",
@@ -32,14 +32,14 @@ __all__ = [
 
 # Each is imported on first use, because most load torch, and building the workflow's DAG must not.
 _EXPORTS = {
-    "BlendedRidge": "aristotelian.method.blend",
-    "ConceptDictionary": "aristotelian.method.dictionary",
-    "FusedRidge": "aristotelian.method.fused",
-    "HierarchicalEncoder": "aristotelian.method.encoder",
+    "BlendedRidge": "aristotelian.method.linear.blend",
+    "ConceptDictionary": "aristotelian.method.paper.dictionary",
+    "FusedRidge": "aristotelian.method.linear.fused",
+    "HierarchicalEncoder": "aristotelian.method.paper.hierarchical_encoder",
     "ImageClassifier": "aristotelian.classifier.estimator",
     "MethodSpec": "aristotelian.method.spec",
     "load_backbone": "aristotelian.backbones.backbone",
-    "read_features": "aristotelian.pipeline.feature_table",
+    "read_features": "aristotelian.study.feature_table",
 }
 
 

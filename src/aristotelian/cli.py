@@ -4,14 +4,15 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from aristotelian.commands.classifier_flags import Command, add_classifier_commands
-from aristotelian.config.packaged import packaged_studies
+from aristotelian.commands.classifier.flags import Command, add_classifier_commands
 from aristotelian.errors import AristotelianError
 from aristotelian.startup import collect_garbage_seldom
+from aristotelian.study.config.packaged import packaged_studies
 from aristotelian.termination import unwinding_on_termination
 
 _ABOUT = "Classify your own images with no backpropagation, or run the studies of the paper Aristotelian Manifolds."
@@ -33,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A label may be in a script that the terminal lacks.
     try:
         # Imported only now, so that `--help` answers at once.
-        command = import_module(f"aristotelian.commands.{settings.pop('command')}")
+        command = import_module(f"aristotelian.commands.{settings.pop('package')}.{settings.pop('command')}")
         with unwinding_on_termination():
             command.main(**settings)
     except (AristotelianError, OSError) as error:
@@ -47,11 +48,13 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("aristotelian-manifolds"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary)
+    def command(package: str, name: str, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(package=package)
+        return added
 
-    add_classifier_commands(command)
-    _add_study_commands(command)
+    add_classifier_commands(partial(command, "classifier"))
+    _add_study_commands(partial(command, "study"))
     return parser
 
 

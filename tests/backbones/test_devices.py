@@ -8,12 +8,13 @@ import pytest
 import torch
 
 from aristotelian import AristotelianError
-from aristotelian.backbones import devices, probe
-from aristotelian.backbones.devices import choose_device, claim
-from aristotelian.backbones.hardware import computing_in, precision_for_jobs
-from aristotelian.config.load import load_study
-from aristotelian.pipeline import preflight
-from aristotelian.pipeline.forecast import Forecast
+from aristotelian.backbones.devices import choice as devices
+from aristotelian.backbones.devices import probe
+from aristotelian.backbones.devices.choice import choose_device, claim
+from aristotelian.backbones.devices.hardware import computing_in, precision_for_jobs
+from aristotelian.study.config.load import load_study
+from aristotelian.study.forecast import summary as preflight
+from aristotelian.study.forecast.work_left import Forecast
 
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12020)."
 OLD_GPU = "CUDA error: no kernel image is available for execution on the device\nFor debugging consider passing ..."

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from aristotelian.backbones.kernels import Dense
+from aristotelian.backbones.fused.kernels import Dense
 
 
 @pytest.mark.parametrize("width", [64, 4096])

@@ -11,9 +11,9 @@ from torch import nn
 from transformers import Dinov2Model, ViTModel
 
 from aristotelian import AristotelianError, load_backbone
-from aristotelian.backbones import kernels
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import BACKBONES
+from aristotelian.backbones.fused import kernels
 from aristotelian.backbones.weights import locate
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8)
@@ -111,7 +111,7 @@ def test_without_a_private_operation_plain_torch_gives_the_same(
 def test_with_a_renamed_attribute_transformers_own_vit_gives_the_same(monkeypatch, caplog, attribute):
     expected = features("vit-base")
     if attribute == "patch_embeddings":  # The model reads this from another module, so only our use of it can fail.
-        monkeypatch.setattr("aristotelian.backbones.transformer._embedding", lambda module, _: module.gone)
+        monkeypatch.setattr("aristotelian.backbones.fused.transformer._embedding", lambda module, _: module.gone)
     else:
         after(monkeypatch, ViTModel, "__init__", lambda model: rename(model, attribute, "renamed"))
     assert_same_with_one_notice("vit-base", expected, caplog, "transformers")
@@ -147,7 +147,7 @@ def test_a_failure_to_build_is_not_blamed_on_the_weights(monkeypatch, source, er
 
     weights = locate(BACKBONES["dinov2-small"]).tensors.parent if source == "folder" else source
     monkeypatch.setattr(Dinov2Model, "from_pretrained", fail)
-    monkeypatch.setattr("aristotelian.backbones.dinov2.load_file", fail)
+    monkeypatch.setattr("aristotelian.backbones.fused.dinov2.load_file", fail)
     with pytest.raises(AristotelianError, match=rf"Could not build .* transformers \d.*{error}.*intact") as caught:
         load_backbone("dinov2-small", weights=weights)
     assert "Delete" not in str(caught.value)

@@ -12,8 +12,8 @@ from transformers import Dinov2WithRegistersConfig, Dinov2WithRegistersModel
 
 from aristotelian import AristotelianError, load_backbone
 from aristotelian.backbones.catalog import BACKBONES
-from aristotelian.backbones.hardware import choose_precision, compiling_pays
-from aristotelian.backbones.images import dihedral, square, square_batch
+from aristotelian.backbones.devices.hardware import choose_precision, compiling_pays
+from aristotelian.backbones.preprocessing import dihedral, square, square_batch
 from aristotelian.backbones.weights import locate
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (2, 56, 56, 3), np.uint8)
@@ -196,5 +196,5 @@ def test_running_out_of_memory_halves_the_batch_and_goes_on(error):
 )
 def test_only_a_long_run_on_a_gpu_is_compiled_and_only_with_a_compiler(monkeypatch, device, flops, compiler, pays):
     monkeypatch.setattr(shutil, "which", lambda name: name if compiler else None)
-    monkeypatch.setattr("aristotelian.backbones.hardware.find_spec", str)
+    monkeypatch.setattr("aristotelian.backbones.devices.hardware.find_spec", str)
     assert compiling_pays(torch.device(device), flops) == pays

@@ -1,6 +1,6 @@
 import pytest
 
-from aristotelian.classifier.backbone_config import BackboneConfig
+from aristotelian.classifier.model.backbone_config import BackboneConfig
 
 
 @pytest.fixture

@@ -20,14 +20,15 @@ from support.standins import write_vit_with_registers
 
 from aristotelian import AristotelianError, ImageClassifier
 from aristotelian.backbones.backbone import Backbone
-from aristotelian.classifier import examples, methods, training_set
-from aristotelian.classifier.backbone_config import BackboneConfig
 from aristotelian.classifier.csv_files import as_text
-from aristotelian.classifier.methods import FIT_METHODS
-from aristotelian.classifier.model_file import FORMAT, load_model, save_model
-from aristotelian.classifier.resizing import to_square
+from aristotelian.classifier.inputs import training_set
+from aristotelian.classifier.inputs.resizing import to_square
+from aristotelian.classifier.model import examples, methods
+from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.file import FORMAT, load_model, save_model
+from aristotelian.classifier.model.methods import FIT_METHODS
 from aristotelian.method.fitted import FittedMethod
-from aristotelian.method.search import other_candidates, ridge
+from aristotelian.method.selection.search import other_candidates, ridge
 from aristotelian.protocols.intervals import wilson_interval
 
 CLASSES = {"=塔 <b>$x^$": "china", "007": "flower"}

@@ -5,11 +5,11 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics as oracle
 
-from aristotelian.classifier.audit import cleaned_probabilities
-from aristotelian.classifier.confusion import confusion
-from aristotelian.classifier.metrics import metrics
-from aristotelian.classifier.suggestion import most_informative
-from aristotelian.method.ridge import BalancedRidge
+from aristotelian.classifier.evaluation.confusion import confusion
+from aristotelian.classifier.evaluation.metrics import metrics
+from aristotelian.classifier.review.audit import cleaned_probabilities
+from aristotelian.classifier.review.suggestion import most_informative
+from aristotelian.method.linear.ridge import BalancedRidge
 from aristotelian.method.spec import MethodSpec
 
 SCORES = ("accuracy", "balanced_accuracy", "macro_f1", "auc")

@@ -19,11 +19,11 @@ from PIL import Image
 from support.pictures import crops, write_classes
 
 from aristotelian import AristotelianError, ImageClassifier
-from aristotelian.classifier.backbone_config import BackboneConfig
-from aristotelian.classifier.model_file import FORMAT, load_model
-from aristotelian.classifier.thumbnails import open_thumbnail
+from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.file import FORMAT, load_model
+from aristotelian.classifier.model.thumbnails import open_thumbnail
 from aristotelian.cli import main
-from aristotelian.commands import add
+from aristotelian.commands.classifier import add
 from aristotelian.storage import HEADER
 
 CLASSES = {"a": "china", "b": "flower"}

@@ -13,8 +13,8 @@ from support import standins, studies
 from aristotelian import AristotelianError, read_features
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.cli import main
-from aristotelian.config import scope
-from aristotelian.pipeline.targets import stage_files
+from aristotelian.study.config import scope
+from aristotelian.study.dag.targets import stage_files
 
 CHANGES = {"datasets.mine": {"images": "photos"}, "episodic.datasets": ["mine"], "episodic.ways": 2, "parts": 2}
 

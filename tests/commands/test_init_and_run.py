@@ -7,8 +7,8 @@ import yaml
 from support.standins import ROOT
 
 from aristotelian import cli
-from aristotelian.config.load import read_study
-from aristotelian.pipeline.lock import hold
+from aristotelian.study.config.load import read_study
+from aristotelian.study.jobs.lock import hold
 
 
 @pytest.fixture(autouse=True)

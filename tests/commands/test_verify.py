@@ -10,7 +10,7 @@ from support import studies
 from support.workflow import SMALL, STUDY_FILE, configure, environment_of
 
 from aristotelian import cli
-from aristotelian.pipeline.results import result_nodes, write_stamp
+from aristotelian.study.dag.result_nodes import result_nodes, write_stamp
 
 
 @pytest.fixture(scope="module")

@@ -13,11 +13,11 @@ from PIL import Image
 from support import studies
 
 from aristotelian import AristotelianError
-from aristotelian.config import scope
-from aristotelian.datasets.shares import split_each_class
+from aristotelian.datasets.readers.shares import split_each_class
 from aristotelian.datasets.store import ImageStore
-from aristotelian.pipeline.dvc import pipeline
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.sampling.plan import Plan
+from aristotelian.study.config import scope
+from aristotelian.study.dvc import pipeline
 
 CLASSES = ["akiec", "bcc", "bkl", "df", "mel", "nv"]
 TABLE = Path("ham/HAM10000_metadata.csv")

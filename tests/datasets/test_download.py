@@ -6,10 +6,10 @@ from support import standins
 from support.server import closed_address
 
 from aristotelian import AristotelianError
-from aristotelian.datasets.download import fetch, verified_checksum
-from aristotelian.datasets.mirror import Mirror, configured_mirror
-from aristotelian.datasets.sources import RemoteFile
-from aristotelian.datasets.transfer import CHUNK
+from aristotelian.datasets.download.fetch import fetch, verified_checksum
+from aristotelian.datasets.download.mirror import Mirror, configured_mirror
+from aristotelian.datasets.download.sources import RemoteFile
+from aristotelian.datasets.download.transfer import CHUNK
 
 CONTENT = np.random.default_rng(0).bytes(10 * CHUNK)
 NAME = "source/file.bin"
@@ -128,7 +128,7 @@ def test_a_mistyped_mirror_is_named(monkeypatch):
 
 
 def test_a_file_put_in_place_by_hand_is_verified_too(output, monkeypatch):
-    monkeypatch.setattr("aristotelian.datasets.download.remote_file", lambda _: remote("unused"))
+    monkeypatch.setattr("aristotelian.datasets.download.fetch.remote_file", lambda _: remote("unused"))
     standins.write_files(output.parent, {output.name: CONTENT})
     assert verified_checksum(NAME, output) == hashlib.sha256(CONTENT).hexdigest()
     output.write_bytes(CONTENT[:-1])

@@ -12,10 +12,10 @@ from support import standins
 from support.server import Reply
 
 from aristotelian import AristotelianError
-from aristotelian.datasets.download import fetch, verified_checksum
-from aristotelian.datasets.mirror import Mirror
-from aristotelian.datasets.sources import remote_file
-from aristotelian.datasets.transfer import CHUNK
+from aristotelian.datasets.download.fetch import fetch, verified_checksum
+from aristotelian.datasets.download.mirror import Mirror
+from aristotelian.datasets.download.sources import remote_file
+from aristotelian.datasets.download.transfer import CHUNK
 
 NAME = "tiered_imagenet/tiered-imagenet-test_labels.pkl"
 LABELS = pickle.dumps({"label_specific": np.arange(CHUNK)})
@@ -47,7 +47,7 @@ def download(host, output):
 def pauses(host, monkeypatch):
     """The pauses are of their real lengths, and are recorded in place of being slept."""
     recorded = []
-    monkeypatch.setattr("aristotelian.datasets.transfer.FIRST_PAUSE", 1)
+    monkeypatch.setattr("aristotelian.datasets.download.transfer.FIRST_PAUSE", 1)
     monkeypatch.setattr("time.sleep", recorded.append)
     monkeypatch.setattr("time.time", lambda: NOW)
     return recorded

@@ -9,7 +9,7 @@ from support import studies
 from support.files import write_dicom, write_heic
 
 from aristotelian.datasets.store import ImageStore
-from aristotelian.pipeline import graph as graph_module
+from aristotelian.study.dag import graph as graph_module
 
 GREY = np.random.RandomState(0).randint(0, 256, (32, 32), np.uint8)
 STUDY = {"datasets.mine": {"images": "photos", "skip_unreadable": True}, "all_way.datasets": ["mine"]}

@@ -14,7 +14,7 @@ from support.workflow import STUDY_FILE, Run, checkout, configure
 from aristotelian import AristotelianError
 from aristotelian.datasets.own import list_own
 from aristotelian.datasets.store import ImageStore
-from aristotelian.pipeline.results import clear_leftovers, result_nodes, write_stamp
+from aristotelian.study.dag.result_nodes import clear_leftovers, result_nodes, write_stamp
 
 CLASSES = {"NA": "china", "007": "flower", "数字": "digit"}
 OWN = {"all_way.datasets": ["mine"], "episodic": None, "datasets.mine.images": "photos"}

@@ -9,7 +9,7 @@ from support import standins, studies
 
 from aristotelian import AristotelianError
 from aristotelian.datasets.catalog import DATASETS, MEDMNIST
-from aristotelian.datasets.sources import remote_file
+from aristotelian.datasets.download.sources import remote_file
 from aristotelian.datasets.store import ImageStore
 
 MINI_TEST = "mini_imagenet/mini-imagenet-cache-test.pkl"

@@ -18,9 +18,9 @@ from aristotelian.datasets.store import ImageStore
 from aristotelian.features import extract, shards
 from aristotelian.features.overlap import overlapped
 from aristotelian.features.reader import FeatureSet
-from aristotelian.pipeline.scores import all_scores
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat
+from aristotelian.study.dag.score_nodes import all_scores
 
 JOB = ("mini_imagenet", "toy-vit", "episodic")
 
@@ -142,7 +142,7 @@ def test_features_of_two_copies_of_the_data_are_never_mixed(tmp_path, monkeypatc
 
 
 def test_nan_features_leave_no_shard_and_no_manifest(tmp_path, monkeypatch):
-    monkeypatch.setattr("aristotelian.backbones.transformer.IMAGENET_STANDARD_MEAN", [np.nan] * 3)
+    monkeypatch.setattr("aristotelian.backbones.fused.transformer.IMAGENET_STANDARD_MEAN", [np.nan] * 3)
     with pytest.raises(AristotelianError, match="NaN"):
         extracted()
     assert [path.name for path in tmp_path.glob("data/studies/tiny/features/**/*.*")] == ["origin.json"]

@@ -8,15 +8,15 @@ from support import studies
 
 from aristotelian import AristotelianError
 from aristotelian.backbones.backbone import Backbone
-from aristotelian.config.scope import Pair
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features import extract, shards
 from aristotelian.features.reader import FeatureSet
-from aristotelian.pipeline.forecast import forecast, missing
-from aristotelian.pipeline.preflight import describe, machine_for
-from aristotelian.pipeline.scores import scores_of
 from aristotelian.protocols.comparison import task_of
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.sampling.plan import Plan
+from aristotelian.study.config.scope import Pair
+from aristotelian.study.dag.score_nodes import scores_of
+from aristotelian.study.forecast.summary import describe, machine_for
+from aristotelian.study.forecast.work_left import forecast, missing
 
 PAIR = Pair("breastmnist", "toy-vit")
 METHOD = """

@@ -10,8 +10,8 @@ from pydicom import Dataset, uid
 from support.files import write_dicom, write_heic
 from support.pictures import crops
 
-from aristotelian.images.photos import as_photo, looks_like_photo, read_photo
-from aristotelian.images.samples import Range, Scale, Unreadable, shared_ranges
+from aristotelian.images.decoding.bit_depth import Range, Scale, Unreadable, shared_ranges
+from aristotelian.images.decoding.photos import as_photo, looks_like_photo, read_photo
 
 PHOTO = crops("china", 1)[0].resize((96, 64))
 GREY = np.asarray(PHOTO.convert("L"))

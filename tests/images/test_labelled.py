@@ -7,7 +7,7 @@ import pytest
 from support.pictures import crops
 
 from aristotelian import AristotelianError
-from aristotelian.images.labelled import list_labelled
+from aristotelian.images.labels.labelled import list_labelled
 
 LABELS = {"a/1.png": "007", "a/é 2.png": "NA", "b/3.png": "猫, 1.0", "b/4.png": '=say "no"'}
 

@@ -10,8 +10,8 @@ import tifffile
 from PIL import Image, ImageOps
 from support.pictures import crops
 
-from aristotelian.backbones.images import square
-from aristotelian.images.photos import Unreadable, as_photo, looks_like_photo, read_photo
+from aristotelian.backbones.preprocessing import square
+from aristotelian.images.decoding.photos import Unreadable, as_photo, looks_like_photo, read_photo
 
 PHOTO = crops("china", 1)[0]
 RGB, GREY = np.asarray(PHOTO), np.asarray(PHOTO.convert("L"))

@@ -10,8 +10,8 @@ from PIL import Image
 from support.files import write_workbook
 
 from aristotelian import AristotelianError
-from aristotelian.images.labelled import list_labelled
-from aristotelian.images.options import ReadOptions
+from aristotelian.images.labels.labelled import list_labelled
+from aristotelian.images.labels.options import ReadOptions
 
 FOUR = {"img/1.jpg": "cat", "img/2.jpg": "cat", "img/3.jpg": "dog", "img/4.jpg": "dog"}
 

@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
 
 from aristotelian import AristotelianError, BlendedRidge
-from aristotelian.method.ridge import RidgeSystem
+from aristotelian.method.linear.ridge import RidgeSystem
 
 WIDTHS = [20, 30, 10]
 

@@ -14,14 +14,14 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from aristotelian import BlendedRidge, ConceptDictionary, FusedRidge, HierarchicalEncoder
 from aristotelian.method import builtin
 from aristotelian.method.base import Classifier, Encoder, Estimator
-from aristotelian.method.class_means import NearestCentroid, NearestMean
-from aristotelian.method.logistic import LogisticProbe
-from aristotelian.method.ridge import BalancedRidge, UncentredRidge
-from aristotelian.method.scaling import CentredNormalizer, Standardizer
-from aristotelian.method.search import other_candidates
+from aristotelian.method.linear.class_means import NearestCentroid, NearestMean
+from aristotelian.method.linear.logistic import LogisticProbe
+from aristotelian.method.linear.ridge import BalancedRidge, UncentredRidge
+from aristotelian.method.linear.scaling import CentredNormalizer, Standardizer
+from aristotelian.method.paper.words import RepairedWords
+from aristotelian.method.selection.search import other_candidates
 from aristotelian.method.spec import MethodSpec, Task
 from aristotelian.method.tensors import as_tensor
-from aristotelian.method.words import RepairedWords
 from aristotelian.storage import Format
 
 LAST = ("norm", "cls")

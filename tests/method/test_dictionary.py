@@ -122,7 +122,7 @@ def test_queries_are_judged_alone_whatever_the_step(monkeypatch):
     images, digits = load_digits(return_X_y=True)
     dictionary = ConceptDictionary().fit(images[:300], digits[:300])
     whole = dictionary.predict_proba(images[300:400])
-    monkeypatch.setattr("aristotelian.method.dictionary._PAIRS", 7 * 300)
+    monkeypatch.setattr("aristotelian.method.paper.dictionary._PAIRS", 7 * 300)
     assert (dictionary.predict_proba(images[300:400]) == whole).all()
 
 

@@ -7,9 +7,9 @@ from support import oracle
 from support.problems import classifier_settings, problems
 
 from aristotelian import ConceptDictionary
-from aristotelian.method.distances import DISTANCES, fit_covariances
-from aristotelian.method.lda import discriminant_axes
-from aristotelian.method.pairs import Pairs, Pool, PooledPairs, cosines, squared_distances
+from aristotelian.method.paper.distances import DISTANCES, fit_covariances
+from aristotelian.method.paper.lda import discriminant_axes
+from aristotelian.method.paper.pairs import Pairs, Pool, PooledPairs, cosines, squared_distances
 from aristotelian.method.tensors import as_tensor
 
 

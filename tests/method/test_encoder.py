@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aristotelian import HierarchicalEncoder
-from aristotelian.method.unsupervised import _seeds, vocabulary
+from aristotelian.method.paper.unsupervised import _seeds, vocabulary
 
 
 def features(count, width):

@@ -6,7 +6,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aristotelian import FusedRidge
-from aristotelian.method import fused
+from aristotelian.method.linear import fused
 
 LABELS = np.repeat([0, 1, 2], [14, 6, 4])
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from aristotelian.classifier.held_out import hold_out
-from aristotelian.method.cross_validation import assign_folds
-from aristotelian.method.groups import find_groups
-from aristotelian.method.search import ridge
+from aristotelian.classifier.model.held_out import hold_out
+from aristotelian.method.selection.cross_validation import assign_folds
+from aristotelian.method.selection.groups import find_groups
+from aristotelian.method.selection.search import ridge
 from aristotelian.protocols.intervals import grouped_interval, wilson_interval
 
 LAST = ("norm", "cls")

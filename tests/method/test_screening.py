@@ -6,12 +6,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aristotelian.method.distances import DISTANCES
-from aristotelian.method.episodes import vote_in_episodes
-from aristotelian.method.pairs import Pairs
-from aristotelian.method.screening import Screen, can_screen
+from aristotelian.method.paper.distances import DISTANCES
+from aristotelian.method.paper.episodes import vote_in_episodes
+from aristotelian.method.paper.pairs import Pairs
+from aristotelian.method.paper.screening import Screen, can_screen
+from aristotelian.method.paper.votes import vote_shares
 from aristotelian.method.tensors import as_tensor
-from aristotelian.method.votes import vote_shares
 
 METRICS = ["euclidean", "cosine"]
 

@@ -7,9 +7,9 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 
 from aristotelian import ConceptDictionary, FusedRidge, HierarchicalEncoder
-from aristotelian.classifier.held_out import hold_out
+from aristotelian.classifier.model.held_out import hold_out
 from aristotelian.method.fitted import FittedMethod
-from aristotelian.method.search import MethodSearch, best_layer, best_method, other_candidates, ridge, search
+from aristotelian.method.selection.search import MethodSearch, best_layer, best_method, other_candidates, ridge, search
 from aristotelian.method.tensors import as_tensor
 
 MIDDLE, LAST = ("block1", "mean"), ("norm", "cls")
@@ -57,8 +57,8 @@ def test_the_kernel_wins_where_only_two_layers_together_tell_the_class():
 
 
 def test_the_choice_does_not_inflate_the_estimate(monkeypatch):
-    monkeypatch.setattr("aristotelian.method.search._SIGNIFICANT", 0)
-    monkeypatch.setattr("aristotelian.method.search.DISTANCES", [])
+    monkeypatch.setattr("aristotelian.method.selection.search._SIGNIFICANT", 0)
+    monkeypatch.setattr("aristotelian.method.selection.search.DISTANCES", [])
     labels, best, nested = np.arange(20) % 2, [], []
     for seed in range(8):
         noise = made_up(labels, {(f"block{n}", "mean"): 0 for n in range(20)}, seed)

@@ -15,18 +15,18 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import standins, studies
 
 from aristotelian import AristotelianError, ConceptDictionary, FusedRidge, MethodSpec
-from aristotelian.config.scope import Pair
 from aristotelian.features.reader import FeatureSet
 from aristotelian.method.builtin import ours
-from aristotelian.method.dictionary import UncentredDictionary
-from aristotelian.pipeline.forecast import forecast, missing
-from aristotelian.pipeline.results import result_nodes
-from aristotelian.pipeline.scores import all_scores, scores_of
+from aristotelian.method.paper.dictionary import UncentredDictionary
 from aristotelian.protocols import comparison
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import load_scores, unpack_hits
 from aristotelian.report.catalog import COMPARISON_RESULTS
-from aristotelian.sampling.plan import Plan
 from aristotelian.storage import SCORES
+from aristotelian.study.config.scope import Pair
+from aristotelian.study.dag.result_nodes import result_nodes
+from aristotelian.study.dag.score_nodes import all_scores, scores_of
+from aristotelian.study.forecast.work_left import forecast, missing
 
 COMPARED = {"comparison.methods": ["knn", "nearest_mean", "logistic", "ours"], "sweep.backbones": ["toy-resnet"]}
 MEDICAL, NATURAL = Pair("breastmnist", "toy-vit"), Pair("mini_imagenet", "toy-vit")

@@ -8,16 +8,17 @@ import pytest
 from support import standins, studies
 
 from aristotelian import ConceptDictionary, HierarchicalEncoder
-from aristotelian.config.scope import Pair
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features import reader
-from aristotelian.method import builtin, episodes
+from aristotelian.method import builtin
 from aristotelian.method.base import Estimator
-from aristotelian.pipeline.scores import scores_of
+from aristotelian.method.paper import episodes
 from aristotelian.protocols import alignment, sweep
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import load_scores
 from aristotelian.protocols.selection import load_selection
-from aristotelian.sampling.plan import Plan
+from aristotelian.study.config.scope import Pair
+from aristotelian.study.dag.score_nodes import scores_of
 
 ROLES = [
     ("breastmnist", "sweep"),

@@ -10,10 +10,10 @@ from support import oracle, standins, studies
 
 from aristotelian import AristotelianError, ConceptDictionary, HierarchicalEncoder
 from aristotelian.features.reader import FeatureSet
-from aristotelian.protocols.encoders import load_encoders
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import SIZE_COLUMNS, load_scores, unpack_episodes
 from aristotelian.protocols.selection import Choice, best_choices
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.stage_encoders import load_encoders
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +84,7 @@ def test_trials_that_cannot_differ_are_flagged():
 
 @pytest.mark.parametrize("lda", [False, True])
 def test_episodes_score_what_the_oracle_would(lda, monkeypatch):
-    monkeypatch.setattr("aristotelian.method.episodes._VALUES", 1500)
+    monkeypatch.setattr("aristotelian.method.paper.episodes._VALUES", 1500)
     changes = {
         "episodic.episodes": 3,
         "episodic.shots": [1, 2],

@@ -21,11 +21,11 @@ import numpy as np
 import yaml
 from aristotelian.classifier.choice import Choice
 from aristotelian.classifier.judge import Judge
+from aristotelian.classifier.methods import Recipe
 from PIL import Image
 from support import interface, standins
 
 from aristotelian import ImageClassifier
-from aristotelian.classifier.methods import Recipe
 
 HERE, RELEASE = Path(__file__).parent.resolve(), Path(sys.argv[1]).resolve()
 STUDY = {

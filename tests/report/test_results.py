@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from support import studies
 
-from aristotelian.pipeline.results import result_nodes
 from aristotelian.protocols.scores import load_scores
 from aristotelian.report.tables.markup import as_markup
+from aristotelian.study.dag.result_nodes import result_nodes
 
 SIZES = "n_components n_words n_components_used n_words_used"
 SHARED = f"study dataset backbone selection pooling layer depth stage {SIZES}"

@@ -15,7 +15,7 @@ from PIL import Image
 
 from aristotelian import AristotelianError
 from aristotelian.cli import main
-from aristotelian.datasets.download import download
+from aristotelian.datasets.download.fetch import download
 from support import standins, studies
 
 RAW = "medmnist/breastmnist.npz"

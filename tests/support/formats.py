@@ -2,9 +2,9 @@
 
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features.reader import FeatureSet
-from aristotelian.protocols.encoders import load_encoders
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import load_scores
 from aristotelian.protocols.selection import load_selection
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.stage_encoders import load_encoders
 
 __all__ = ["FeatureSet", "ImageStore", "Plan", "load_encoders", "load_scores", "load_selection"]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import aristotelian
 from aristotelian.cli import _parser
-from aristotelian.comparison.contest import Contender
 
 _ESTIMATOR_METHODS = [
     "fit",
@@ -25,7 +24,7 @@ _ESTIMATOR_METHODS = [
 
 def signatures():
     """Each public callable's parameters in order, as `[name, kind, default]`."""
-    callables = {"Contender": Contender}
+    callables = {"Contender": aristotelian.MethodSpec}  # The changelog gives the new name.
     for name in set(aristotelian.__all__) - {"AristotelianError"}:
         callables[name] = owner = getattr(aristotelian, name)
         callables |= {f"{name}.{each}": getattr(owner, each) for each in _ESTIMATOR_METHODS if hasattr(owner, each)}

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from aristotelian.config import scope
-from aristotelian.config.load import load_study
+from aristotelian.protocols.sampling.plan import Episodes
 from aristotelian.protocols.scores import episode_rows, pack_hits
 from aristotelian.report.catalog import RESULTS
 from aristotelian.report.inputs import ReportInputs
-from aristotelian.sampling.plan import Episodes
+from aristotelian.study.config import scope
+from aristotelian.study.config.load import load_study
 from support.standins import ROOT
 
 PUBLISHED = pd.read_csv(ROOT / "data/published/few_shot.csv", dtype={"stage": "Int64"})

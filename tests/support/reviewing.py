@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from aristotelian.classifier.model_file import load_model
+from aristotelian.classifier.model.file import load_model
 
 CLASSES = {'=塔,"<img src=x onerror=alert(1)>': "china", "007": "flower", "NA": "digit"}
 TOWER, FLOWER, DIGIT = CLASSES

@@ -4,11 +4,11 @@ import copy
 from functools import cache
 from pathlib import Path
 
-from aristotelian.config.load import load_study
-from aristotelian.pipeline.graph import Graph
-from aristotelian.pipeline.results import result_files, result_nodes
-from aristotelian.pipeline.steps import STEPS
 from aristotelian.report.render import write_result
+from aristotelian.study.config.load import load_study
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.result_nodes import result_files, result_nodes
+from aristotelian.study.dag.steps import STEPS
 from support import standins
 
 TINY = {

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from aristotelian.config.load import read_study
-from aristotelian.datasets.download import download, verified_checksum
-from aristotelian.method.loading import MethodModule
+from aristotelian.datasets.download.fetch import download, verified_checksum
 from aristotelian.method.spec import Task
-from aristotelian.pipeline import raw_data
-from aristotelian.pipeline.graph import Graph
-from aristotelian.pipeline.results import is_current, result_files, result_nodes, write_stamp
 from aristotelian.storage import Format, content_digest, file_digest, write_text
+from aristotelian.study.config.load import read_study
+from aristotelian.study.dag import raw_data
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.result_nodes import is_current, result_files, result_nodes, write_stamp
+from aristotelian.study.methods.loading import MethodModule
 from support import standins
 from support.edits import RAW, RESULTS
 

@@ -5,7 +5,7 @@ from support.workflow import Run, checkout
 
 METHOD = """
 from aristotelian import MethodSpec
-from aristotelian.method.ridge import UncentredRidge
+from aristotelian.method.linear.ridge import UncentredRidge
 
 def contenders(task):
     yield MethodSpec("spread", [(layer, "sd") for layer in task.layers], UncentredRidge())

@@ -53,7 +53,7 @@ def versioned(folder):
 
 def edit_the_method(folder):
     """So that k is always 1."""
-    for path in (folder / f"src/aristotelian/method/{name}.py" for name in ("votes", "screening")):
+    for path in (folder / f"src/aristotelian/method/paper/{name}.py" for name in ("votes", "screening")):
         before, after = path.read_text().split("min(k,")
         path.write_text(f"{before}min(1,{after}")
 
@@ -217,7 +217,7 @@ def test_a_comparison_leaves_the_papers_tables_and_a_new_method_is_one_file_and_
     assert repro(folder, **mirror).ran().keys() >= {"method", "ablations", "alignment"}
     assert tables(folder)["all_way.csv"] == before
     example = first_block("docs/methods.md", "python")
-    (folder / "src/aristotelian/comparison/methods/svm.py").write_text(example)
+    (folder / "src/aristotelian/method/builtin/svm.py").write_text(example)
     configure(folder, medical | {"comparison.methods": ["knn", "svm"]})
     assert computing(snakemake(folder)) == {"method": 1}
     assert "svm" in pd.read_csv(folder / "results/tiny/comparison.csv")["method"].tolist()

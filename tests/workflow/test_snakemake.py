@@ -249,7 +249,7 @@ def test_a_fresh_clone_recomputes_a_committed_result(first, folder):
 
 
 def test_an_edit_to_the_method_redoes_all_that_follows_the_features(folder):
-    with (folder / "src/aristotelian/method/pairs.py").open("a") as file:
+    with (folder / "src/aristotelian/method/paper/pairs.py").open("a") as file:
         file.write("# Edited.\n")
     scoring = {"sweep": 1, "selection": 1, "encoders": 3, "all_way": 1, "episodic": 2}
     assert run_study(folder, "--dry-run").ran() == scoring | REPORT | {"table": 2}

@@ -9,9 +9,9 @@ import safetensors
 import torch
 
 from aristotelian.backbones.catalog import HUB, BackboneSpec, HubSpec, network_module
-from aristotelian.backbones.devices import is_out_of_memory
-from aristotelian.backbones.kernels import Kernel
-from aristotelian.backbones.layouts import read_config
+from aristotelian.backbones.devices.choice import is_out_of_memory
+from aristotelian.backbones.fused.kernels import Kernel
+from aristotelian.backbones.hub.layouts import read_config
 from aristotelian.backbones.network import Network
 from aristotelian.backbones.weights import Checkpoint
 from aristotelian.errors import AristotelianError, first_line

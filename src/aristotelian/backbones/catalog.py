@@ -160,9 +160,9 @@ def network_module(spec: BackboneSpec, revision: str | None) -> str:
     """Name the module that builds `spec`'s network from the weights of `revision`, without importing it."""
     pinned = {(known.checkpoint, known.revision) for known in BACKBONES.values() if known.family == "dinov2"}
     if isinstance(spec, HubSpec):
-        name = "hub"
+        name = "hub.loading"
     elif spec.from_timm:
-        name = "timm_vit" if spec.patch else "cnn"
+        name = "fused.timm_vit" if spec.patch else "fused.cnn"
     else:
-        name = "dinov2" if revision and (spec.checkpoint, revision) in pinned else "transformer"
+        name = "fused.dinov2" if revision and (spec.checkpoint, revision) in pinned else "fused.transformer"
     return f"aristotelian.backbones.{name}"

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from aristotelian.backbones.catalog import Pooling
-from aristotelian.backbones.kernels import Kernel
+from aristotelian.backbones.fused.kernels import Kernel
 
 Pooled = dict[str, Tensor]
 

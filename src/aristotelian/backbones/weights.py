@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec
-from aristotelian.backbones.layouts import find_layout
+from aristotelian.backbones.hub.layouts import find_layout
 from aristotelian.errors import AristotelianError
 from aristotelian.storage import content_digest, file_digest
 
@@ -21,7 +21,7 @@ def locate(spec: BackboneSpec, receipt: Path | None = None) -> Checkpoint:
     if spec.weights == RANDOM:
         return Checkpoint(None, RANDOM)
     if spec.weights == HUB:
-        from aristotelian.backbones.hub_files import download  # The Hub's client is slow to import.
+        from aristotelian.backbones.hub.files import download  # The Hub's client is slow to import.
 
         tensors = download(spec, receipt)
         return Checkpoint(tensors, tensors.parent.name)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from aristotelian.backbones.backbone import Backbone, embed_pixels
 from aristotelian.classifier.csv_files import valid_text
-from aristotelian.classifier.examples import NewImage, pictures_from
+from aristotelian.classifier.model.examples import NewImage, pictures_from
 from aristotelian.features.shards import as_table
 from aristotelian.method.spec import Column
 

@@ -16,27 +16,27 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from aristotelian.backbones.catalog import HUB
-from aristotelian.classifier.audit import audit
-from aristotelian.classifier.backbone_config import BackboneConfig
-from aristotelian.classifier.change_table import read_changes
 from aristotelian.classifier.embedding import columns_of, feature_batches
-from aristotelian.classifier.evaluation import evaluate
-from aristotelian.classifier.evaluation_files import evaluation_files, write_evaluation
-from aristotelian.classifier.examples import Examples
-from aristotelian.classifier.explanation import Explanation, explain
-from aristotelian.classifier.export import export
-from aristotelian.classifier.methods import find_fit_method
-from aristotelian.classifier.model import Model, Prediction
-from aristotelian.classifier.model_file import load_model, save_model
+from aristotelian.classifier.evaluation.files import evaluation_files, write_evaluation
+from aristotelian.classifier.evaluation.scoring import evaluate
+from aristotelian.classifier.explain.explanation import Explanation, explain
+from aristotelian.classifier.inputs.pictures import ImageInput, read_pictures
+from aristotelian.classifier.inputs.training_set import read_training_set
+from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.examples import Examples
+from aristotelian.classifier.model.export import export
+from aristotelian.classifier.model.file import load_model, save_model
+from aristotelian.classifier.model.fitted import Model, Prediction
+from aristotelian.classifier.model.methods import find_fit_method
 from aristotelian.classifier.outputs import weight_files, writable
-from aristotelian.classifier.pictures import ImageInput, read_pictures
-from aristotelian.classifier.relabelling import Change, relabelled
-from aristotelian.classifier.review import example_files, review_files, write_audit, write_suggestions
-from aristotelian.classifier.suggestion import check_count, suggest
-from aristotelian.classifier.training_set import read_training_set
+from aristotelian.classifier.review.audit import audit
+from aristotelian.classifier.review.cards import example_files, review_files, write_audit, write_suggestions
+from aristotelian.classifier.review.change_table import read_changes
+from aristotelian.classifier.review.relabelling import Change, relabelled
+from aristotelian.classifier.review.suggestion import check_count, suggest
 from aristotelian.errors import AristotelianError
-from aristotelian.images.labels import merged_labels, near_spellings
-from aristotelian.images.options import ReadOptions
+from aristotelian.images.labels.options import ReadOptions
+from aristotelian.images.labels.spelling import merged_labels, near_spellings
 from aristotelian.locks import sole_writer
 from aristotelian.storage import file_digest
 

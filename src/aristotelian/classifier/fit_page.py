@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from aristotelian.classifier.confusion import MARKUP, STYLE, confusion
+from aristotelian.classifier.evaluation.confusion import MARKUP, STYLE, confusion
 from aristotelian.classifier.fit_summary import summary
-from aristotelian.classifier.held_out import HeldOut
-from aristotelian.classifier.model import Model
-from aristotelian.classifier.thumbnails import as_png
-from aristotelian.method.cross_validation import assign_folds, cross_validate, take
-from aristotelian.method.ridge import BalancedRidge
+from aristotelian.classifier.model.fitted import Model
+from aristotelian.classifier.model.held_out import HeldOut
+from aristotelian.classifier.model.thumbnails import as_png
+from aristotelian.method.linear.ridge import BalancedRidge
+from aristotelian.method.selection.cross_validation import assign_folds, cross_validate, take
 from aristotelian.method.spec import MethodSpec
 from aristotelian.pages import render_page
 

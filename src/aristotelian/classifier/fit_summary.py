@@ -3,10 +3,10 @@
 import numpy as np
 
 from aristotelian.backbones.catalog import RANDOM
-from aristotelian.classifier.held_out import Estimate, HeldOut
-from aristotelian.classifier.model import Model
-from aristotelian.images.listing import counted
-from aristotelian.method.blend import BlendedRidge
+from aristotelian.classifier.model.fitted import Model
+from aristotelian.classifier.model.held_out import Estimate, HeldOut
+from aristotelian.images.labels.listing import counted
+from aristotelian.method.linear.blend import BlendedRidge
 
 
 def summary(model: Model, held_out: HeldOut) -> list[str]:

@@ -9,16 +9,16 @@ from typing import Any
 from zipfile import BadZipFile
 
 from aristotelian.datasets.catalog import read_class_splits
-from aristotelian.datasets.download import verified_checksum
-from aristotelian.datasets.ham10000 import list_lesions
-from aristotelian.datasets.imagenet_folders import keep_listed, list_images
+from aristotelian.datasets.download.fetch import verified_checksum
 from aristotelian.datasets.own import list_own, without_repeats
+from aristotelian.datasets.readers.ham10000 import list_lesions
+from aristotelian.datasets.readers.imagenet_folders import keep_listed, list_images
 from aristotelian.datasets.store import Sample, write_linked_store, write_store
 from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError, first_line, some
-from aristotelian.images.conflicts import describe_conflicts, find_conflicts
-from aristotelian.images.photos import read_photo
-from aristotelian.images.samples import Scale, Unreadable, shared_ranges
+from aristotelian.images.decoding.bit_depth import Scale, Unreadable, shared_ranges
+from aristotelian.images.decoding.photos import read_photo
+from aristotelian.images.labels.conflicts import describe_conflicts, find_conflicts
 from aristotelian.progress import progress
 from aristotelian.storage import content_digest
 

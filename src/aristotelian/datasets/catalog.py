@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from aristotelian.datasets.sources import files_of, medmnist_file
+from aristotelian.datasets.download.sources import files_of, medmnist_file
 
 
 class Splits(NamedTuple):
@@ -53,12 +53,12 @@ def read_class_splits(path: Path) -> list[dict[str, str]]:
 
 def _medmnist(title: str, images: Splits, classes: int, channels: int) -> Dataset:
     files = {size: (medmnist_file(title.lower(), size),) for size in (224, 128, 64, 28)}
-    reader = "aristotelian.datasets.medmnist:read"
+    reader = "aristotelian.datasets.readers.medmnist:read"
     return Dataset(title, "medmnist", reader, files, images, Splits(classes, classes, classes), channels)
 
 
 def _cifar(title: str, class_splits: str, classes: Splits) -> Dataset:
-    reader, images = "aristotelian.datasets.cifar100:read", Splits(*(600 * count for count in classes))
+    reader, images = "aristotelian.datasets.readers.cifar100:read", Splits(*(600 * count for count in classes))
     files = {32: files_of("cifar100")}
     return Dataset(title, "cifar100", reader, files, images, classes, smallest_class=600, class_splits=class_splits)
 
@@ -86,7 +86,7 @@ CROSS_DOMAIN = {
     "eurosat": Dataset(
         "EuroSAT",
         "eurosat",
-        "aristotelian.datasets.eurosat:read",
+        "aristotelian.datasets.readers.eurosat:read",
         {64: files_of("eurosat")},
         images=Splits(2700, 8100, 16200),
         classes=Splits(10, 10, 10),
@@ -101,7 +101,7 @@ DATASETS = {
     "digits": Dataset(
         "Digits",
         "digits",
-        "aristotelian.datasets.digits:read_all_way",
+        "aristotelian.datasets.readers.digits:read_all_way",
         {8: ()},
         images=Splits(1085, 357, 355),
         classes=Splits(10, 10, 10),
@@ -110,7 +110,7 @@ DATASETS = {
     "digits_fs": Dataset(
         "Few-shot digits",
         "digits",
-        "aristotelian.datasets.digits:read_few_shot",
+        "aristotelian.datasets.readers.digits:read_few_shot",
         {8: ()},
         images=Splits(363, 533, 901),
         classes=Splits(2, 3, 5),
@@ -121,7 +121,7 @@ DATASETS = {
     "mini_imagenet": Dataset(
         "miniImageNet",
         "mini_imagenet",
-        "aristotelian.datasets.mini_imagenet:read",
+        "aristotelian.datasets.readers.mini_imagenet:read",
         {84: files_of("mini_imagenet")},
         images=Splits(38400, 9600, 12000),
         classes=Splits(64, 16, 20),
@@ -133,7 +133,7 @@ DATASETS = {
     "tiered_imagenet": Dataset(
         "tieredImageNet",
         "tiered_imagenet",
-        "aristotelian.datasets.tiered_imagenet:read",
+        "aristotelian.datasets.readers.tiered_imagenet:read",
         {84: files_of("tiered_imagenet")},
         images=Splits(448695, 124261, 206209),
         classes=Splits(351, 97, 160),

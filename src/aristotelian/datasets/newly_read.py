@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from aristotelian.images.photos import read_photo
-from aristotelian.images.samples import Unreadable
+from aristotelian.images.decoding.bit_depth import Unreadable
+from aristotelian.images.decoding.photos import read_photo
 
 _JPEG_START, _JPEG_SCAN, _JPEG_END = b"\xff\xd8\xff", b"\xff\xda", b"\xff\xd9"
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from aristotelian.datasets.catalog import Dataset, Splits
-from aristotelian.datasets.imagenet_folders import ImageFile
+from aristotelian.datasets.readers.imagenet_folders import ImageFile
 from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError, some
-from aristotelian.images.conflicts import describe_conflicts, find_conflicts
-from aristotelian.images.labelled import list_labelled
-from aristotelian.images.options import ReadOptions
-from aristotelian.images.photos import read_photo
-from aristotelian.images.samples import Unreadable
+from aristotelian.images.decoding.bit_depth import Unreadable
+from aristotelian.images.decoding.photos import read_photo
+from aristotelian.images.labels.conflicts import describe_conflicts, find_conflicts
+from aristotelian.images.labels.labelled import list_labelled
+from aristotelian.images.labels.options import ReadOptions
 from aristotelian.storage import content_digest
 
 # The share that a drawn validation or test split takes: of each class's images, or for episodes of the classes.

@@ -16,8 +16,8 @@ import pyarrow as pa
 from PIL import Image
 
 from aristotelian.errors import AristotelianError
-from aristotelian.images.photos import read_photo
-from aristotelian.images.samples import Range, Scale
+from aristotelian.images.decoding.bit_depth import Range, Scale
+from aristotelian.images.decoding.photos import read_photo
 from aristotelian.storage import Format, atomic, reading
 
 FORMAT = Format("image-store", 1)

@@ -12,15 +12,15 @@ import torch
 from aristotelian.backbones.backbone import Backbone, Column, embed_pixels
 from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.cost import cost_of
-from aristotelian.backbones.devices import claim
-from aristotelian.backbones.hardware import (
+from aristotelian.backbones.devices.choice import claim
+from aristotelian.backbones.devices.hardware import (
     compiling_pays,
     describe_machine,
     has_native_bf16,
     limit_threads,
     precision_for_jobs,
 )
-from aristotelian.backbones.images import square
+from aristotelian.backbones.preprocessing import square
 from aristotelian.backbones.receipt import as_received
 from aristotelian.backbones.weights import locate
 from aristotelian.datasets.store import ImageStore
@@ -39,7 +39,7 @@ from aristotelian.features.shards import (
     write_shard,
 )
 from aristotelian.progress import progress
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat
 
 _MOST_HELPERS = 4

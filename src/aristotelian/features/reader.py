@@ -8,7 +8,7 @@ import numpy as np
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.features.origin import check_same
 from aristotelian.features.shards import MANIFEST, SD, column_name, files_of_columns, read_shard, sd_file
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.sampling.plan import Plan
 
 
 class FeatureSet:

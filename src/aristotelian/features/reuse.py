@@ -9,7 +9,7 @@ import numpy as np
 
 from aristotelian.errors import AristotelianError
 from aristotelian.features.shards import files_of_columns, read_shard, shards_of
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat
 
 CachedRows = tuple[np.ndarray, dict[str, np.ndarray]]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from aristotelian.errors import AristotelianError
-from aristotelian.images.listing import Listing
-from aristotelian.images.photos import looks_like_photo
+from aristotelian.images.decoding.photos import looks_like_photo
+from aristotelian.images.labels.listing import Listing
 
 # A file with one of these suffixes counts as an image, so that it is reported if it cannot be read.
 SUFFIXES = "jpg jpeg jpe jfif png webp tif tiff bmp gif avif jp2 pbm pgm ppm heic heif jxl dcm dng cr2 nef psd"

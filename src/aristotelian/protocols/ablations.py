@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from aristotelian.features.reader import FeatureSet
-from aristotelian.method.dictionary import ConceptDictionary, UncentredDictionary
-from aristotelian.method.distances import DISTANCES
+from aristotelian.method.paper.dictionary import ConceptDictionary, UncentredDictionary
+from aristotelian.method.paper.distances import DISTANCES
+from aristotelian.method.paper.words import RepairedWords
 from aristotelian.method.spec import MethodSpec, Task
-from aristotelian.method.words import RepairedWords
 from aristotelian.progress import progress
 from aristotelian.protocols.comparison import score_method, task_of
-from aristotelian.protocols.encoders import encoder_for
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import save_scores
 from aristotelian.protocols.selection import Choice, load_selection
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.stage_encoders import encoder_for
 
 _NEIGHBOURS = (1, 5, 15, 45)
 _VIEWS = (1, 4, 8)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from aristotelian.features.reader import FeatureSet
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import save_scores
-from aristotelian.sampling.plan import Plan
 
 _IMAGES = 500
 

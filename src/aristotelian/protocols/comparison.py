@@ -7,13 +7,13 @@ import numpy as np
 from sklearn import clone
 
 from aristotelian.features.reader import FeatureSet
-from aristotelian.method.loading import MethodModule
-from aristotelian.method.sources import MethodSource
 from aristotelian.method.spec import MethodSpec, Task
 from aristotelian.progress import progress
 from aristotelian.protocols.evaluate import Row, evaluate
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import save_scores
-from aristotelian.sampling.plan import Plan
+from aristotelian.study.methods.loading import MethodModule
+from aristotelian.study.methods.sources import MethodSource
 
 
 def write_method(

@@ -7,11 +7,11 @@ import numpy as np
 from sklearn import clone, config_context
 
 from aristotelian.method.base import Classifier
-from aristotelian.method.dictionary import ConceptDictionary
-from aristotelian.method.episodes import vote_in_episodes
+from aristotelian.method.paper.dictionary import ConceptDictionary
+from aristotelian.method.paper.episodes import vote_in_episodes
 from aristotelian.protocols.measures import measure
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import episode_rows, prediction_columns
-from aristotelian.sampling.plan import Plan
 
 # From rows of the plan to their (N, D) encodings.
 Encode = Callable[[np.ndarray], np.ndarray]

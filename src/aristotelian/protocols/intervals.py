@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from aristotelian.sampling.plan import Episodes
+from aristotelian.protocols.sampling.plan import Episodes
 
 Z95 = 1.96
 RESAMPLES = 10_000

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from aristotelian.features.reader import FeatureSet
-from aristotelian.method.dictionary import ConceptDictionary
+from aristotelian.method.paper.dictionary import ConceptDictionary
 from aristotelian.progress import progress
-from aristotelian.protocols.encoders import encoded_stages
 from aristotelian.protocols.evaluate import evaluate
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import save_scores
-from aristotelian.sampling.plan import Plan
+from aristotelian.protocols.stage_encoders import encoded_stages
 
 
 def write_paper_scores(

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from aristotelian.features.reader import FeatureSet
-from aristotelian.sampling.plan import Episodes, Plan
+from aristotelian.protocols.sampling.plan import Episodes, Plan
 from aristotelian.storage import SCORES
 
 # These are empty for a stage that has no PCA or no k-means.

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from aristotelian.features.reader import FeatureSet
-from aristotelian.method.dictionary import ConceptDictionary
-from aristotelian.method.encoding import full_encoding, project
+from aristotelian.method.paper.dictionary import ConceptDictionary
+from aristotelian.method.paper.equations import full_encoding, project
+from aristotelian.method.paper.unsupervised import distinct_rows, principal_axes, vocabulary
 from aristotelian.method.tensors import as_tensor
 from aristotelian.method.threads import map_on_threads
-from aristotelian.method.unsupervised import distinct_rows, principal_axes, vocabulary
 from aristotelian.progress import progress
+from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import pack_hits, save_scores
-from aristotelian.sampling.plan import Plan
 
 
 def write_sweep(

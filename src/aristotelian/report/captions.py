@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from aristotelian.backbones.catalog import RANDOM
-from aristotelian.config import scope
 from aristotelian.report.inputs import ReportInputs
+from aristotelian.study.config import scope
 
 SELECTIONS = {
     "validation": "Layers and sizes were chosen on validation data.",

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aristotelian.config import scope
-from aristotelian.config.schema import Study
-from aristotelian.config.scope import ALL_ROLES, ROLES, Pair
 from aristotelian.report import paper
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
+from aristotelian.study.config.scope import ALL_ROLES, ROLES, Pair
 
 SUFFIXES = {
     "csv": ("csv",),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from aristotelian.config.schema import Study
+from aristotelian.study.config.schema import Study
 
 STAGES = {1: "Stage 1 (raw)", 2: "Stage 2 (components)", 3: "Stage 3 (full)"}
 

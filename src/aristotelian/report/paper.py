@@ -1,9 +1,9 @@
 """The paper's datasets, settings and headline numbers. Its tables are in `data/published`."""
 
 from aristotelian.backbones.catalog import BACKBONES
-from aristotelian.config import scope
-from aristotelian.config.schema import Study
 from aristotelian.datasets.catalog import MEDMNIST
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 
 CITATION = "Aristotelian Manifolds (arXiv 2608.20682)"
 METHOD = "Aristotelian"

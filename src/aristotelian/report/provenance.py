@@ -7,10 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from aristotelian.committed.entries import piece_of
-from aristotelian.config import scope
 from aristotelian.report.catalog import omitted
 from aristotelian.report.inputs import ReportInputs
+from aristotelian.study.committed.entries import piece_of
+from aristotelian.study.config import scope
 
 _PACKAGES = ("aristotelian-manifolds", "numpy", "scipy", "scikit-learn", "torch", "pandas", "pyarrow", "snakemake")
 _CHECKOUT = Path(__file__).parents[3]

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from aristotelian.config import scope
 from aristotelian.report import captions, paper
 from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.episodes import summarise_episodes
 from aristotelian.report.inputs import ReportInputs
+from aristotelian.study.config import scope
 
 REPRODUCES, DIFFERS = "reproduces", "differs"
 # The tolerance, in percentage points. The paper states no checkpoint, image size or covariance estimator.

@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from aristotelian.config import scope
-from aristotelian.config.schema import Study
 from aristotelian.protocols.scores import load_origin, load_scores
 from aristotelian.report.catalog import result_named
 from aristotelian.report.copies import describe_copy
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.report.sources import cross_domain_table
 from aristotelian.storage import SCORES, atomic
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 
 
 def write_result(

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from aristotelian.committed.entries import Entry
-from aristotelian.committed.folder import FOLDER
-from aristotelian.config.schema import Study
-from aristotelian.config.scope import Pair
 from aristotelian.report import paper
 from aristotelian.report.catalog import Result, result_named
+from aristotelian.study.committed.entries import Entry
+from aristotelian.study.committed.folder import FOLDER
+from aristotelian.study.config.schema import Study
+from aristotelian.study.config.scope import Pair
 
 # Our own run of the paper's backbone.
 REPRODUCTION, BACKBONE = "reproduction", "vit-large-augreg"

@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from aristotelian.backbones.catalog import BACKBONES
-from aristotelian.config import scope
-from aristotelian.config.schema import Study
 from aristotelian.report import paper
 from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.published_cells import DIFFERS, REPRODUCES
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 
 _VERBS = {
     REPRODUCES: ("reproduces", "reproduce"),

@@ -10,7 +10,7 @@ from support.commands import run
 from support.pictures import write_classes
 from support.reviewing import CLASSES, SMALL, TOWER, WRONG
 
-from aristotelian.classifier.backbone_config import BackboneConfig
+from aristotelian.classifier.model.backbone_config import BackboneConfig
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ from support.pictures import crops, write_classes
 from support.reviewing import CLASSES, DIGIT, FLOWER, SMALL, TOWER, WRONG, changes, labels, rows
 
 from aristotelian import AristotelianError, ImageClassifier
-from aristotelian.classifier.backbone_config import BackboneConfig
-from aristotelian.classifier.model_file import load_model
+from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.file import load_model
 
 
 def test_audit_lists_every_example_with_the_wrong_label_first_and_needs_no_images(no_backbone):

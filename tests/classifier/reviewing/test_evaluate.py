@@ -14,7 +14,7 @@ from support.pictures import write_classes
 from support.reviewing import DIGIT, FLOWER, SMALL, TOWER, WRONG, rows
 
 from aristotelian import ImageClassifier
-from aristotelian.classifier.model_file import load_model
+from aristotelian.classifier.model.file import load_model
 
 
 def test_predict_gives_the_runners_up_in_order():

@@ -8,10 +8,10 @@ from support.browser import CHROMIUM, Browser
 from support.commands import run
 from support.reviewing import TOWER, WRONG, labels, rows
 
-from aristotelian.classifier.evaluation import Evaluation
-from aristotelian.classifier.evaluation_files import evaluation_files, write_evaluation
-from aristotelian.classifier.examples import NewImage
-from aristotelian.classifier.metrics import metrics
+from aristotelian.classifier.evaluation.files import evaluation_files, write_evaluation
+from aristotelian.classifier.evaluation.metrics import metrics
+from aristotelian.classifier.evaluation.scoring import Evaluation
+from aristotelian.classifier.model.examples import NewImage
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ from support.pictures import crops
 from support.reviewing import SMALL, TOWER
 
 from aristotelian import AristotelianError, ImageClassifier
-from aristotelian.classifier.model_file import FORMAT
-from aristotelian.classifier.resizing import to_square
+from aristotelian.classifier.inputs.resizing import to_square
+from aristotelian.classifier.model.file import FORMAT
 from aristotelian.storage import Format
 
 

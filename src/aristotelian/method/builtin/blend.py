@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aristotelian.method.blend import BlendedRidge
+from aristotelian.method.linear.blend import BlendedRidge
 from aristotelian.method.spec import MethodSpec, Task
 
 # Neighbouring layers of a deep network say much the same, and each one more would cost memory.

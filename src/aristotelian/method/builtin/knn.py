@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aristotelian.method.dictionary import ConceptDictionary
+from aristotelian.method.paper.dictionary import ConceptDictionary
 from aristotelian.method.spec import MethodSpec, Task
 
 

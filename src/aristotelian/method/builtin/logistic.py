@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from aristotelian.method.logistic import LogisticProbe
-from aristotelian.method.scaling import Standardizer
+from aristotelian.method.linear.logistic import LogisticProbe
+from aristotelian.method.linear.scaling import Standardizer
 from aristotelian.method.spec import MethodSpec, Task
 
 

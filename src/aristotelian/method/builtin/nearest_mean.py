@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from aristotelian.method.class_means import NearestMean
-from aristotelian.method.scaling import CentredNormalizer
+from aristotelian.method.linear.class_means import NearestMean
+from aristotelian.method.linear.scaling import CentredNormalizer
 from aristotelian.method.spec import MethodSpec, Task
 
 

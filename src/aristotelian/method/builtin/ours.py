@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from aristotelian.method.fused import FusedRidge
-from aristotelian.method.ridge import UncentredRidge
-from aristotelian.method.scaling import CentredNormalizer
+from aristotelian.method.linear.fused import FusedRidge
+from aristotelian.method.linear.ridge import UncentredRidge
+from aristotelian.method.linear.scaling import CentredNormalizer
 from aristotelian.method.spec import MethodSpec, Task
 
 _LENGTHS = {"cls": 1.0, "mean": 0.5}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aristotelian.method.ridge import BalancedRidge
+from aristotelian.method.linear.ridge import BalancedRidge
 from aristotelian.method.spec import MethodSpec, Task
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from aristotelian.method.search import MethodSearch
+from aristotelian.method.selection.search import MethodSearch
 from aristotelian.method.spec import MethodSpec, Task
 
 

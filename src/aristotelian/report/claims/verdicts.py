@@ -3,12 +3,12 @@
 import pandas as pd
 
 from aristotelian.backbones.catalog import BACKBONES, RANDOM
-from aristotelian.config import scope
-from aristotelian.config.schema import Study
 from aristotelian.report import captions, paper
 from aristotelian.report.claims import headlines, layers, stages
 from aristotelian.report.claims.evidence import HOLDS, NOT_TESTABLE, Claim, Gap, Untestable, overall
 from aristotelian.report.inputs import ReportInputs, as_csv
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 
 _COLUMNS = ["study", "id", "section", "claim", "rule", "ours", "verdict", "scope", "selection", "published"]
 _MAX_GAPS_SHOWN = 4

@@ -5,12 +5,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
-from aristotelian.config import scope
 from aristotelian.plots import finish, panels, short_layer
 from aristotelian.report import captions
 from aristotelian.report.catalog import GROUPS
 from aristotelian.report.figures.canvas import ordered_backbones
 from aristotelian.report.inputs import ReportInputs, as_csv
+from aristotelian.study.config import scope
 
 _ONE, _OTHER = ["backbone", "depth"], ["other_backbone", "other_depth"]
 # With more layers than this, the axes name only the backbones.

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from aristotelian.config import scope
 from aristotelian.report import captions
 from aristotelian.report.comparison.paired import MEAN
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.tables.markup import as_markup, joined
+from aristotelian.study.config import scope
 
 
 def gain_text(row: Any) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aristotelian.config import scope
 from aristotelian.errors import AristotelianError
 from aristotelian.report import paper
 from aristotelian.report.comparison.layout import as_tables, conditions
 from aristotelian.report.comparison.paired import MEAN, Cell, PairedRun, cells, summarise
 from aristotelian.report.inputs import ReportInputs
+from aristotelian.study.config import scope
 
 PAPER = "paper"
 _MEASURES = ["balanced_accuracy", "auc"]

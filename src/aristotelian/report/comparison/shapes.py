@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from aristotelian.backbones.cost import shares_by_depth
-from aristotelian.config import scope
 from aristotelian.protocols.intervals import percentile_interval
 from aristotelian.protocols.scores import unpack_hits
 from aristotelian.report import captions
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.tables.markup import as_markup
+from aristotelian.study.config import scope
 
 SHAPES = ("mound", "plateau", "rising")
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from aristotelian.config import scope
 from aristotelian.plots import finish, panels, short_layer
 from aristotelian.protocols.selection import best_choices
 from aristotelian.report import captions
 from aristotelian.report.figures.canvas import ordered_backbones
 from aristotelian.report.inputs import STAGES, ReportInputs
+from aristotelian.study.config import scope
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:

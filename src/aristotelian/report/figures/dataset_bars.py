@@ -2,11 +2,11 @@
 
 import math
 
-from aristotelian.config import scope
 from aristotelian.plots import finish, panels
 from aristotelian.report import captions
 from aristotelian.report.figures.canvas import grouped_bars
 from aristotelian.report.inputs import STAGES, ReportInputs
+from aristotelian.study.config import scope
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:

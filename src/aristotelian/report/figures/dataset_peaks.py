@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from aristotelian.config import scope
 from aristotelian.plots import COLOURS, MARKERS, finish
 from aristotelian.report import captions
 from aristotelian.report.aggregates import by_dataset
 from aristotelian.report.figures.canvas import backbones_by_groups
 from aristotelian.report.inputs import STAGES, ReportInputs
+from aristotelian.study.config import scope
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from aristotelian.config import scope
 from aristotelian.plots import COLOURS, finish, panels
 from aristotelian.report import captions
 from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.report.published_cells import BAND, DIFFERS, INTERVAL, REPRODUCES, RULE, compared_cells
+from aristotelian.study.config import scope
 
 _STYLES = {
     REPRODUCES: {"color": COLOURS[0], "fmt": "o"},

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from aristotelian.config import scope
 from aristotelian.plots import COLOURS, MARKERS, finish, panels
 from aristotelian.report import captions
 from aristotelian.report.aggregates import by_dataset
 from aristotelian.report.figures.canvas import layer_ticks, ordered_backbones
 from aristotelian.report.inputs import STAGES, ReportInputs
+from aristotelian.study.config import scope
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:

@@ -1,12 +1,12 @@
 """`layer_episodes_plot`: Stage 1's episodic accuracy at every layer."""
 
-from aristotelian.config import scope
 from aristotelian.plots import COLOURS, MARKERS, finish, panels
 from aristotelian.report import captions, paper
 from aristotelian.report.episodes import summarise_episodes
 from aristotelian.report.figures.canvas import layer_ticks
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.report.published_cells import published_figures
+from aristotelian.study.config import scope
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:

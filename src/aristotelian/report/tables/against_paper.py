@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from aristotelian.config import scope
 from aristotelian.report import captions, paper
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.published_cells import INTERVAL, RULE, compared_cells
 from aristotelian.report.tables.few_shot import describe_choice
 from aristotelian.report.tables.markup import as_markup, joined
+from aristotelian.study.config import scope
 
 _COLUMNS = [
     *("study", "dataset", "backbone", "metric", "stage", "shots", "accuracy", "ci95", "ci95_images", "published"),

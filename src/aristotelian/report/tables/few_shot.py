@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from aristotelian.config import scope
-from aristotelian.config.schema import Study
 from aristotelian.report import captions, paper
 from aristotelian.report.episodes import summarise_episodes
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.published_cells import published_figures
 from aristotelian.report.sources import REPRODUCTION
 from aristotelian.report.tables.markup import as_markup
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 
 _ROW = ["source", "method", "backbone", "metric", "stage"]
 _COUNTS = ["ways", "episodes", "views", "n_neighbors", "images_per_class", "n_unlabelled", "image_size"]

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from aristotelian.config import scope
-from aristotelian.config.schema import AllWay, Episodic, Study
 from aristotelian.datasets.catalog import CROSS_DOMAIN
 from aristotelian.report import captions
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.tables.markup import as_markup
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import AllWay, Episodic, Study
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:

@@ -1,0 +1,1 @@
+"""The catalogue's networks, rebuilt from layers that fuse their element-wise steps."""

@@ -1,0 +1,100 @@
+"""transformers' ViT and DINOv2."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import Dinov2Model, ViTModel
+from transformers.image_utils import IMAGENET_STANDARD_MEAN, IMAGENET_STANDARD_STD
+
+from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.devices.choice import is_out_of_memory
+from aristotelian.backbones.fused.vit import (
+    HEAD_WIDTH,
+    LIBRARY_CHANGES,
+    Block,
+    Embedding,
+    TransformerNetwork,
+    check_fused,
+    joined_projections,
+    scaled,
+)
+from aristotelian.backbones.hub.from_transformers import hooked, load_pretrained
+from aristotelian.backbones.hub.hooked import Normalisation
+from aristotelian.backbones.hub.layouts import read_config
+from aristotelian.backbones.network import Network
+from aristotelian.backbones.notices import warn_plain_path
+from aristotelian.errors import first_line
+
+# family: (class, its arguments)
+_FAMILIES: dict[str, tuple[Any, dict[str, bool]]] = {
+    "vit": (ViTModel, {"add_pooling_layer": False}),
+    "dinov2": (Dinov2Model, {}),
+}
+
+
+def _embedding(embeddings: Any, image_size: int) -> Embedding:
+    projection = embeddings.patch_embeddings.projection
+    tokens = torch.empty(1, (image_size // projection.stride[0]) ** 2 + 1, projection.out_channels)
+    return Embedding(
+        projection, embeddings.interpolate_pos_encoding(tokens, image_size, image_size), embeddings.cls_token
+    )
+
+
+def _fused(block: Any) -> Block:
+    """A ViT's or DINOv2's block, with each of its scales folded into a weight."""
+    attention, mlp = block.attention, block.mlp
+    norms = [module for module in block.children() if isinstance(module, nn.LayerNorm)]
+    split = joined_projections(attention.q_proj, attention.k_proj, attention.v_proj, attention.scaling)
+    scales = [module.lambda1 for module in block.children() if hasattr(module, "lambda1")] or [1.0, 1.0]
+    merge, narrow = scaled(attention.o_proj, scales[0]), scaled(mlp.fc2, scales[1])
+    return Block(attention.num_attention_heads, norms, split, merge, mlp.fc1, narrow)
+
+
+def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
+    model, normalisation = _load(spec, tensors)
+    try:
+        return TransformerNetwork(_steps(model, image_size), *normalisation)
+    except LIBRARY_CHANGES as error:
+        if is_out_of_memory(error):
+            raise
+        reason = first_line(error)
+    network = hooked(model, normalisation, image_size)
+    network.survey(image_size)
+    warn_plain_path("transformers", reason)
+    return network
+
+
+def _steps(model: Any, image_size: int) -> list[nn.Module]:
+    """Our own steps, with the model's weights. If this raises, the model is still whole."""
+    embedding, norm = _embedding(model.embeddings, image_size), model.layernorm
+    blocks = next(module for module in model.modules() if isinstance(module, nn.ModuleList))
+    # Any other kind of block runs as the library wrote it.
+    if model.config.hidden_act == "gelu" and not getattr(model.config, "use_swiglu_ffn", False):
+        check_fused(_fused(blocks[0]), blocks[0])
+        for position in range(len(blocks)):
+            blocks[position] = _fused(blocks[position])  # In place, so that the weights are not held twice.
+    first, *rest = blocks
+    return [nn.Sequential(embedding, first), *rest, norm]
+
+
+def _load(spec: BackboneSpec, tensors: Path | None) -> tuple[Any, Normalisation]:
+    model_class, options = _FAMILIES[spec.family]
+    if tensors:
+        # A near relative, such as DINOv2 with registers, would load without its extra tensors and give wrong features.
+        if (kind := read_config(tensors.with_name("config.json")).get("model_type")) != spec.family:
+            raise ValueError(f"they are those of a {kind} model, not of a {spec.family}")
+        model, normalisation = load_pretrained(model_class, tensors.parent, **options)
+    else:
+        config = model_class.config_class(
+            num_hidden_layers=spec.depth,
+            hidden_size=spec.width,
+            intermediate_size=4 * spec.width,
+            num_attention_heads=max(1, spec.width // HEAD_WIDTH),
+            patch_size=spec.patch,
+        )
+        model, normalisation = model_class(config, **options), (IMAGENET_STANDARD_MEAN, IMAGENET_STANDARD_STD)
+    if (found := (model.config.hidden_size, model.config.patch_size)) != (spec.width, spec.patch):
+        raise ValueError(f"their width and patch size are {found}, not {(spec.width, spec.patch)}")
+    return model, normalisation

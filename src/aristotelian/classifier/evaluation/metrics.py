@@ -1,0 +1,83 @@
+"""The scores of a model on held-out images, in percent, each with a 95% interval."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from aristotelian.classifier.model.held_out import class_weights
+from aristotelian.protocols.intervals import grouped_interval, wilson_interval
+
+Interval = tuple[float, float, float]
+
+
+def metrics(truth: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, classes: Sequence[Any]) -> dict[str, Any]:
+    """Give the content of `metrics.json`. Only images of different `groups` count as independent.
+
+    `truth` holds positions in `classes`. The columns of `probabilities` are the first classes, and any further class is
+    one that the model lacks. Every mean over classes is over those that occur in `truth`.
+    """
+    predicted, groups = probabilities.argmax(1), np.unique(groups, return_inverse=True)[1]
+    hits, weights = predicted == truth, class_weights(truth)
+    sizes, claimed, found = (np.bincount(each, minlength=len(classes)) for each in (truth, predicted, truth[hits]))
+    scores = {
+        "accuracy": grouped_interval(hits, groups, np.ones(len(hits))),
+        "balanced_accuracy": grouped_interval(hits, groups, weights),
+        "macro_f1": _interval(*_macro_f1(truth, predicted, sizes, claimed, found), groups, weights),
+        "auc": _interval(*_auc(truth, probabilities), groups, weights) if np.count_nonzero(sizes) > 1 else None,
+    }
+    return {
+        "images": len(truth),
+        **{name: each and _rounded(each[0]) for name, each in scores.items()},
+        "intervals": {name: each and [_rounded(end) for end in each[1:]] for name, each in scores.items()},
+        "majority_accuracy": _percent(sizes.max(), len(truth)),
+        "classes": {
+            label: {"images": int(size), "precision": _percent(right, named), "recall": _percent(right, size)}
+            for label, size, named, right in zip(classes, sizes, claimed, found, strict=True)
+        },
+    }
+
+
+def _macro_f1(
+    truth: np.ndarray, predicted: np.ndarray, sizes: np.ndarray, claimed: np.ndarray, found: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Give the mean F1 score, and each image's influence on it."""
+    totals, count = np.maximum(sizes + claimed, 1), np.count_nonzero(sizes)
+    scores = 2 * found / totals
+    influences = (2 * (truth == predicted) - scores[truth]) / totals[truth] - (scores / totals)[predicted]
+    return scores.sum() / count, influences / count
+
+
+def _auc(truth: np.ndarray, probabilities: np.ndarray) -> tuple[float, np.ndarray]:
+    """Give the mean one-against-rest AUC, and each image's influence on it (DeLong et al., 1988)."""
+    areas, influences = [], np.zeros(len(truth))
+    for label in np.unique(truth):
+        scores = probabilities[:, label] if label < probabilities.shape[1] else np.zeros(len(truth))
+        ranks, members = rankdata(scores), truth == label
+        # For each image, the share of the other side that it outscores. A tie counts as half.
+        above = (ranks[members] - rankdata(scores[members])) / (~members).sum()
+        below = 1 - (ranks[~members] - rankdata(scores[~members])) / members.sum()
+        areas.append(above.mean())
+        influences[members] += (above - areas[-1]) / len(above)
+        influences[~members] += (below - areas[-1]) / len(below)
+    return float(np.mean(areas)), influences / len(areas)
+
+
+def _interval(score: float, influences: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> Interval:
+    """Give Wilson's interval for the number of independent images that would give the delta method's variance.
+
+    That number is capped as in `grouped_interval`, so that a perfect score on a few images still has a wide interval.
+    """
+    shares, variance = weights / weights.sum(), np.square(np.bincount(groups, influences)).sum()
+    fewest, most = 1 / np.square(np.bincount(groups, shares)).sum(), 1 / np.square(shares).sum()
+    count = float(np.clip(score * (1 - score) / variance, fewest, most) if variance > 1e-15 else fewest)
+    return 100 * score, *wilson_interval(score * count, count)
+
+
+def _percent(part: int, whole: int) -> float | None:
+    return _rounded(100 * part / whole) if whole else None
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), 2)

@@ -1,0 +1,1 @@
+"""Show the examples behind one prediction."""

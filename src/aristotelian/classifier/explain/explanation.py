@@ -1,0 +1,105 @@
+"""The examples behind one prediction."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+from torch import Tensor
+
+from aristotelian.classifier.model.examples import Picture
+from aristotelian.classifier.model.fitted import Model
+from aristotelian.classifier.model.thumbnails import open_thumbnail
+from aristotelian.method.linear.blend import BlendedRidge
+from aristotelian.method.paper.dictionary import ConceptDictionary
+from aristotelian.method.spec import Column
+
+_NEAREST, _FOR, _AGAINST = 8, 5, 3
+
+
+class Neighbour(NamedTuple):
+    """An example. Its `view` is `view % 4` quarter turns, followed by a mirror for views 4 to 7."""
+
+    name: str
+    label: Any
+    distance: float
+    thumbnail: Image.Image
+    view: int
+
+
+class Contributions(NamedTuple):
+    """The predicted label's `score`, which is `bias` plus the sum of either `examples` or `depths`.
+
+    `examples` has every example's part, in the order of `names`, and `shown` those of the explanation's neighbours.
+    `depths` has each column's part. `bias` makes up for the size of the class, and is zero if the classes are equal.
+    """
+
+    score: float
+    bias: float
+    names: list[str]
+    examples: np.ndarray
+    shown: list[float]
+    depths: dict[Column, float]
+
+
+class _Fields(NamedTuple):
+    image: Image.Image
+    label: Any
+    confidence: float
+    unfamiliar: bool
+    method: str
+    voted: bool
+    neighbours: list[Neighbour]
+
+
+class Explanation(_Fields):
+    """The `neighbours` are those that `voted`, or those with the largest `contributions` for and against the label.
+
+    For a method with neither, they are merely the nearest examples.
+    """
+
+    # It is no field, so that the tuple unpacks into seven values as it always has.
+    contributions: Contributions | None = None
+
+
+def explain(model: Model, picture: Picture) -> Explanation:
+    features, method, examples = model.embed([picture]), model.head.method, model.examples
+    (probabilities,), (unfamiliar,) = model.head(features)
+    winner, contributions = int(probabilities.argmax()), None
+    if isinstance(method.classifier, ConceptDictionary):
+        entries, distances = method.classifier.voters(method.encode(features))
+        voted, (rows, views) = True, divmod(entries, method.views)
+    else:
+        distances = model.head.distances(features)[0].clamp_min(0).numpy()
+        rows, contributions = _contributions(model, features, winner) or (distances.argsort()[:_NEAREST], None)
+        voted, views, distances = False, np.zeros_like(rows), distances[rows]
+    neighbours = []
+    for row, view, distance in zip(rows.tolist(), views.tolist(), distances.tolist(), strict=True):
+        turned = open_thumbnail(examples.thumbnails[row]).rotate(90 * (view % 4))
+        thumbnail = turned.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view >= 4 else turned
+        neighbours.append(Neighbour(examples.names[row], examples.labels[row].item(), distance, thumbnail, view))
+    label, confidence = model.classes[winner].item(), float(probabilities.max())
+    why = Explanation(
+        Image.fromarray(picture.pixels), label, confidence, bool(unfamiliar), method.name, voted, neighbours
+    )
+    why.contributions = contributions
+    return why
+
+
+def _contributions(
+    model: Model, features: Mapping[Column, Tensor], winner: int
+) -> tuple[np.ndarray, Contributions] | None:
+    """Give the rows of the examples that count most for and against the class, if the method can tell."""
+    method, examples = model.head.method, model.examples
+    if not isinstance(classifier := method.classifier, BlendedRidge):
+        return None
+    stacked = np.concatenate([examples.features[column] for column in method.columns], axis=2)
+    labels = np.searchsorted(model.classes, examples.labels).repeat(method.views)
+    query = method.encode(features)[0].numpy()
+    by_view, by_column = classifier.contributions(stacked.reshape(len(labels), -1), labels, query, winner)
+    parts = by_view.reshape(len(examples), -1).sum(axis=1, dtype=np.float64)
+    order = np.argsort(-parts, kind="stable")
+    rows = np.concatenate([order[parts[order] > 0][:_FOR], order[parts[order] < 0][::-1][:_AGAINST]])
+    score, bias = float(method.scores(features)[0, winner]), float(classifier.bias_[winner])
+    depths = dict(zip(method.columns, by_column.tolist(), strict=True))
+    return rows, Contributions(score, bias, examples.names.tolist(), parts, parts[rows].tolist(), depths)

@@ -1,0 +1,1 @@
+"""Decode, check and resize the images that a classifier is given."""

@@ -1,0 +1,65 @@
+"""Decode a classifier's input, and name every image that cannot be read."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from aristotelian.classifier.inputs.resizing import to_square
+from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.examples import Picture
+from aristotelian.errors import AristotelianError
+from aristotelian.images.decoding.bit_depth import Scale, Unreadable
+from aristotelian.images.decoding.photos import as_photo, read_photo
+from aristotelian.images.labels.listing import counted
+
+ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray
+
+
+class UnreadableImages(AristotelianError):
+    """`faults` has a line for each image: its name, and the reason."""
+
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__("\n  ".join([f"{counted(len(faults), 'image')} cannot be read. Replace or remove:", *faults]))
+
+
+def read_pictures(
+    images: Iterable[tuple[ImageInput, Any]], config: BackboneConfig, skipped: list[str] | None = None
+) -> Iterator[Picture]:
+    """Decode images with their labels. Unreadable ones are added to `skipped`, or else listed in one error."""
+    faults = [] if skipped is None else skipped
+    for number, (source, label) in enumerate(images):
+        name = name_of(source, number)
+        try:
+            pixels = read_pixels(source, config, Scale(config.ranges))
+        except Unreadable as reason:
+            faults.append(f"{name}: {reason}")
+            continue
+        if skipped is not None or not faults:
+            yield Picture(name, label, pixels)
+    if faults and skipped is None:
+        raise UnreadableImages(faults)
+
+
+def name_of(source: ImageInput, number: int) -> str:
+    """A file is named by its path, and an image in memory by its `number`."""
+    return str(source) if isinstance(source, str | os.PathLike) else f"image {number}"
+
+
+def read_pixels(source: ImageInput, config: BackboneConfig, scale: Scale) -> np.ndarray:
+    """Give the uint8 square that the backbone sees."""
+    return to_square(open_image(source, scale), config.image_size, config.resize)
+
+
+def open_image(source: ImageInput, scale: Scale) -> Image.Image:
+    if isinstance(source, str | os.PathLike):
+        return read_photo(Path(source), scale)
+    if not isinstance(source, Image.Image | np.ndarray):
+        raise Unreadable(f"it is of type {type(source).__name__}, and not a path, PIL image or array")
+    try:
+        return as_photo(source, scale)
+    except OSError as error:  # Pillow opens a file lazily, so a damaged one fails only here.
+        raise Unreadable(str(error)) from error

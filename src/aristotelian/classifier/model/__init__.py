@@ -1,0 +1,1 @@
+"""A fitted model: its parts, how they are fitted, and the files that hold them."""

@@ -1,0 +1,46 @@
+"""Which backbone a model uses."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from aristotelian.backbones.backbone import Backbone
+from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec, find_backbone
+from aristotelian.classifier.inputs.resizing import RESIZE_RULES
+from aristotelian.errors import AristotelianError, unknown
+from aristotelian.images.decoding.bit_depth import Range
+
+_LARGEST = 1024
+
+
+@dataclass(frozen=True)
+class BackboneConfig:
+    """A backbone's name, weights and input size. It runs in float32, so that every machine gives the same labels."""
+
+    name: str
+    weights: str
+    image_size: int
+    revision: str | None = None
+    ranges: tuple[Range, ...] = ()
+    """The scale of the images of more than 8 bits that the model was fitted on."""
+    resize: str = "crop"
+    """How a picture is made square."""
+
+    @classmethod
+    def of(cls, name: str, weights: str | os.PathLike[str], image_size: int, resize: str) -> Self:
+        find_backbone(name).check_image_size(image_size)
+        if image_size > _LARGEST:
+            raise AristotelianError(f"image_size {image_size} is more than the limit of {_LARGEST}.")
+        if resize not in RESIZE_RULES:
+            raise unknown("resize", resize, RESIZE_RULES)
+        place = str(weights if weights in (HUB, RANDOM) else Path(weights).expanduser().absolute())
+        return cls(name, place, image_size, resize=resize)
+
+    @property
+    def spec(self) -> BackboneSpec:
+        spec = find_backbone(self.name).with_weights(self.weights)
+        return replace(spec, revision=self.revision or spec.revision)
+
+    def load(self, device: str) -> Backbone:
+        return Backbone(self.spec, self.image_size, device, "fp32")

@@ -1,0 +1,108 @@
+"""Refuse a model file whose checksum is right but whose content is not that of a model.
+
+Each check raises a `ValueError`, which `load_model` reports together with the file's name.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, Field, InstanceOf, StrictFloat, StrictInt, ValidationError
+
+from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.fitted import Model
+from aristotelian.errors import first_line
+from aristotelian.method.tensors import as_tensor
+
+_TRIED = 4
+# Unlike pydantic's own `str`, this admits a file name that is not valid Unicode.
+_Text = InstanceOf[str]
+_Percent = Annotated[StrictFloat, Field(ge=-1e-6, le=100 + 1e-6)]
+_Columns = Annotated[list[tuple[str, str]], Field(min_length=1)]
+
+
+class _Backbone(BaseModel):
+    name: str
+    weights: _Text
+    image_size: StrictInt
+    revision: str | None
+    resize: str
+    ranges: list[tuple[str, StrictFloat, StrictFloat]] = []
+
+
+class _Method(BaseModel):
+    name: str
+    columns: _Columns
+    views: Annotated[StrictInt, Field(ge=1, le=8)]
+
+
+class _Estimate(BaseModel):
+    accuracy: _Percent
+    low: _Percent
+    high: _Percent
+    images: Annotated[StrictInt, Field(gt=0)]
+
+
+class _Header(BaseModel):
+    backbone: _Backbone
+    names: list[_Text]
+    labels: list[_Text | InstanceOf[int]]
+    groups: list[_Text]
+    columns: _Columns
+    fit_method: str
+    method: _Method
+    sharpness: Annotated[StrictFloat, Field(gt=0)]
+    reach: Annotated[StrictFloat, Field(ge=-1e-3)]
+    estimate: _Estimate | None
+    balanced_estimate: _Estimate | None
+
+
+def check_header(details: Mapping[str, Any]) -> None:
+    json.dumps(details, allow_nan=False)
+    try:
+        _Header.model_validate(details)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+    if len({type(label) is str for label in details["labels"]}) > 1 or len(set(details["labels"])) < 2:
+        raise ValueError("its labels are not those of two classes or more")
+
+
+def check_model(model: Model, arrays: Mapping[str, np.ndarray]) -> None:
+    """Check that the parts fit each other, and that the head gives probabilities for a few of its own examples."""
+    examples, count = model.examples, len(model.examples)
+    if odd := [name for name, array in arrays.items() if array.dtype.kind == "f" and not np.isfinite(array).all()]:
+        raise ValueError(f"{odd[0]} holds NaN or infinity")
+    shapes = {array.shape[:-1] for array in examples.features.values()}
+    if (
+        shapes not in ({(count, 1)}, {(count, 4)}, {(count, 8)})
+        or any(array.dtype != np.float32 or not array.size for array in examples.features.values())
+        or {each.shape for each in (examples.labels, examples.groups, examples.digests, examples.thumbnails)}
+        != {(count,)}
+    ):
+        raise ValueError("its names, labels, features and thumbnails do not match")
+    _check_backbone(model)
+    features = {column: as_tensor(examples.features[column][:_TRIED, 0]) for column in model.head.method.columns}
+    try:
+        probabilities, _ = model.head(features)
+    except Exception as error:  # Estimators with mismatched arrays can fail in any way.
+        raise ValueError(f"its classifier does not run: {first_line(error)}") from error
+    if probabilities.shape[1:] != model.classes.shape or not probabilities.isfinite().all():
+        raise ValueError("its classifier does not give a probability for each class")
+
+
+def _check_backbone(model: Model) -> None:
+    config, features = model.config, model.examples.features
+    BackboneConfig.of(config.name, config.weights, config.image_size, config.resize)
+    if any(each.width < 0 for each in config.ranges):
+        raise ValueError("its scale for deep images runs backwards")
+    spec = config.spec
+    for _, pooling in features:
+        spec.check_pooling(pooling)
+    # The layers of a model that is named by its repository are not known until it runs.
+    *_, ((deepest, _), last) = features.items()
+    if spec.layers and (
+        {layer for layer, _ in features} - set(spec.layers) or (deepest, last.shape[2]) != (spec.layers[-1], spec.width)
+    ):
+        raise ValueError(f"its features are not those of {config.name}")

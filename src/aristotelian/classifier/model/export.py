@@ -1,0 +1,70 @@
+"""A model as one ONNX graph: the trimmed network and the classifier together."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from aristotelian.backbones.backbone import build_network
+from aristotelian.backbones.fused.onnx_export import INPUT, as_graph, require_onnx
+from aristotelian.backbones.preprocessing import square
+from aristotelian.backbones.weights import locate
+from aristotelian.classifier.inputs.resizing import resize_rule
+from aristotelian.classifier.model.examples import Picture
+from aristotelian.classifier.model.fitted import Model
+from aristotelian.classifier.model.thumbnails import open_thumbnail
+from aristotelian.errors import AristotelianError, first_line
+from aristotelian.storage import atomic
+
+_TRIED, _TOLERANCE = 3, 1e-3
+
+
+class _ExportedModel(nn.Module):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        spec, layers = model.config.spec, model.backbone.layers
+        self.network, self.head = build_network(spec, locate(spec), model.config.image_size), model.head
+        self.positions = {column: layers.index(column[0]) for column in model.head.method.columns}
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        sd = {position for (_, pooling), position in self.positions.items() if pooling == "sd"}
+        pooled = self.network(pixels, max(self.positions.values()) + 1, sd)
+        features = {column: pooled[position][column[1]].double() for column, position in self.positions.items()}
+        probabilities, unfamiliar = self.head(features)
+        return probabilities.float(), unfamiliar
+
+
+def export(model: Model, path: Path) -> None:
+    """Write the graph, once ONNX Runtime has given our own probabilities for a few of the examples' thumbnails."""
+    require_onnx("Exporting")
+    import onnx
+    import onnxruntime
+
+    size = model.config.image_size
+    pixels = np.stack([square(open_thumbnail(thumbnail), size) for thumbnail in model.examples.thumbnails[:_TRIED]])
+    ours = np.stack(
+        [prediction.probabilities for prediction in model.predict(Picture("", None, each) for each in pixels)]
+    )
+    try:
+        graph = as_graph(_ExportedModel(model), torch.from_numpy(pixels), ["probabilities", "unfamiliar"])
+    except torch.onnx.OnnxExporterError as error:
+        raise AristotelianError(
+            f"torch cannot export {model.config.name} ({first_line(error)}). Fit with another backbone."
+        ) from error
+    if sum(len(tensor.raw_data) for tensor in graph.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
+        raise AristotelianError(
+            f"One ONNX file holds 2 GB, and {model.config.name} takes more. Fit with a smaller backbone."
+        )
+    about = {"version": 1, "classes": model.classes.tolist(), "image_size": size, "method": model.head.method.name}
+    about |= {"resize": model.config.resize, "resize_rule": resize_rule(size, model.config.resize)}
+    onnx.helper.set_model_props(graph, {name: json.dumps(value) for name, value in about.items()})
+    content = graph.SerializeToString()
+    theirs, _ = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]).run(None, {INPUT: pixels})
+    if not (gap := np.abs(theirs - ours).max()) <= _TOLERANCE:
+        raise AristotelianError(
+            f"ONNX Runtime's probabilities differ from ours by {gap:.3f}, so {path} was not written."
+        )
+    with atomic(path) as scratch:
+        scratch.write_bytes(content)

@@ -1,0 +1,1 @@
+"""The commands that fit, use and review an image classifier."""

@@ -1,0 +1,98 @@
+"""The arguments of the image classifier's commands."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from aristotelian.commands.classifier.reading_flags import (
+    add_column_flags,
+    add_group_flags,
+    add_reading_flags,
+    add_skip_unreadable,
+)
+
+Command = Callable[[str, str], argparse.ArgumentParser]
+
+_LABELLED = "a folder with a folder for each class, or a CSV, TSV or workbook of paths and labels"
+_UNLABELLED = "files, or folders to search"
+_DEFAULT = "default %(default)s"
+
+
+def add_classifier_commands(command: Command) -> None:
+    def on_model(name: str, summary: str, weights: bool = True) -> argparse.ArgumentParser:
+        added = command(name, summary)
+        added.add_argument("model", metavar="MODEL", type=Path, help="a file that `fit` wrote")
+        if weights:
+            added.add_argument("--weights", metavar="DIR", help="the folder of weights, if it has moved since `fit`")
+        return added
+
+    fit = command("fit", "Make a classifier from labelled images, and say how good it is.")
+    fit.add_argument("images", metavar="IMAGES", type=Path, help=_LABELLED)
+    fit.add_argument("-o", "--output", metavar="MODEL", type=Path, required=True, help="the report is MODEL.html")
+    methods = "blend (the default), blend_turns for images with no upright, or another that the manual lists"
+    fit.add_argument("--method", metavar="NAME", default="blend", help=methods)
+
+    evaluate = on_model("evaluate", "Score a model on labelled images, and show its mistakes.")
+    evaluate.add_argument("images", metavar="IMAGES", type=Path, help=_LABELLED)
+    files = f"for metrics.json, predictions.csv and report.html ({_DEFAULT})"
+    evaluate.add_argument("-o", "--output", metavar="DIR", type=Path, default="evaluation", help=files)
+    seen = "leave out the images that the model was fitted on, and others of their groups"
+    evaluate.add_argument("--skip-seen", action="store_true", help=seen)
+
+    predict = on_model("predict", "Label images, and write a CSV.")
+    predict.add_argument("images", metavar="IMAGES", type=Path, nargs="+", help=_UNLABELLED)
+    predict.add_argument("--top", metavar="K", type=int, default=1, help="give the K likeliest labels")
+
+    explain = on_model("explain", "Draw an image beside the examples behind its label.")
+    explain.add_argument("image", metavar="IMAGE", type=Path)
+
+    audit = on_model(
+        "audit", "Rank a model's examples by how likely their labels are wrong, in a CSV and a page.", False
+    )
+
+    relabel = on_model("relabel", "Correct or remove a model's examples. Nothing is embedded again.", False)
+    changes = "a table of paths and labels, where an empty label removes the example"
+    relabel.add_argument("changes", metavar="CHANGES.csv", type=Path, help=changes)
+    add_column_flags(relabel)
+
+    suggest = on_model("suggest", "Pick the unlabelled images most worth labelling, in a CSV and a page.")
+    suggest.add_argument("images", metavar="IMAGES", type=Path, nargs="+", help=_UNLABELLED)
+    suggest.add_argument("-n", dest="count", metavar="N", type=int, default=20, help=f"how many ({_DEFAULT})")
+
+    add = on_model("add", "Add examples or classes to a model.")
+    add.add_argument("images", metavar="IMAGES", type=Path, help=_LABELLED)
+    add.add_argument("--label", help="take IMAGES as one image, or one folder of images, of this class")
+
+    export = on_model("export", "Write the trimmed network and the classifier as one ONNX file.")
+
+    embed = command("embed", "Write the features of any images to one Parquet file, with their paths.")
+    embed.add_argument("images", metavar="IMAGES", type=Path, nargs="+", help=_UNLABELLED)
+    embed.add_argument("--layers", metavar="LAYER", nargs="+", help="such as block6 norm; by default, all")
+
+    for parser, default in (
+        (predict, "predictions.csv"),
+        (explain, "why.png"),
+        (audit, "suspects.csv"),
+        (suggest, "next.csv"),
+        (export, "model.onnx"),
+        (embed, "features.parquet"),
+    ):
+        parser.add_argument("-o", "--output", metavar="FILE", type=Path, default=default, help=_DEFAULT)
+    for parser in (fit, embed):
+        _add_backbone_flags(parser)
+    for parser in (fit, evaluate, predict, explain, suggest, add, embed):
+        parser.add_argument("--device", default="auto", help=f"cpu, mps, cuda or cuda:N ({_DEFAULT})")
+    for parser in (fit, evaluate, add):
+        add_reading_flags(parser)
+        add_group_flags(parser)
+    for parser in (predict, suggest, embed):
+        add_skip_unreadable(parser)
+
+
+def _add_backbone_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backbone", metavar="NAME", default="dinov2-small", help=f"or a Hub repository ({_DEFAULT})")
+    offline = "a folder of the backbone's files, for use offline"
+    parser.add_argument("--weights", metavar="DIR", default="hub", help=offline)
+    parser.add_argument("--image-size", metavar="PIXELS", type=int, default=224, help=_DEFAULT)
+    square = f"how a picture is made square ({_DEFAULT})"
+    parser.add_argument("--resize", choices=("crop", "pad", "stretch"), default="stretch", help=square)

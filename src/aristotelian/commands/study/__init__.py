@@ -1,0 +1,1 @@
+"""The commands that plan, run, save and check a study."""

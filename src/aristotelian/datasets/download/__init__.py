@@ -1,0 +1,1 @@
+"""Download and verify the datasets' raw files."""

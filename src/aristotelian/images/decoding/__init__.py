@@ -1,0 +1,1 @@
+"""Decode a user's image file as a viewer would show it."""

@@ -1,0 +1,1 @@
+"""Read labels from class folders and tables."""

@@ -1,0 +1,141 @@
+"""Find a table's header, and which of its columns hold the paths, labels, splits and groups."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from aristotelian.errors import AristotelianError, some
+from aristotelian.images.labels.finder import Finder
+from aristotelian.images.labels.options import ReadOptions
+from aristotelian.images.labels.sheets import Row, Sheet, read_sheets
+
+# In order of preference, without case, spaces or punctuation.
+_HEADINGS = {
+    "path": ("path", "filepath", "imagepath", "file", "filename", "image", "imagefile", "imagename", "imgpath"),
+    "label": ("label", "class", "classname", "category", "labels"),
+    "split": ("split", "set", "subset"),
+}
+ONES, _ZEROS = ("1", "1.0", "true"), ("0", "0.0", "false", "")
+
+
+class Layout(NamedTuple):
+    """`columns` has each role's position. A one-hot table has no label column, but one for each of `classes`."""
+
+    header: list[str]
+    columns: dict[str, int]
+    rows: list[Row]
+    classes: tuple[int, ...] = ()
+
+    @property
+    def rivals(self) -> list[str]:
+        """The other headings that could have been the label column."""
+        used = {*self.columns.values(), *self.classes}
+        others = [cell for position, cell in enumerate(self.header) if cell and position not in used]
+        return others if self.classes else [cell for cell in others if _word(cell) in _HEADINGS["label"]]
+
+
+def find_layout(table: Path, finder: Finder, options: ReadOptions) -> Layout:
+    """Look for a header with paths and labels, then for a one-hot table, then for two columns with no header."""
+    sheets = read_sheets(table)
+    ways: list[Callable[[Sheet], Layout | None]] = [
+        lambda sheet: _with_label_column(table, sheet, options),
+        lambda sheet: None if options.label_column else _one_hot(table, sheet, options),
+        lambda sheet: None if options.columns else _without_header(sheet, finder),
+    ]
+    for way in ways:
+        found = ((sheet.name, layout) for sheet in sheets if (layout := way(sheet)))
+        if first := next(found, None):
+            if first[0] and (others := [repr(name) for name, _ in found]):
+                raise AristotelianError(
+                    f"{table} has labels on several sheets: {first[0]!r}, {some(others)}. Hide all but one, or save "
+                    "that one as a CSV."
+                )
+            return first[1]
+    raise _no_columns(table, sheets, options)
+
+
+def _with_label_column(table: Path, sheet: Sheet, options: ReadOptions) -> Layout | None:
+    for row, columns in _headers(table, sheet, options):
+        if "label" in columns:
+            return Layout(row[1], columns, _below(sheet, row))
+    return None
+
+
+def _one_hot(table: Path, sheet: Sheet, options: ReadOptions) -> Layout | None:
+    """The classes are the columns that hold only zeros and ones.
+
+    Beside other columns these could be mere attributes, so they then count only if every row has exactly one 1.
+    """
+    for row, columns in _headers(table, sheet, options):
+        spare = [position for position, cell in enumerate(row[1]) if cell and position not in columns.values()]
+        rows = _below(sheet, row) if len(spare) > 1 else []
+        values = {
+            position: ["".join(cells[position : position + 1]).lower() for _, cells in rows] for position in spare
+        }
+        classes = tuple(position for position in spare if set(values[position]) <= {*ONES, *_ZEROS})
+        ones = {sum(values[position][number] in ONES for position in classes) for number in range(len(rows))}
+        if len(classes) > 1 and (any(ones) if len(classes) == len(spare) else ones == {1}):
+            return Layout(row[1], columns, rows, classes)
+    return None
+
+
+def _without_header(sheet: Sheet, finder: Finder) -> Layout | None:
+    if sheet.top and len(cells := sheet.top[0][1]) == 2:
+        for position in (0, 1):
+            if finder.candidates(cells[position]):
+                return Layout(["", ""], {"path": position, "label": 1 - position}, list(sheet.rows()))
+    return None
+
+
+def _headers(table: Path, sheet: Sheet, options: ReadOptions) -> Iterator[tuple[Row, dict[str, int]]]:
+    """Yield each top row that has a path column and all the columns that the user named, with their positions."""
+    named = options.columns
+    # The columns that the user named are placed first, and no other role may then take them.
+    wanted: dict[str, tuple[str, ...]] = {role: (heading,) for role, heading in named.items()}
+    wanted |= {role: headings for role, headings in _HEADINGS.items() if role not in named}
+    for row in sheet.top:
+        columns: dict[str, int] = {}
+        for role, headings in wanted.items():
+            for heading in headings:
+                found = _positions(row[1], heading, exact=role in named)
+                if len(found) > 1:
+                    raise AristotelianError(f"{table} has two columns named {heading}. Remove or rename one of them.")
+                if found and (role in named or found[0] not in columns.values()):
+                    columns[role] = found[0]
+                    break
+        if {"path", *named} <= set(columns):
+            yield row, columns
+
+
+def _positions(cells: list[str], heading: str, exact: bool) -> list[int]:
+    """Find a heading, ignoring case and punctuation. With `exact`, a cell that is spelled just so comes first."""
+    same = [position for position, cell in enumerate(cells) if exact and cell == heading]
+    return same or [position for position, cell in enumerate(cells) if _word(cell) == (_word(heading) or heading)]
+
+
+def _below(sheet: Sheet, header: Row) -> list[Row]:
+    """Tables that were pasted together repeat their header, which is dropped."""
+    return [(line, cells) for line, cells in sheet.rows() if line > header[0] and cells != header[1]]
+
+
+def _word(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.lower())
+
+
+def _no_columns(table: Path, sheets: list[Sheet], options: ReadOptions) -> AristotelianError:
+    rows = [[cell for cell in cells if cell] for sheet in sheets for _, cells in sheet.top]
+    if not rows:
+        return AristotelianError(f"{table} is empty. Add a line for each image, with its path and label.")
+    header = max(rows, key=len)
+    columns, words = some(list(map(repr, header)), 30), list(map(_word, header))
+    if absent := [
+        options.spelled(f"{role}_column", heading)
+        for role, heading in options.columns.items()
+        if _word(heading) not in words
+    ]:
+        return AristotelianError(f"{table} has no column for {some(absent)}. Its columns are {columns}.")
+    return AristotelianError(
+        f"{table} has no header with the columns `path` and `label`. Its columns are {columns}. Name the two with "
+        f"{options.spelled('path_column')} and {options.spelled('label_column')}, or add a header as its first line."
+    )

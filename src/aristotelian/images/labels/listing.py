@@ -1,0 +1,73 @@
+"""The labelled images that a folder or table gives, and an account of every file that it leaves out."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from aristotelian.errors import some
+from aristotelian.images.labels.options import ReadOptions
+
+_NAMED = 3
+
+
+class Labelled(NamedTuple):
+    """`group` is the patient, lesion or part that the image shows, if the user gave groups."""
+
+    path: Path
+    label: str
+    split: str | None = None
+    group: str | None = None
+
+
+@dataclass
+class Listing:
+    """What the readers of folders and tables have found below `root`.
+
+    photos: the images to use
+    inputs: every table and image that was met, used or not, which no output may overwrite
+    faults: what must be mended before the images can be used
+    doubts: what is probably a mistake, but can be read as it stands
+    warnings: what the user should know, besides the files that were left out
+    """
+
+    root: Path
+    options: ReadOptions = field(default_factory=ReadOptions)
+    photos: list[Labelled] = field(default_factory=list)
+    inputs: set[Path] = field(default_factory=set)
+    faults: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    left_out: dict[Path, tuple[str, str]] = field(default_factory=dict)
+
+    def name(self, path: Path) -> str:
+        """Give the path below `root`, or the whole path if it lies elsewhere."""
+        return str(path).removeprefix(str(self.root).rstrip(os.sep) + os.sep).replace(os.sep, "/")
+
+    def leave_out(self, path: Path, reason: str, noun: str = "image") -> None:
+        """Record why a file is not used. `reason` follows a count of one or of many, as in "with no label"."""
+        self.left_out.setdefault(path, (noun, reason))
+
+    def admits(self, path: Path) -> bool:
+        """Record an image as met, and say whether `include` and `exclude` keep it."""
+        self.inputs.add(path)
+        if option := self.options.rejects(self.name(path)):
+            self.leave_out(path, f"because of {self.options.spelled(option)}")
+        return not option
+
+    @property
+    def notes(self) -> list[str]:
+        """The lines to show the user: how many files were left out for each reason, and then the warnings."""
+        names = defaultdict(list)
+        for path, why in self.left_out.items():
+            names[why].append(self.name(path))
+        counts = [
+            f"Leaving out {counted(len(each), noun)} {reason}: {some(each, _NAMED)}."
+            for (noun, reason), each in names.items()
+        ]
+        return [*counts, *(f"Warning: {warning}" for warning in self.warnings)]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,0 +1,1 @@
+"""Linear classifiers with closed-form or convex fits, and their encoders."""

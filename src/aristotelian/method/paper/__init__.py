@@ -1,0 +1,1 @@
+"""The paper's method: the hierarchical encoder and the concept dictionary."""

@@ -1,0 +1,103 @@
+"""The unsupervised encoding pipeline (section 4.1 of the paper)."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
+from sklearn.utils._param_validation import Interval, Options
+from sklearn.utils.validation import validate_data
+from torch import Tensor
+
+from aristotelian.method.base import Encoder
+from aristotelian.method.paper.equations import full_encoding, project
+from aristotelian.method.paper.unsupervised import distinct_rows, principal_axes, vocabulary
+from aristotelian.method.tensors import as_tensor
+from aristotelian.method.threads import threads_to_fit
+
+
+class HierarchicalEncoder(ClassNamePrefixFeaturesOutMixin, Encoder):
+    """Encode a layer's pooled features, (N, Z), at one of the paper's three stages. It uses no labels.
+
+    Parameters
+    ----------
+    stage : {1, 2, 3}
+        1 leaves the features as they are. 2 gives their A principal components (Equation 2). 3 gives those
+        components' distances to V k-means centroids (Equation 3).
+    n_components : int
+        A, for stages 2 and 3. It is capped at the rank of the fitted features.
+    n_words : int
+        V, for stage 3. It is capped at the number of distinct fitted features.
+    concatenate : bool
+        At stage 3, whether the components precede the distances (Equation 5) or are left out (Equation 4).
+    random_state : int, RandomState or None
+        Seeds k-means.
+
+    Attributes
+    ----------
+    n_components_, n_words_ : int or None
+        The sizes used; None where the stage has no such step.
+    mean_ : (Z,) array
+    components_ : (A, Z) array
+        From stage 2 on.
+    centroids_ : (V, A) array
+        At stage 3.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "stage": [Options(Integral, {1, 2, 3})],
+        "n_components": [Interval(Integral, 1, None, closed="left")],
+        "n_words": [Interval(Integral, 1, None, closed="left")],
+        "concatenate": ["boolean"],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        stage: int = 2,
+        n_components: int = 128,
+        n_words: int = 128,
+        concatenate: bool = True,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.stage = stage
+        self.n_components = n_components
+        self.n_words = n_words
+        self.concatenate = concatenate
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        self._validate_params()
+        features = validate_data(self, X, dtype=[np.float64, np.float32])
+        self.mean_ = self.components_ = self.centroids_ = None
+        with threads_to_fit(len(features)):
+            if self.stage >= 2:
+                self.mean_, axes = principal_axes(features)
+                self.components_ = axes[: self.n_components].copy()
+            if self.stage == 3:
+                assert self.mean_ is not None and self.components_ is not None
+                alphabet = project(*map(as_tensor, (features, self.mean_, self.components_))).numpy()
+                self.centroids_ = vocabulary(alphabet, distinct_rows(features), self.n_words, self.random_state)
+        return self
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(N, Z) to (N, Z), (N, A), (N, V) or (N, A + V)."""
+        if self.mean_ is None or self.components_ is None:
+            return features.clone()
+        encoded = project(features, as_tensor(self.mean_), as_tensor(self.components_))
+        if self.centroids_ is None:
+            return encoded
+        return full_encoding(encoded, as_tensor(self.centroids_), self.concatenate)
+
+    @property
+    def n_components_(self) -> int | None:
+        return None if self.components_ is None else len(self.components_)
+
+    @property
+    def n_words_(self) -> int | None:
+        return None if self.centroids_ is None else len(self.centroids_)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.forward(as_tensor(np.zeros((1, self.n_features_in_)))).shape[1]

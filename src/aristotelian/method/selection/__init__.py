@@ -1,0 +1,1 @@
+"""Choose among methods by cross-validation that keeps near-duplicates together."""

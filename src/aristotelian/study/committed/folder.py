@@ -1,0 +1,63 @@
+"""Find a study's committed scores, and check that they match its settings."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from aristotelian.errors import AristotelianError
+from aristotelian.storage import SCORES
+from aristotelian.study.committed.entries import Entry, settings_of
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
+
+FOLDER = Path("scores")
+
+
+class CommittedScores:
+    """The scores in `scores/<name>/`, under the current folder, or failing that under the workflow's `basedir`.
+
+    Each file's header holds the `settings` that it was computed with. Where it chose or used layers and sizes, the
+    header holds those too, as `choices`.
+    """
+
+    def __init__(self, study: Study, basedir: Path) -> None:
+        self.study, self.own = study, FOLDER / study.name
+        self.folder = self.own if self.own.exists() or not (basedir / self.own).exists() else basedir / self.own
+
+    def path(self, entry: Entry) -> Path:
+        return self.folder / entry.path
+
+    def details(self, entry: Entry) -> dict[str, Any]:
+        return SCORES.load_table(self.path(entry), [], "Restore it with git, or save that piece again.")[1]
+
+    def problem(self, entry: Entry, any_precision: bool = False) -> str | None:
+        """Say why an entry's committed file cannot be used for the study, or return None if it can."""
+        path = self.path(entry)
+        if not path.exists():
+            return f"{path} is missing."
+        try:
+            details = self.details(entry)
+        except AristotelianError as damage:
+            return str(damage)
+        if "settings" not in details:
+            return f"{path} was not written by `aristotelian save`."
+        wanted, stored = settings_of(self.study, entry), details["settings"]
+        if not any_precision and self.study.precision != "auto":
+            wanted["precision"], stored["precision"] = self.study.precision, details["origin"]["precision"]
+        if differences := list(_differences(wanted, stored)):
+            return f"{path} does not match the study: {'; '.join(differences)}."
+        sweep = Entry("sweep", entry.pair)
+        chosen = entry.role in scope.protocols(self.study) and not scope.protocols(self.study)[entry.role].layer
+        if chosen and not self.problem(sweep, any_precision) and details["choices"] != self.details(sweep)["choices"]:
+            return f"{path} was run at other layers or sizes than {self.path(sweep)} chose."
+        return None
+
+
+def _differences(wanted: dict[str, Any], stored: dict[str, Any]) -> Iterator[str]:
+    def shown(settings: dict[str, Any], key: str) -> str:
+        return json.dumps(settings[key], ensure_ascii=False) if key in settings else "the default"
+
+    for key in wanted | stored:
+        if wanted.get(key) != stored.get(key):
+            yield f"{key} is {shown(wanted, key)} here, and was {shown(stored, key)}"

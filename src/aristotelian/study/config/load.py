@@ -1,0 +1,74 @@
+"""Validate a config as a `Study`, and explain the first mistake in one message."""
+
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from aristotelian.errors import AristotelianError, unknown
+from aristotelian.study.config.checks import check_study
+from aristotelian.study.config.schema import SECTIONS, Study
+from aristotelian.study.config.yaml_file import read_config
+
+
+def load_study(config: Mapping[str, Any], files: Iterable[str | Path] = ()) -> Study:
+    """`files` are the YAML files that `config` came from. Paths of methods are relative to the first."""
+    paths = [Path(file) for file in files]
+    for file in paths:
+        read_config(file)  # Another reader may have made `config`, and have passed over a repeated key.
+    try:
+        study = Study.model_validate(config)
+    except ValidationError as error:
+        # A misspelt key explains a missing one, so it goes first.
+        raise _explain(min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")) from None
+    _refuse_thousands_points(config, study.model_dump())
+    if paths:
+        study._folder = paths[0].absolute().parent
+    check_study(study)
+    return study
+
+
+def read_study(file: Path) -> Study:
+    return load_study(read_config(file), [file])
+
+
+def _refuse_thousands_points(typed: Mapping[str, Any], parsed: Mapping[str, Any], prefix: str = "") -> None:
+    """A count that is typed as `5.000` means 5000 in much of the world, but would be taken for 5."""
+    for key, value in typed.items():
+        result = parsed.get(key)
+        if isinstance(value, Mapping) and isinstance(result, Mapping):
+            _refuse_thousands_points(value, result, f"{prefix}{key}.")
+        elif isinstance(result[0] if isinstance(result, list) and result else result, int):
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, str) and re.fullmatch(r"\d{1,3}\.000", item):
+                    raise AristotelianError(f"{prefix}{key} cannot be {item}: write a whole number with no point.")
+
+
+def _explain(fault: ErrorDetails) -> AristotelianError:
+    path = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
+    key = ".".join(path)
+    if fault["type"] in ("extra_forbidden", "invalid_key"):
+        *parents, name = map(str, fault["loc"])
+        here = SECTIONS[f"{parents[0]}.NAME" if len(parents) == 2 else ".".join(parents)]
+        # A near miss in the same section is likelier than the same key in another.
+        near = [".".join([*parents, other]) for other in get_close_matches(name.lower(), here.model_fields, n=1)]
+        homes = [f"{at}.{name}".lstrip(".") for at, section in SECTIONS.items() if name in section.model_fields]
+        if homes:
+            typed, meant = ".".join([*parents, name]), " or ".join(map(repr, near + homes))
+            return AristotelianError(f"Unknown key {typed!r}. Did you mean {meant}?")
+        return unknown(f"{'.'.join(parents)} key".lstrip(), name, here.model_fields)
+    if key in ("datasets", "backbones") and fault["type"] == "dict_type":
+        return AristotelianError(
+            f"The top-level `{key}` holds options, by name. List those to run in all_way.{key}, episodic.{key} "
+            f"or sweep.{key}."
+        )
+    if fault["type"] == "missing":
+        return AristotelianError(f"The study has no {key!r}. Add a line `{key}: ...`.")
+    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if fault["type"] in ("model_type", "dict_type"):
+        reason = "it should be a section, with `key: value` lines indented beneath it"
+    return AristotelianError(f"{key} cannot be {fault['input']!r}: {reason[0].lower()}{reason[1:]}.")

@@ -1,0 +1,64 @@
+"""Split a study into pieces that can be run separately: one dataset's sweep, or its trials or episodes."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from aristotelian.errors import AristotelianError
+from aristotelian.study.committed.entries import Entry, all_entries, entries_of, piece_of
+from aristotelian.study.committed.folder import CommittedScores
+from aristotelian.study.config import scope
+from aristotelian.study.dag.graph import Graph, Node
+from aristotelian.study.dag.score_nodes import scores_of
+
+
+def pieces(graph: Graph) -> dict[str, list[Entry]]:
+    found = defaultdict(list)
+    for entry in all_entries(graph.study):
+        found[piece_of(graph.study, entry.role, entry.pair.dataset)].append(entry)
+    return dict(found)
+
+
+def node_of(graph: Graph, entry: Entry) -> Node:
+    return scores_of(graph, entry.role, entry.pair)[entries_of(graph.study, entry.role, entry.pair).index(entry)]
+
+
+def from_committed_choices(graph: Graph) -> Graph:
+    """Build a variant of `graph` that takes its layers and sizes from the committed sweeps that match the study.
+
+    The variant's nodes are added to `graph` too.
+    """
+    study, committed = graph.study, CommittedScores(graph.study, graph.basedir)
+    other = graph.variant(study)
+    other.choices = {
+        (*sweep.pair, study.selection): committed.details(sweep)["choices"]
+        for sweep in _choosing_sweeps(graph, all_entries(study))
+        if not committed.problem(sweep, any_precision=True)
+    }
+    for entry in all_entries(study) if other.choices else ():
+        node_of(other, entry)
+    return other
+
+
+def check_committed_choices(graph: Graph, entries: list[Entry]) -> None:
+    committed = CommittedScores(graph.study, graph.basedir)
+    for sweep in _choosing_sweeps(graph, entries):
+        if problem := committed.problem(sweep, any_precision=True):
+            piece = piece_of(graph.study, "sweep", sweep.pair.dataset)
+            raise AristotelianError(
+                f"{problem} Run and save the piece {piece} first, or leave out --committed-choices."
+            )
+
+
+def finished(graph: Graph) -> dict[Entry, Path]:
+    """Find the scores computed here with the current config and code, with or without `--committed-choices`."""
+    graphs, found = (graph, from_committed_choices(graph)), {}
+    for entry in all_entries(graph.study):
+        if paths := [path for each in graphs if (path := Path(node_of(each, entry).path)).exists()]:
+            found[entry] = paths[0]
+    return found
+
+
+def _choosing_sweeps(graph: Graph, entries: list[Entry]) -> list[Entry]:
+    """List the sweeps whose choice of layers the trials or episodes among `entries` depend on."""
+    protocols = scope.protocols(graph.study)
+    return [Entry("sweep", pair) for role, pair, _ in entries if role in protocols and not protocols[role].layer]

@@ -1,0 +1,94 @@
+"""A study's features for one dataset and backbone as one table, in which each row says which image it is."""
+
+import os
+import shlex
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from aristotelian.datasets.store import ImageStore
+from aristotelian.errors import AristotelianError, unknown
+from aristotelian.features.origin import check_same
+from aristotelian.features.reader import FeatureSet
+from aristotelian.features.shards import as_table, shards_of
+from aristotelian.protocols.sampling.plan import Plan
+from aristotelian.study.config import scope
+from aristotelian.study.config.load import read_study
+from aristotelian.study.config.packaged import WORKFLOW, study_file
+from aristotelian.study.dag.graph import Graph, Node
+from aristotelian.study.dag.raw_data import check_raw_data
+from aristotelian.study.dag.score_nodes import all_scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_features(
+    study: str | os.PathLike[str], dataset: str, backbone: str, *, layers: Sequence[str] | None = None
+) -> "pd.DataFrame":
+    """Read the features that a study has extracted in the current folder.
+
+    `study` is a config file or the name of a packaged study. The frame has a row for each image and view, with the
+    columns `name`, `label`, `split` and `view`, and then one for each layer and pooling, such as `block3.mean`. Its
+    cells are float32 vectors, so `numpy.stack(frame["block3.mean"])` gives an (N, Z) matrix. `layers` defaults to all.
+    """
+    return pa.concat_tables(feature_tables(os.fspath(study), dataset, backbone, layers)).to_pandas()
+
+
+def feature_tables(study: str, dataset: str, backbone: str, layers: Sequence[str] | None) -> Iterator[pa.Table]:
+    """Yield the table a shard at a time. An image and view that several feature sets hold comes once."""
+    graph = Graph(read_study(study_file(study)), WORKFLOW)
+    sets, index = _extracted_sets(graph, study, dataset, backbone), Path(graph.store(dataset).path)
+    if not index.exists():
+        command = shlex.join(["aristotelian", "run", study, index.as_posix()])
+        raise AristotelianError(f"The names and labels are in the image store of {dataset}. Make it first: {command}")
+    store, seen, origin = ImageStore(index), np.empty(0, int), dict[str, object]()
+    names = store.names()
+    for parts in sets:
+        plan = Plan.load(Path(str(parts[0].inputs["plan"])))
+        features = FeatureSet([Path(part.path) for part in parts], plan)
+        origin = origin or {"data": store.checksums} | {key: features.origin[key] for key in ("revision", "precision")}
+        check_same(Path(parts[0].path), features.origin, origin)
+        wanted = [layers] if isinstance(layers, str) else layers or features.layers
+        columns = list(product(dict.fromkeys(wanted), features.poolings))
+        new, seen = ~np.isin(plan.pictures, seen), np.union1d(seen, plan.pictures)
+        for shard in shards_of(len(plan), 1, 1).values():
+            if len(rows := np.array(shard)[new[shard]]):
+                images = plan.images[rows]
+                about = {"name": names[images], "label": store.labels[images], "split": store.splits[images]}
+                vectors = as_table(features.columns(columns, rows))
+                yield pa.table(
+                    about | {"view": plan.views[rows]} | {name: vectors[name] for name in vectors.schema.names}
+                )
+
+
+def _extracted_sets(graph: Graph, study: str, dataset: str, backbone: str) -> list[list[Node]]:
+    """List the parts of each finished feature set, and warn of the unfinished ones."""
+    if dataset not in scope.datasets(graph.study):
+        raise unknown("dataset of this study,", dataset, scope.datasets(graph.study))
+    all_scores(graph)
+    check_raw_data(graph, shlex.quote(study))
+    nodes = [node for node in graph.nodes.values() if node.step == "features" and node.wildcards["dataset"] == dataset]
+    if backbone not in (backbones := dict.fromkeys(node.wildcards["backbone"] for node in nodes)):
+        raise unknown(f"backbone for {dataset},", backbone, backbones)
+    sets: dict[str, list[Node]] = {}
+    for node in nodes:
+        if node.wildcards["backbone"] == backbone:
+            sets.setdefault(node.key, []).append(node)
+    done = [
+        parts
+        for parts in sets.values()
+        if all(Path(path).exists() for part in parts for path in (part.path, str(part.inputs["plan"])))
+    ]
+    command = shlex.join(["aristotelian", "run", study, "features"])
+    if not done:
+        raise AristotelianError(f"This folder has no features of {backbone} on {dataset}. Extract them: {command}")
+    if len(done) < len(sets):
+        message = f"Only {len(done)} of {len(sets)} feature sets have been extracted. For the rest, run: {command}"
+        warnings.warn(message, stacklevel=4)
+    return done

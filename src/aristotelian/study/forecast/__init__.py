@@ -1,0 +1,1 @@
+"""Estimate what a study still has to download, compute and store."""

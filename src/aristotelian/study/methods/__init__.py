@@ -1,0 +1,1 @@
+"""Find, hash and import the methods that a comparison names."""

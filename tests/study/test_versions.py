@@ -1,0 +1,99 @@
+"""The expensive steps are keyed by a version number, so their outputs must not change while it stands.
+
+If a test here fails after a change that you meant, raise the step's version in `STEPS`, and add the new
+fingerprint under that number.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import studies
+
+from aristotelian.backbones.preprocessing import square
+from aristotelian.datasets.store import ImageStore
+from aristotelian.features.reader import FeatureSet
+from aristotelian.protocols.sampling.plan import Plan
+from aristotelian.storage import content_digest
+from aristotelian.study.dag.steps import STEPS
+
+DATASETS = [
+    "digits",
+    "digits_fs",
+    "breastmnist",
+    "retinamnist",
+    "mini_imagenet",
+    "tiered_imagenet",
+    "cifar_fs",
+    "fc100",
+]
+
+STORES = {1: "8eaf024e0870bbed"}
+OWN_PHOTOS = {(1, 1): "9e0f05ac61479258"}
+PLANS = {1: "e70d02dadd942eff"}
+FEATURES = {
+    1: {
+        "resnet18": [-0.18169, 0.92673],
+        "vgg16": [-0.73683, -1.0684],
+        "timm/convnext_tiny.fb_in1k": [1.92118, 0.96915],
+        "vit-base": [0.09095, -1.2907, 0.36021, -1.73418],
+        "dinov2-small": [-1.08363, 0.00321, -1.1246, 1.44758],
+    },
+}
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    studies.enter(tmp_path, monkeypatch)
+
+
+def test_image_stores_are_those_of_their_version():
+    graph = studies.graph_of()
+    stores = [ImageStore(studies.make(graph, graph.store(name))) for name in DATASETS]
+    rows = [[store.splits.tolist(), store.labels.tolist(), store.digests.tolist()] for store in stores]
+    assert content_digest({"rows": rows})[:16] == STORES[STEPS["store"].version]
+
+
+def test_a_users_photos_are_read_and_resized_as_in_their_version():
+    """Lossless files of several modes and shapes, so that every machine decodes them alike."""
+    random, digests = np.random.RandomState(0), []
+    for number, (mode, shape) in enumerate(
+        {"RGB": (30, 50, 3), "RGBA": (41, 23, 4), "L": (64, 64), "I;16": (20, 33)}.items()
+    ):
+        samples = random.randint(0, 4000 if mode == "I;16" else 256, shape).astype("u2" if mode == "I;16" else "u1")
+        exif = Image.Exif()
+        exif[0x0112] = 1 + 2 * number
+        for label in "ab":
+            Path("photos", label).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(samples if label == "a" else samples[::-1]).save(f"photos/{label}/{number}.png", exif=exif)
+    graph = studies.graph_of({"datasets.mine": {"images": "photos"}, "all_way.datasets": ["mine"]})
+    store = ImageStore(studies.make(graph, graph.store("mine")), "photos")
+    for label, pixels in zip(store.labels, store.read(range(len(store.labels))), strict=True):
+        digests.append(content_digest({"label": label}, {"pixels": square(pixels, 28)}))
+    versions = STEPS["store"].version, STEPS["features"].version
+    assert content_digest({"images": sorted(digests)})[:16] == OWN_PHOTOS[versions]
+
+
+def test_plans_are_those_of_their_version():
+    graph = studies.graph_of()
+    jobs = [("retinamnist", "sweep"), ("retinamnist", "all_way"), ("fc100", "sweep"), ("fc100", "episodic")]
+    checksums = [Plan.load(studies.make(graph, graph.plan(*job))).checksum for job in jobs]
+    assert content_digest({"plans": checksums})[:16] == PLANS[STEPS["plan"].version]
+
+
+@pytest.mark.parametrize("backbone", FEATURES[1])
+def test_features_are_those_of_their_version(backbone):
+    sizes = {"unlabelled": 1, "ways": 2, "shots": [1], "queries": 1, "episodes": 2}
+    changes = {f"episodic.{name}": size for name, size in sizes.items()}
+    changes |= {"all_way": None, "episodic.backbones": [backbone]}
+    graph = studies.graph_of(changes | {"image_size": 42 if backbone == "dinov2-small" else 32})
+    manifests = [studies.make(graph, node) for node in graph.features("mini_imagenet", backbone, "episodic")]
+    features = FeatureSet(manifests, Plan.load(graph.plan("mini_imagenet", "episodic").path))
+    # Sums under fixed random signs: moved by any real change, and barely by another machine's rounding.
+    sums = []
+    for pooling in features.poolings:
+        values = np.concatenate([features.read(layer, pooling).ravel() for layer in features.layers])
+        signs = np.random.RandomState(0).choice([-1, 1], (2, len(values)))
+        sums += (signs @ values / np.linalg.norm(values)).tolist()
+    assert sums == pytest.approx(FEATURES[STEPS["features"].version][backbone], abs=2e-4)
