@@ -1,16 +1,13 @@
-# Aristotelian Manifolds, from downloads to tables. See docs/workflow.md.
+# Aristotelian Manifolds, from downloads to tables. See docs/researcher/workflow.md.
 
 from snakemake.utils import min_version
 
 min_version("9.27")
 
 
-include: "rules/imports.smk"
 include: "rules/config.smk"
 include: "rules/common.smk"
 include: "rules/resources.smk"
-include: "rules/locks.smk"
-include: "rules/jobs.smk"
 include: "rules/hooks.smk"
 include: "rules/data.smk"
 include: "rules/features.smk"
@@ -21,26 +18,26 @@ include: "rules/comparison.smk"
 include: "rules/report.smk"
 
 
-# Every table and figure of the study.
 rule report:
+    """Make every table and figure of the study."""
     default_target: True
     input:
-        RESULT_FILES,
+        results=files_of("report"),
 
 
 rule scores:
-    """The scores of the sweep, both protocols and any comparison."""
+    """Make the scores of the sweep, both protocols and any comparison."""
     input:
-        STAGE_FILES["scores"],
+        scores=files_of("scores"),
 
 
 rule features:
-    """Every feature set: all the work that needs a backbone."""
+    """Make every feature set, which is all the work that needs a backbone."""
     input:
-        STAGE_FILES["features"],
+        features=files_of("features"),
 
 
 rule download:
-    """The study's data and weights, after which it runs with no network."""
+    """Get the study's data and weights, after which it runs with no network."""
     input:
-        STAGE_FILES["download"],
+        downloads=files_of("download"),

@@ -1,33 +1,40 @@
-# The study's graph of keyed files, and the functions by which each rule looks up its inputs and settings there.
+# The functions that the rules share.
+#
+# A path's `{key}` is a hash of the keys of its inputs, its settings and its code, so a change leads to new files.
+# These functions look a job up by its wildcards, and give its inputs and params.
 
 import re
-import sys
-from functools import cache
 from pathlib import Path
 
 from aristotelian.backbones.catalog import as_folder
+from aristotelian.report.catalog import results_for
 from aristotelian.study.config import scope
-from aristotelian.study.config.packaged import study_argument
-from aristotelian.study.dag.graph import Graph
-from aristotelian.study.jobs.job import stopping
-from aristotelian.study.dag.pieces import from_committed_choices
-from aristotelian.study.dag.raw_data import check_raw_data
-from aristotelian.study.dag.result_nodes import result_files, result_nodes, staleness_marker
-from aristotelian.study.dag.targets import stage_files
-from aristotelian.report.catalog import SUFFIXES, explain_absence, results_for
+from aristotelian.study.dag.steps import STEPS
+from aristotelian.study.run import Run
+
+
+def forced():
+    """List the rules and files that `-R`, `-f` or `-F` names. A workflow that imports this one may prefix its rules."""
+    asked = workflow.dag_settings
+    if not workflow.is_main_process:
+        return []
+    named = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
+    prefixed = [rule for rule in STEPS for name in named if name.endswith(f"_{rule}")]
+    return [*STEPS] if asked.forceall else [*(Path(name).as_posix() for name in named), *prefixed]
+
 
 with stopping():
-    GRAPH = Graph(STUDY, Path(workflow.basedir))
-    RESULT_NODES = result_nodes(GRAPH)
-    STAGE_FILES = stage_files(GRAPH)
-    # No result needs these files. They are made only when `aristotelian run --committed-choices` asks for them.
-    from_committed_choices(GRAPH)
+    RUN = Run(
+        STUDY,
+        CONFIG_FILES,
+        Path(str(workflow.current_basedir)).parent,
+        forced,
+        on_disk=not workflow.storage_settings.default_storage_provider,
+        in_charge=workflow.is_main_process,
+    )
 
-PATHS = GRAPH.patterns
-LOGS = f"{GRAPH.workdir}/logs"
-RESULTS_FOLDER = scope.results_folder(STUDY).as_posix()
-
-RESULT_FILES = [path for name in RESULT_NODES for path in result_files(GRAPH, name)]
+WORK = f"data/studies/{STUDY.name}"
+RESULTS = scope.results_folder(STUDY).as_posix()
 
 
 def one_of(names):
@@ -37,80 +44,83 @@ def one_of(names):
 # A cluster job reads the config again when it starts. If that was edited meanwhile, the job's key is no
 # longer among these, so it fails where it would have stored a wrong result under the old key.
 wildcard_constraints:
-    key=one_of(node.key for node in GRAPH.nodes.values()),
+    key=one_of(node.key for node in RUN.graph.nodes.values()),
     dataset=one_of(scope.datasets(STUDY)),
     backbone=one_of(map(as_folder, scope.backbones(STUDY))),
     role="sweep|all_way|episodic",
     split="validation|test",
-    part=r"\d+",
+    part=rf"part\d+of{STUDY.parts}(-sd)?",
 
 
-def node_of(step, wildcards):
-    return GRAPH.nodes[PATHS[step].format(**wildcards)]
-
-
-def stop_if_raw_data_changed():
+def node_of(wildcards):
     with stopping():
-        check_raw_data(GRAPH, study_argument(Path(workflow.configfiles[0])))
+        return RUN.node(wildcards)
 
 
-@cache
-def check_raw_data_once():
-    """Input functions call this, because Snakemake skips `onstart` when it finds nothing to do.
+def output_of(*rules):
+    """Make an input function that gives the files which the job needs from any of these rules."""
 
-    Downloads have no input function and `--unlock` builds no DAG, so both still work when the raw data has changed.
-    """
-    if workflow.is_main_process:
-        stop_if_raw_data_changed()
+    def paths(wildcards):
+        with stopping():
+            found = RUN.inputs(node := node_of(wildcards), rules)
+        # git and DVC set dates as they please, and these must not make Snakemake repeat a finished job.
+        return ancient(found) if RUN.status.is_done(node) else found
 
-
-def ancient_inputs(inputs, done):
-    """Keep Snakemake from remaking an output that is `done`, whatever the dates of its inputs.
-
-    Its inputs are marked `ancient`, and missing ones are left out unless the user forces a rerun. The inputs of a
-    missing output stay unmarked, because Snakemake would not schedule it after a rerun of an `ancient` input.
-    """
-    inputs = {name: paths for name, paths in inputs.items() if paths}
-    if not done:
-        return inputs
-    settings = workflow.dag_settings
-    forcing = settings.forceall or settings.forcerun or settings.forcetargets
-    return {
-        name: ancient(paths)
-        for name, paths in inputs.items()
-        if forcing or all(Path(path).exists() for path in ([paths] if isinstance(paths, str) else paths))
-    }
+    return paths
 
 
-def inputs_of(step):
-    def inputs(wildcards):
-        check_raw_data_once()
-        node = node_of(step, wildcards)
-        return ancient_inputs(node.inputs, done=Path(node.path).exists())
-
-    return inputs
+def shipped(name):
+    """Make an input function for files that come with the workflow. Their content is part of the job's key."""
+    return lambda wildcards: local(ancient(node_of(wildcards).inputs.get(name, [])))
 
 
-def settings_of(step):
-    return lambda wildcards: node_of(step, wildcards).settings
+def clock(wildcards):
+    """Give an input that is newer than the job's output, if that is damaged or was made under another key."""
+    node = node_of(wildcards)
+    path = RUN.clock(node) or []
+    return local(ancient(path) if RUN.status.is_done(node) else path)
 
 
-def code_of(step):
-    return lambda wildcards: node_of(step, wildcards).code
+def settings(wildcards):
+    """Give the arguments of the script's library call."""
+    return dict(node_of(wildcards).settings)
 
 
-def result_inputs(wildcards):
-    if wildcards.result not in RESULT_NODES:
-        sys.exit(f"Stopped: {explain_absence(STUDY, wildcards.result)}")
-    check_raw_data_once()
-    node = RESULT_NODES[wildcards.result]
-    marker = staleness_marker(node, [Path(path) for path in result_files(GRAPH, wildcards.result)])
-    return ancient_inputs(node.inputs, done=not marker) | ({"marker": marker} if marker else {})
+def code(wildcards):
+    """Give the fingerprints of the code in the job's key. The script stops if that code has changed."""
+    return dict(node_of(wildcards).code)
 
 
-def result_outputs(kind):
-    return [f"{RESULTS_FOLDER}/{{result}}.{suffix}" for suffix in SUFFIXES[kind]]
+def files_of(target):
+    def paths(wildcards):
+        with stopping():
+            return RUN.files_of(target)
+
+    return paths
+
+
+def pixels(wildcards):
+    """Give the pixels beside an image store's index. A store of the user's own files has none."""
+    index = output_of("image_store")(wildcards)
+    path = [] if not index or settings(wildcards)["folder"] else str(Path(index).with_name("pixels.bin"))
+    return path if not RUN.status.is_done(node_of(wildcards)) else ancient(path if path and Path(path).exists() else [])
+
+
+def receipts(wildcards):
+    """Give the checksums that downloads were verified with. A raw file that the user put there has none."""
+    raw = output_of("raw_file")(wildcards)
+    return ancient([f"{path}.sha256" for path in raw if Path(f"{path}.sha256").exists() or not Path(path).exists()])
 
 
 def results_of(kind):
     return one_of(name for name, result in results_for(STUDY).items() if result.kind == kind)
+
+
+def shown(path, category):
+    """Mark a result for `snakemake --report`."""
+    return report(
+        path,
+        caption="captions/result.rst",
+        category=category,
+        labels={"result": "{result}", "format": Path(path).suffix[1:]},
+    )

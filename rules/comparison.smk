@@ -1,55 +1,68 @@
 rule method:
     """Score one entry of comparison.methods on a protocol's trials or episodes."""
     input:
-        unpack(inputs_of("method")),
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        clock=clock,
     output:
-        PATHS["method"],
+        scores=f"{WORK}/methods/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
-        f"{LOGS}/method/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/method/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/method/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("method"),
-        runtime=runtime_of("method"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("method"),
-        code=code_of("method"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/method.py"
 
 
 rule ablations:
     """Score the paper's method with one setting changed at a time."""
     input:
-        unpack(inputs_of("ablations")),
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        selection=output_of("selection"),
+        clock=clock,
     output:
-        PATHS["ablations"],
+        scores=f"{WORK}/ablations/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
-        f"{LOGS}/ablations/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/ablations/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/ablations/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("ablations"),
-        runtime=runtime_of("ablations"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("ablations"),
-        code=code_of("ablations"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/ablations.py"
 
 
 rule alignment:
     """Compute the linear CKA of a backbone's layers with each other, and with those of the backbones before it."""
     input:
-        unpack(inputs_of("alignment")),
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        clock=clock,
     output:
-        PATHS["alignment"],
+        scores=f"{WORK}/alignments/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
-        f"{LOGS}/alignment/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/alignment/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/alignment/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("alignment"),
-        runtime=runtime_of("alignment"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("alignment"),
-        code=code_of("alignment"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/alignment.py"

@@ -1,13 +1,11 @@
-# Read the study from the given config files, or else from config.yaml, with any `--config` on top.
+# Check `config` as a study.
 
 import platform
+import shlex
 import sys
 from pathlib import Path
 
-from snakemake.common import parse_key_value_arg
-from snakemake.utils import update_config
-
-from aristotelian.study.config.load import load_study
+from aristotelian.study.config.load import study_from_snakemake
 from aristotelian.study.config.yaml_file import read_config
 from aristotelian.study.jobs.job import stopping
 from aristotelian.study.jobs.platforms import WINDOWS
@@ -15,23 +13,19 @@ from aristotelian.study.jobs.platforms import WINDOWS
 if platform.system() == "Windows":
     sys.exit(f"Stopped: {WINDOWS}")
 
-
-def config_as_typed():
-    """Snakemake's own `config` is not used, because it has already turned `042` into 34 and `1.10` into 1.1."""
-    settings, merged = workflow.config_settings, {}
-    for file in workflow.configfiles:
-        update_config(merged, read_config(Path(file)))
-    if settings.replace_workflow_config and settings.config and not settings.configfiles:
-        merged = {}
-    typed = dict(parse_key_value_arg(entry, "Invalid --config") for entry in settings.config_args)
-    for key, value in settings.config.items():
-        update_config(merged, {key: typed[key] if isinstance(value, int | float) else value})
-    return merged
-
+# `script:` and the cluster executors hand this path to the shell unquoted, and exit 127 if it has a space.
+if Path(sys.executable).exists():
+    sys.executable = shlex.quote(sys.executable)
 
 # Snakemake merges config files, and a study must inherit nothing from another. So this one is only a default.
 if not workflow.configfiles:
-    workflow.configfiles.append("config.yaml" if Path("config.yaml").exists() else f"{workflow.basedir}/config.yaml")
+    DEFAULT = "config.yaml" if Path("config.yaml").exists() else f"{workflow.current_basedir}/../config.yaml"
+    with stopping():
+        read_config(Path(DEFAULT))  # It names a mistake that Snakemake would answer with a traceback.
 
+    configfile: DEFAULT
+
+
+CONFIG_FILES = [Path(file).resolve() for file in workflow.configfiles]
 with stopping():
-    STUDY = load_study(config_as_typed(), workflow.configfiles)
+    STUDY = study_from_snakemake(config, CONFIG_FILES)

@@ -1,59 +1,71 @@
 rule raw_file:
-    """One raw file, from the mirror or its publisher. Compute nodes often have no network."""
+    """Download one raw file from the mirror or its publisher. It runs here, since compute nodes often have no network."""
     output:
-        PATHS["download"],
+        raw="data/raw/{source}/{file}",
+        receipt="data/raw/{source}/{file}.sha256",
     log:
-        f"{LOGS}/download/{{source}}/{{file}}.log",
+        f"{WORK}/logs/raw_file/{{source}}/{{file}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/raw_file/{{source}}/{{file}}.tsv"
     wildcard_constraints:
         source=r"\w+",
-        file=one_of(Path(path).name for node in GRAPH.nodes.values() for path in node.inputs.get("raw", [])),
-    priority: 5  # Another study may be waiting for it.
+        file=one_of(node.wildcards["file"] for node in RUN.graph.nodes.values() if node.rule == "raw_file"),
+    priority: 5
     localrule: True
     threads: 1
     resources:
         connections=1,
-        mem_mb=memory_of("download"),
-        runtime=runtime_of("download"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=lambda wildcards: {"name": f"{wildcards.source}/{wildcards.file}"},
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+    script:
+        "../workflow_scripts/raw_file.py"
 
 
 rule image_store:
-    """A dataset's images, readable one at a time."""
+    """Store a dataset's images so that they can be read one at a time."""
     input:
-        unpack(inputs_of("store")),
+        raw=output_of("raw_file"),
+        receipts=receipts,
+        class_splits=shipped("class_splits"),
+        clock=clock,
     output:
-        PATHS["store"],
+        index="data/images/{dataset}/{key}/index.parquet",
+        pixels=touch("data/images/{dataset}/{key}/pixels.bin"),
     log:
-        f"{LOGS}/image_store/{{dataset}}/{{key}}.log",
+        f"{WORK}/logs/image_store/{{dataset}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/image_store/{{dataset}}/{{key}}.tsv"
     priority: 5
     threads: 1
     resources:
-        mem_mb=memory_of("store"),
-        runtime=runtime_of("store"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("store"),
-        code=code_of("store"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/image_store.py"
 
 
 rule sampling_plan:
-    """The images, trials and episodes of one role."""
+    """Draw the images, trials and episodes of the sweep or of one protocol."""
     input:
-        unpack(inputs_of("plan")),
+        store=output_of("image_store"),
+        clock=clock,
     output:
-        PATHS["plan"],
+        plan=f"{WORK}/plans/{{dataset}}/{{role}}-{{split}}/{{key}}.safetensors",
     log:
-        f"{LOGS}/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.log",
+        f"{WORK}/logs/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("plan"),
-        runtime=runtime_of("plan"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("plan"),
-        code=code_of("plan"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/sampling_plan.py"

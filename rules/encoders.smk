@@ -1,17 +1,22 @@
 rule encoders:
     """Fit each stage's encoder (PCA and k-means) on the protocol's unlabelled images."""
     input:
-        unpack(inputs_of("encoders")),
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        selection=output_of("selection"),
+        clock=clock,
     output:
-        PATHS["encoders"],
+        encoders=f"{WORK}/encoders/{{dataset}}/{{backbone}}/{{key}}.safetensors",
     log:
-        f"{LOGS}/encoders/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/encoders/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/encoders/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("encoders"),
-        runtime=runtime_of("encoders"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("encoders"),
-        code=code_of("encoders"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/encoders.py"

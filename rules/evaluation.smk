@@ -1,36 +1,46 @@
 rule all_way:
     """Score each stage and metric on all classes at once, in each trial."""
     input:
-        unpack(inputs_of("all_way")),
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        encoders=output_of("encoders"),
+        clock=clock,
     output:
-        PATHS["all_way"],
+        scores=f"{WORK}/all_way/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
-        f"{LOGS}/all_way/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/all_way/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/all_way/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("all_way"),
-        runtime=runtime_of("all_way"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("all_way"),
-        code=code_of("all_way"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/all_way.py"
 
 
 rule episodic:
     """Score each stage and metric in each few-shot episode. Without encoders, score Stage 1 at every layer."""
     input:
-        unpack(inputs_of("episodic")),
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        encoders=output_of("encoders"),
+        clock=clock,
     output:
-        PATHS["episodic"],
+        scores=f"{WORK}/episodic/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
-        f"{LOGS}/episodic/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/episodic/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/episodic/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("episodic"),
-        runtime=runtime_of("episodic"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("episodic"),
-        code=code_of("episodic"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/episodic.py"

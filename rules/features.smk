@@ -1,61 +1,51 @@
 rule weights:
-    """Bring a backbone's weights into the Hub's cache, and note their revision."""
+    """Bring a backbone's weights into the Hub's cache, and note their revision. It goes first, since it may be refused."""
+    input:
+        clock=clock,
     output:
-        PATHS["weights"],
+        receipt="data/weights/{backbone}/{key}.json",
     log:
-        f"{LOGS}/weights/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/weights/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/weights/{{backbone}}/{{key}}.tsv"
     priority: 10
     localrule: True
     threads: 1
     resources:
         connections=1,
-        mem_mb=memory_of("weights"),
-        runtime=runtime_of("weights"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("weights"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+    script:
+        "../workflow_scripts/weights.py"
 
 
 rule extract:
-    """Every layer's features for one part of a plan.
+    """Embed one part of a plan at every layer, into a folder of Parquet shards. A killed job resumes at its last shard.
 
-    Only the manifest is declared as output, because Snakemake deletes the outputs of a killed job. The shards are
-    stored beside it, and a rerun verifies and keeps them.
+    A part whose name ends in `-sd` also has the pooling `sd`, for the methods that read it.
     """
     input:
-        unpack(inputs_of("features")),
+        store=output_of("image_store"),
+        pixels=pixels,
+        plan=output_of("sampling_plan"),
+        weights=output_of("weights"),
+        clock=clock,
     output:
-        PATHS["features"],
+        features=directory(f"{WORK}/features/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}/{{part}}"),
     log:
-        f"{LOGS}/extract/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-part{{part}}.log",
+        f"{WORK}/logs/extract/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-{{part}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/extract/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-{{part}}.tsv"
     threads: threads_to_extract
     resources:
-        gpu=gpus_to_extract,
-        mem_mb=memory_of("features"),
-        runtime=runtime_of("features"),
+        gpu=int(scope.may_use_gpu(STUDY)),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("features"),
-        code=code_of("features"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
-
-
-rule extract_sd:
-    """The pooling `sd` for one part of a feature set. It embeds only the shards that were stored without it."""
-    input:
-        unpack(inputs_of("sd")),
-    output:
-        PATHS["sd"],
-    log:
-        f"{LOGS}/extract_sd/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-part{{part}}.log",
-    threads: threads_to_extract
-    resources:
-        gpu=gpus_to_extract,
-        mem_mb=memory_of("sd"),
-        runtime=runtime_of("sd"),
-    params:
-        settings=settings_of("sd"),
-        code=code_of("sd"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+        reusable=lambda wildcards: RUN.reusable_features(node_of(wildcards)),
+    script:
+        "../workflow_scripts/extract.py"

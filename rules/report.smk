@@ -1,53 +1,75 @@
-rule csv:
-    """Render one result from the stored scores. The rules below do the same for the other kinds of result."""
+rule table:
+    """Render one table from the stored scores. The rules below do the same for the other kinds of result.
+
+    A result's name holds no key, so its stamp records what it was made from.
+    """
     input:
-        unpack(result_inputs),
+        scores=output_of("sweep", "all_way", "episodic", "method", "ablations", "alignment"),
+        results=output_of("table", "figure", "csv", "metrics", "provenance"),
+        published=shipped("published"),
+        committed=shipped("committed"),
+        clock=clock,
     output:
-        result_outputs("csv"),
+        csv=shown(f"{RESULTS}/{{result}}.csv", "Tables"),
+        md=shown(f"{RESULTS}/{{result}}.md", "Tables"),
+        tex=f"{RESULTS}/{{result}}.tex",
+        stamp=f"{WORK}/stamps/{{result}}.json",
     log:
-        f"{LOGS}/report/{{result}}.log",
-    wildcard_constraints:
-        result=results_of("csv"),
-    threads: 1
-    resources:
-        mem_mb=memory_of("result"),
-        runtime=runtime_of("result"),
-    params:
-        node=lambda wildcards: RESULT_NODES[wildcards.result],
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
-
-
-use rule csv as table with:
-    output:
-        result_outputs("table"),
+        f"{WORK}/logs/report/{{result}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/report/{{result}}.tsv"
     wildcard_constraints:
         result=results_of("table"),
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        settings=settings,
+        code=code,
+        key=lambda wildcards: node_of(wildcards).key,
+        title=lambda wildcards: results_for(STUDY)[wildcards.result].title,
+    script:
+        "../workflow_scripts/render.py"
 
 
-use rule csv as figure with:
+use rule table as figure with:
     output:
-        result_outputs("figure"),
+        png=shown(f"{RESULTS}/{{result}}.png", "Figures"),
+        pdf=f"{RESULTS}/{{result}}.pdf",
+        stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("figure"),
 
 
-use rule csv as metrics with:
+use rule table as csv with:
     output:
-        result_outputs("metrics"),
+        csv=shown(f"{RESULTS}/{{result}}.csv", "Scores"),
+        stamp=f"{WORK}/stamps/{{result}}.json",
+    wildcard_constraints:
+        result=results_of("csv"),
+
+
+use rule table as metrics with:
+    output:
+        json=f"{RESULTS}/{{result}}.json",
+        stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("metrics"),
 
 
-use rule csv as provenance with:
+use rule table as provenance with:
     output:
-        result_outputs("provenance"),
+        json=shown(f"{RESULTS}/{{result}}.json", "Provenance"),
+        stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("provenance"),
 
 
-use rule csv as page with:
+use rule table as page with:
     output:
-        result_outputs("page"),
+        html=shown(f"{RESULTS}/{{result}}.html", "Summary"),
+        stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("page"),

@@ -1,36 +1,43 @@
 rule sweep:
     """Score every layer, stage and size on a small sample."""
     input:
-        unpack(inputs_of("sweep")),
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        clock=clock,
     output:
-        PATHS["sweep"],
+        scores=f"{WORK}/sweeps/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
-        f"{LOGS}/sweep/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/sweep/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/sweep/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: threads_to_sweep
     resources:
-        mem_mb=memory_of("sweep"),
-        runtime=runtime_of("sweep"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("sweep"),
-        code=code_of("sweep"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/sweep.py"
 
 
 rule selection:
     """Choose each stage's layer and sizes: the sweep's best, or those that the config fixes."""
     input:
-        unpack(inputs_of("selection")),
+        sweep=output_of("sweep"),
+        clock=clock,
     output:
-        PATHS["selection"],
+        selection=f"{WORK}/selections/{{dataset}}/{{backbone}}/{{key}}.json",
     log:
-        f"{LOGS}/selection/{{dataset}}/{{backbone}}/{{key}}.log",
+        f"{WORK}/logs/selection/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/selection/{{dataset}}/{{backbone}}/{{key}}.tsv"
     threads: 1
     resources:
-        mem_mb=memory_of("selection"),
-        runtime=runtime_of("selection"),
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        settings=settings_of("selection"),
-        code=code_of("selection"),
-    run:
-        run_job(rule, input, output, params, log, threads, resources)
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/selection.py"

@@ -1,8 +1,13 @@
 # A SLURM cluster with a shared file system. Copy this folder and edit it: see docs/cluster.md.
+# Keys and content decide what is out of date, so Snakemake's other triggers would only repeat work.
 rerun-triggers: [mtime]
+# Every write is atomic, so an output that is there when a run is interrupted is whole.
+keep-incomplete: true
 rerun-incomplete: true
 # The default scheduler's solver is an x86 program, which does not start on Apple silicon.
 scheduler: greedy
+# One download at a time, so that the weights can fail before any large dataset starts.
+resources: [connections=1]
 executor: slurm
 jobs: 50
 # Downloads run on the submit host.
@@ -18,7 +23,7 @@ slurm-pass-command-as-script: true
 #   slurm_account: my-project
 #   slurm_partition: cpu
 
-# Extraction asks for one GPU, as `--gpus=1`, unless the study has `device: cpu`.
+# The rule `extract` does all the work on a GPU. It asks for one, as `--gpus=1`, unless the study has `device: cpu`.
 # set-resources:
 #   extract:
 #     slurm_partition: gpu

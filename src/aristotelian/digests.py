@@ -11,7 +11,7 @@ from aristotelian.progress import progress
 from aristotelian.storage import Format, content_digest, file_digest
 
 FORMAT = Format("digests", 1)
-_NOTES = Path("data/digests")
+_NOTES = Path(".snakemake/digests")
 # In seconds: the resolution of a file's times, on most file systems and on those that keep whole seconds.
 _TICK, _COARSE_TICK = 0.02, 2
 

@@ -2,6 +2,10 @@
 
 import atexit
 import gc
+import sys
+
+# Taken on import, because the Snakefile goes on to quote `sys.executable` for the shell.
+PYTHON = sys.executable
 
 
 def collect_garbage_seldom() -> None:

@@ -177,14 +177,29 @@ class Format:
 def read_details(path: Path) -> dict[str, Any]:
     """Read the details in any stored file's header as they were written, without reading or verifying the rest."""
     with reading(path):
-        if path.suffix == ".parquet":
-            header = pq.read_schema(path).metadata[HEADER.encode()]
-        elif path.suffix == ".safetensors":
-            with safetensors.safe_open(path, "numpy") as file:
-                header = file.metadata()[HEADER]
-        else:
-            header = path.read_bytes()
-        return dict(json.loads(header)["details"])
+        return dict(_header(path)["details"])
+
+
+def is_intact(path: Path) -> bool:
+    """Say whether a stored file of any format and version matches its checksums."""
+    try:
+        with reading(path):
+            if path.suffix == ".parquet":
+                pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
+            arrays = safetensors.numpy.load_file(path) if path.suffix == ".safetensors" else None
+            header = _header(path)
+            return bool(header["checksum"] == content_digest(header["details"], arrays))
+    except AristotelianError:
+        return False
+
+
+def _header(path: Path) -> dict[str, Any]:
+    if path.suffix == ".parquet":
+        return json.loads(pq.read_schema(path).metadata[HEADER.encode()])
+    if path.suffix == ".safetensors":
+        with safetensors.safe_open(path, "numpy") as file:
+            return json.loads(file.metadata()[HEADER])
+    return json.loads(path.read_bytes())
 
 
 # Defined here so that a header of scores can be read without loading pandas, as the workflow's DAG needs.

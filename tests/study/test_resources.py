@@ -2,6 +2,7 @@ import os
 from types import SimpleNamespace
 
 import pytest
+from aristotelian.study.jobs.resources import needs
 from support import standins
 
 from aristotelian.study.config.load import load_study, read_study
@@ -10,7 +11,6 @@ from aristotelian.study.forecast.summary import check_disk
 from aristotelian.study.forecast.work_left import Forecast
 from aristotelian.study.jobs import machine
 from aristotelian.study.jobs.machine import count_gpus
-from aristotelian.study.jobs.resources import needs
 
 
 def test_a_larger_job_asks_for_more():

@@ -1,6 +1,7 @@
 """Embed one part of a plan, shard by shard, keeping whatever an earlier run finished."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product, starmap
 from pathlib import Path
@@ -27,6 +28,7 @@ from aristotelian.datasets.store import ImageStore
 from aristotelian.errors import AristotelianError
 from aristotelian.features.origin import check_same, record_origin
 from aristotelian.features.overlap import overlapped
+from aristotelian.features.parts import manifest_of, unfinished
 from aristotelian.features.reuse import CachedRows, cached_rows
 from aristotelian.features.shards import (
     MANIFEST,
@@ -52,7 +54,6 @@ def extract(
     store: Path,
     plan: Path,
     weights: Path,
-    features: Path | None = None,
     *,
     backbone: BackboneSpec,
     image_size: int,
@@ -66,27 +67,25 @@ def extract(
     threads: int,
     with_sd: bool = False,
 ) -> None:
-    """Write one part's shards, and then the manifest `output` beside them.
+    """Write one part's shards and their manifest into the folder `output`.
 
-    `with_sd` also stores the pooling `sd` of every shard that is extracted now. Given `features`, the manifest of a
-    finished part, the job is for that part's `sd` alone, and embeds only the shards that lack it.
+    `with_sd` also stores the pooling `sd`. `reusable` maps the folders of other feature sets to their plans.
     """
     limit_threads(threads)
     images, wanted, spec = ImageStore(store, folder), Plan.load(plan), as_received(backbone, weights)
     if wanted.images.max() >= len(images.digests) or (images.digests[wanted.images] != wanted.digests).any():
         raise AristotelianError(f"{plan} was drawn from another copy of the data. Delete it and run again.")
     sources = {"revision": locate(spec, weights).revision, "data": images.checksums, "plan": wanted.checksum}
-    poolings: list[str] = [SD] if features else list(spec.poolings)
-    names = [column_name(*column) for column in product(spec.layers, poolings)]
-    shards = shards_of(len(wanted), part, parts)
+    work = unfinished(output)
+    work.mkdir(parents=True, exist_ok=True)
+    shards = {work / name: rows for name, rows in shards_of(len(wanted), part, parts).items()}
     with claim(device, precision) as hardware:
         origin = _shared_origin(output.parent, sources, precision, device, hardware)
-        paths = {output.parent / name: rows for name, rows in shards.items()}
-        files = {path: sd_file(path) if features else path for path in paths}
-        todo = {path: rows for path, rows in paths.items() if not _is_whole(files[path], rows, names, origin)}
-        log.info("%d of %d shards to extract on %s: %s", len(todo), len(shards), hardware, origin)
-        if todo and features:
-            log.info("These features were stored without the pooling sd, so their images are embedded again for it")
+        todo: dict[tuple[str, ...], dict[Path, range]] = defaultdict(dict)
+        for path, rows in shards.items():
+            if lacking := _lacking_poolings(path, rows, spec, with_sd, origin):
+                todo[lacking][path] = rows
+        log.info("%d of %d shards to extract on %s: %s", sum(map(len, todo.values())), len(shards), hardware, origin)
         if todo:
             network = Backbone(spec, image_size, str(hardware), origin["precision"])
             if compiling_pays(hardware, len(wanted) / parts * cost_of(spec, image_size).flops):
@@ -95,13 +94,13 @@ def extract(
             # A CPU has no core to spare for reading and writing, which there take a few percent of the time.
             helpers = 0 if on_cpu else min(threads, _MOST_HELPERS)
             # A GPU reuses no rows: embedding is quicker than looking them up, and its rounding depends on the batch.
-            others = {at: plan for at, plan in reusable.items() if on_cpu and Path(at) != output.parent}
-            written = [*poolings, SD] if with_sd and not features else poolings
-            write_shards(todo, network, images, wanted, origin, others, title, helpers, written)
-    starts = {files[path].name: rows.start for path, rows in paths.items()}
-    machine = describe_machine(hardware)
-    held = {"layers": spec.layers, "poolings": poolings}
-    MANIFEST.save_json(output, held | {"origin": origin, "shards": starts, "machine": machine})
+            others = {at: plan for at, plan in reusable.items() if on_cpu and Path(at).name != output.parent.name}
+            for poolings, paths in todo.items():
+                write_shards(paths, network, images, wanted, origin, others, title, helpers, poolings)
+    starts = {path.name: rows.start for path, rows in shards.items()}
+    held = {"layers": spec.layers, "poolings": spec.poolings, "shards": starts}
+    MANIFEST.save_json(manifest_of(work), held | {"origin": origin, "machine": describe_machine(hardware)})
+    work.replace(output)
 
 
 def write_shards(
@@ -166,6 +165,19 @@ def _shared_origin(
             "native bf16. Finish it on hardware that has, or set `precision: fp32` to extract afresh."
         )
     return origin
+
+
+def _lacking_poolings(
+    shard: Path, rows: range, spec: BackboneSpec, with_sd: bool, origin: dict[str, Any]
+) -> tuple[str, ...]:
+    """List the poolings that are not yet stored whole for a shard's rows."""
+    lacking: list[str] = []
+    files: dict[Path, Sequence[str]] = {shard: spec.poolings, sd_file(shard): [SD] if with_sd else []}
+    for path, poolings in files.items():
+        names = [column_name(*column) for column in product(spec.layers, poolings)]
+        if names and not _is_whole(path, rows, names, origin):
+            lacking += poolings
+    return tuple(lacking)
 
 
 def _is_whole(path: Path, rows: range, columns: list[str], origin: dict[str, Any]) -> bool:

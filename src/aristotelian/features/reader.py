@@ -7,29 +7,29 @@ import numpy as np
 
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.features.origin import check_same
+from aristotelian.features.parts import manifest_of
 from aristotelian.features.shards import MANIFEST, SD, column_name, files_of_columns, read_shard, sd_file
 from aristotelian.protocols.sampling.plan import Plan
 
 
 class FeatureSet:
-    """The shards that `manifests` list, which must all have been made for `plan` and in one way.
+    """The shards of `parts`, which must all have been made for `plan` and in one way.
 
-    The pooling `sd` can be read only if its own manifests are given as `sd`. It is never among `poolings`.
+    The pooling `sd` can be read where the parts have it. It is never among `poolings`.
     """
 
-    def __init__(self, manifests: Sequence[Path], plan: Plan, sd: Sequence[Path] = ()) -> None:
+    def __init__(self, parts: Sequence[Path], plan: Plan) -> None:
+        manifests = [manifest_of(part) for part in parts]
         contents = {path: MANIFEST.load_json(path) for path in manifests}
         self.layers: list[str] = contents[manifests[0]]["layers"]
         self.poolings: list[str] = contents[manifests[0]].get("poolings", ["mean", "cls"])
         self.origin = contents[manifests[0]]["origin"] | {"plan": plan.checksum}
         self.machines = [manifest["machine"] for manifest in contents.values()]
-        self.machines += [each for path in sd if (each := MANIFEST.load_json(path)["machine"]) not in self.machines]
-        self._has_sd = bool(sd)
         self._length = len(plan)
         self._shards = []
         for path, manifest in contents.items():
             check_same(path, manifest["origin"], self.origin)
-            self._shards += [(start, path.with_name(name), path) for name, start in manifest["shards"].items()]
+            self._shards += [(start, path.with_name(name)) for name, start in manifest["shards"].items()]
         self._shards.sort()
 
     def read(self, layer: str, pooling: str) -> np.ndarray:
@@ -58,21 +58,20 @@ class FeatureSet:
         for layer, pooling in columns:
             if layer not in self.layers:
                 raise unknown("layer", layer, self.layers)
-            if pooling == SD and not self._has_sd:
+            if pooling == SD and not sd_file(self._shards[0][1]).exists():
                 raise AristotelianError(
-                    'The pooling sd is extracted only for a method whose own source has the string "sd". Write it '
-                    'out there, as in (layer, "sd"), and run again.'
+                    "The pooling sd was not extracted, because `contenders(task)` did not ask for it before the "
+                    "backbone ran. Choose its layers from `task.layers`, and run again."
                 )
             if pooling not in (*self.poolings, SD):
                 raise unknown("pooling for this backbone,", pooling, [*self.poolings, SD])
         names = [column_name(*column) for column in columns]
-        homes = np.searchsorted([start for start, _, _ in self._shards], rows, "right") - 1
+        homes = np.searchsorted([start for start, _ in self._shards], rows, "right") - 1
         for home in np.unique(homes):
-            start, path, manifest = self._shards[home]
+            start, path = self._shards[home]
             arrays: dict[str, np.ndarray] = {}
             for file, held in files_of_columns(path, names).items():
-                listing = manifest if file == path else sd_file(manifest)
-                cure = f"Delete {listing} and run again: only the bad shards are extracted anew."
+                cure = f"Delete {file} and run again: only that shard is extracted anew."
                 found, origin = read_shard(file, start, held, cure)
                 check_same(file, origin, self.origin)
                 arrays |= found

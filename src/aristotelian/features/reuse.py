@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from aristotelian.errors import AristotelianError
+from aristotelian.features.parts import stored_shards
 from aristotelian.features.shards import files_of_columns, read_shard, shards_of
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat
@@ -27,16 +28,16 @@ def cached_rows(
     wanted = plan.pictures[rows]
     lacking = np.ones(len(rows), bool)
     for folder, plan_file in reusable.items():
-        if not Path(folder).exists():
+        if not (stored := stored_shards(Path(folder))):
             continue
         try:
             other = Plan.load(Path(plan_file))
             held = other.pictures
             for name, theirs in shards_of(len(other), 1, 1).items():
                 found = np.flatnonzero(lacking & np.isin(wanted, held[theirs]))
-                files = files_of_columns(Path(folder, name), names)
-                if len(found) and all(map(Path.exists, files)):
-                    read = [read_shard(path, theirs.start, own, cure="") for path, own in files.items()]
+                files = files_of_columns(Path(name), names)
+                if len(found) and all(file.name in stored for file in files):
+                    read = [read_shard(stored[file.name], theirs.start, own, "") for file, own in files.items()]
                     if all(made == {**origin, "plan": other.checksum} for _, made in read):
                         columns = {column: array for arrays, _ in read for column, array in arrays.items()}
                         places = np.searchsorted(held[theirs], wanted[found])

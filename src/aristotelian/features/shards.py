@@ -24,7 +24,7 @@ def shards_of(length: int, part: int, parts: int) -> dict[str, range]:
 
 
 def sd_file(path: Path) -> Path:
-    """Name the shard or manifest that holds the pooling `sd` for the same rows as `path`."""
+    """Name the shard that holds the pooling `sd` for the same rows as `path`."""
     return path.with_name(f"{SD}-{path.name}")
 
 

@@ -1,6 +1,7 @@
 """Linear CKA (Kornblith et al., 2019) between layers, on the sweep's unlabelled images."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,15 @@ _IMAGES = 500
 
 
 def write_alignment(
-    output: Path, plan: Path, *, backbones: Sequence[str], pooling: str, **features: Sequence[Path]
+    output: Path, plan: Path, features: Sequence[Path], *, backbones: Sequence[str], pooling: str
 ) -> None:
     """Store the CKA of each layer of the last of `backbones` with each layer of all of them, itself included.
 
-    `features` holds each backbone's feature files, in the same order, as `features0`, `features1` and so on.
+    `features` holds the parts of each backbone's feature set, in the same order.
     """
     drawn = Plan.load(plan)
     rows = drawn.unlabelled[:_IMAGES]
-    sets = [FeatureSet(features[f"features{n}"], drawn) for n in range(len(backbones))]
+    sets = [FeatureSet(list(parts), drawn) for _, parts in groupby(features, lambda part: part.parent)]
 
     def unit_grams(embedded: FeatureSet) -> np.ndarray:
         return np.stack([unit_gram(embedded.gather([(layer, pooling)], rows)) for layer in embedded.layers])

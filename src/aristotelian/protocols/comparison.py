@@ -20,14 +20,13 @@ def write_method(
     output: Path,
     plan: Path,
     features: Sequence[Path],
-    sd: Sequence[Path] = (),
     *,
     source: MethodSource,
     shots: Sequence[int],
 ) -> None:
     """Score each `MethodSpec` that one entry of `comparison.methods` yields."""
     drawn, rows = Plan.load(plan), list[Row]()
-    embedded = FeatureSet(features, drawn, sd)
+    embedded = FeatureSet(features, drawn)
     with MethodModule(source) as module:
         for spec in progress(module.specs(task_of(drawn, embedded)), "Scoring", unit=" methods"):
             with module.reporting_errors(spec):

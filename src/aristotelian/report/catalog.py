@@ -136,7 +136,7 @@ RESULTS = {
     "layer_episodes_plot": Result("Episodes at every layer", "figure", "figures.layer_episodes", ("every_layer",)),
     "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", ROLES),
     **COMPARISON_RESULTS,
-    "metrics": Result("Mean accuracies, for DVC", "metrics", "dvc_metrics", ROLES[1:]),
+    "metrics": Result("Each dataset's headline accuracy", "metrics", "dvc_metrics", ROLES[1:]),
     "provenance": Result("Provenance", "provenance", "provenance", ALL_ROLES),
     # Last, because it is made from the files of all that come before it.
     "report": Result("The report", "page", "page", ROLES, reads_scores=False),

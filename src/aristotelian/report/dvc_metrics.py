@@ -1,23 +1,36 @@
-"""`metrics.json`, for `dvc metrics`: each protocol's accuracy, as the mean over the study's datasets."""
+"""`metrics.json`, for `dvc metrics`: each dataset's accuracy at the stage and metric of the paper's headlines."""
 
 import json
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from aristotelian.report.inputs import ReportInputs
+from aristotelian.report.paper import HEADLINES
+
+if TYPE_CHECKING:
+    from aristotelian.report.inputs import ReportInputs
 
 
-def render(inputs: ReportInputs) -> dict[str, bytes]:
-    record: dict[str, Any] = {"study": inputs.study.name}
+def render(inputs: "ReportInputs") -> dict[str, bytes]:
+    """Give a key such as `fc100.5shot` or `digits.all_way` for each accuracy.
+
+    A key ends with its backbone if the protocol has several, and with its metric if the study lacks the headline's.
+    """
+    selections = dict.fromkeys(scores["selection"].iloc[0] for scores in inputs.by_role.values())
+    record: dict[str, Any] = {"study": inputs.study.name, "selection": ", ".join(selections)}
     for role, scores in inputs.by_role.items():
-        record[role] = {"selection": scores["selection"].iloc[0]}
-        named = scores.assign(stage="stage" + scores["stage"].astype(str))
-        if "shots" in scores:
-            named["shots"] = scores["shots"].astype(str) + "shot"
-        levels = [column for column in ("backbone", "shots", "stage", "metric") if column in named]
-        by_dataset = named.groupby([*levels, "dataset"])["accuracy"].mean()
-        for (*parents, metric), accuracy in by_dataset.groupby(levels).mean().items():
-            branch = record[role]
-            for parent in parents:
-                branch = branch.setdefault(parent, {})
-            branch[metric] = round(accuracy, 2)
+        (stage, usual), protocol = HEADLINES[role], getattr(inputs.study, role)
+        metric = usual if usual in protocol.metrics else protocol.metrics[0]
+        scores = scores[(scores["stage"] == stage) & (scores["metric"] == metric)]
+        keys = scores["dataset"] + "." + (scores["shots"].astype(str) + "shot" if "shots" in scores else role)
+        keys += "." + scores["backbone"] if len(protocol.backbones) > 1 else ""
+        keys += "" if metric == usual else f".{metric}"
+        record |= scores.groupby(keys, sort=False)["accuracy"].mean().round(2).to_dict()
     return {"json": (json.dumps(record, indent=1, ensure_ascii=False) + "\n").encode()}
+
+
+def headline(path: Path) -> str:
+    """Give the accuracies in a `metrics.json` as the closing lines of a run."""
+    record = json.loads(path.read_bytes())
+    stages = "; ".join(f"{role}: Stage {stage}, {metric}" for role, (stage, metric) in HEADLINES.items())
+    lines = [f"{key}: {value:.1f}%" for key, value in record.items() if isinstance(value, float)]
+    return "\n  ".join([f"The accuracy of the paper's method ({stages}; selection: {record['selection']}):", *lines])

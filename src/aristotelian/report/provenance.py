@@ -14,7 +14,7 @@ from aristotelian.study.config import scope
 
 _PACKAGES = ("aristotelian-manifolds", "numpy", "scipy", "scikit-learn", "torch", "pandas", "pyarrow", "snakemake")
 _CHECKOUT = Path(__file__).parents[3]
-_CODE = ("src", "rules", "Snakefile", "data/splits", "data/published")
+_CODE = ("src", "rules", "workflow_scripts", "Snakefile", "data/splits", "data/published")
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:

@@ -12,7 +12,6 @@ from aristotelian.protocols.scores import load_origin, load_scores
 from aristotelian.report.catalog import result_named
 from aristotelian.report.copies import describe_copy
 from aristotelian.report.inputs import ReportInputs
-from aristotelian.report.sources import cross_domain_table
 from aristotelian.storage import SCORES, atomic
 from aristotelian.study.config import scope
 from aristotelian.study.config.schema import Study
@@ -20,20 +19,19 @@ from aristotelian.study.config.schema import Study
 
 def write_result(
     outputs: Sequence[Path],
-    published: Path,
+    published: Sequence[Path],
     scores: Sequence[Path] = (),
     results: Sequence[Path] = (),
     committed: Sequence[Path] = (),
     *,
     name: str,
-    module: str,
     study: Study,
-    pairs: Sequence[tuple[str, scope.Pair]],
+    pairs: Sequence[tuple[str, str, str]],
 ) -> None:
     """Render the result `name` to `outputs`. `pairs` gives the role, dataset and backbone of each of `scores`."""
     frames, origins = defaultdict(list), []
-    for (role, pair), path in zip(pairs, scores, strict=True):
-        origin = load_origin(path)
+    for (role, dataset, backbone), path in zip(pairs, scores, strict=True):
+        pair, origin = scope.Pair(dataset, backbone), load_origin(path)
         context = _context(scope.as_run(study, role), role, pair) | {"copy": describe_copy(origin["data"])}
         frames[role].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
         origins.append({**pair._asdict(), "role": role, **origin})
@@ -41,13 +39,13 @@ def write_result(
         name,
         study,
         {role: pd.concat(parts, ignore_index=True) for role, parts in frames.items()},
-        pd.read_csv(published, dtype={"stage": "Int64"}),
+        pd.read_csv(published[0], dtype={"stage": "Int64"}),
         origins,
         {path.name: path for path in results},
         pd.concat(map(_committed_episodes, committed), ignore_index=True) if committed else None,
-        pd.read_csv(cross_domain_table(published)) if result_named(name).cross_domain else None,
+        pd.read_csv(published[1]) if result_named(name).cross_domain else None,
     )
-    contents = import_module(module).render(inputs)
+    contents = import_module(f"aristotelian.report.{result_named(name).module}").render(inputs)
     for output in outputs:
         with atomic(output) as scratch:
             scratch.write_bytes(contents[output.suffix.removeprefix(".")])

@@ -13,13 +13,10 @@ from aristotelian.study.config.scope import Pair
 REPRODUCTION, BACKBONE = "reproduction", "vit-large-augreg"
 
 
-def published_table(basedir: Path, result: Result) -> Path:
-    return basedir / f"data/published/{result.published}.csv"
-
-
-def cross_domain_table(published: Path) -> Path:
-    """Find the published episodes on the cross-domain datasets, beside a result's own `published` table."""
-    return published.with_name("cross_domain.csv")
+def published_tables(basedir: Path, result: Result) -> list[Path]:
+    """List a result's own table of published figures, and then the cross-domain episodes if it shows them."""
+    names = [result.published, "cross_domain"] if result.cross_domain else [result.published]
+    return [basedir / f"data/published/{name}.csv" for name in names]
 
 
 def committed_cells(basedir: Path, study: Study, name: str) -> list[Path]:

@@ -17,7 +17,7 @@ from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.result_nodes import result_files, result_nodes
 from aristotelian.study.dag.steps import STEPS
 
-_CODE = ("Snakefile", "rules", "src/aristotelian", "data/splits", "data/published")
+_CODE = ("Snakefile", "rules", "workflow_scripts", "src/aristotelian", "data/splits", "data/published")
 
 _TEMPLATE = """\
 # {{ note }}
@@ -91,9 +91,8 @@ def pipeline(graph: Graph, config: str, directory: str, *, note: str, in_checkou
     folder = scope.results_folder(study).as_posix()
     stages["report"] = [path for paths in files.values() for path in paths] if folder == "results" else [folder]
     # DVC cannot watch the user's own images, weights or methods.
-    own = any(node.settings.get("own") for node in graph.nodes.values()) or any(
-        scope.backbone_spec(study, name).weights_kind == "folder" for name in scope.backbones(study)
-    )
+    own = any(scope.resolution(study, name) is None for name in scope.datasets(study))
+    own = own or any(scope.backbone_spec(study, name).weights_kind == "folder" for name in scope.backbones(study))
     own = own or any(method.folder for method in scope.methods(study))
     environment = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.filters["text"] = lambda text: json.dumps(text, ensure_ascii=False)

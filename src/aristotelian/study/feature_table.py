@@ -14,13 +14,14 @@ import pyarrow as pa
 from aristotelian.datasets.store import ImageStore
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.features.origin import check_same
+from aristotelian.features.parts import finished_parts
 from aristotelian.features.reader import FeatureSet
 from aristotelian.features.shards import as_table, shards_of
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.study.config import scope
 from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import WORKFLOW, study_file
-from aristotelian.study.dag.graph import Graph, Node
+from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.raw_data import check_raw_data
 from aristotelian.study.dag.score_nodes import all_scores
 
@@ -49,11 +50,10 @@ def feature_tables(study: str, dataset: str, backbone: str, layers: Sequence[str
         raise AristotelianError(f"The names and labels are in the image store of {dataset}. Make it first: {command}")
     store, seen, origin = ImageStore(index), np.empty(0, int), dict[str, object]()
     names = store.names()
-    for parts in sets:
-        plan = Plan.load(Path(str(parts[0].inputs["plan"])))
-        features = FeatureSet([Path(part.path) for part in parts], plan)
+    for parts, plan in sets:
+        features = FeatureSet(parts, plan)
         origin = origin or {"data": store.checksums} | {key: features.origin[key] for key in ("revision", "precision")}
-        check_same(Path(parts[0].path), features.origin, origin)
+        check_same(parts[0], features.origin, origin)
         wanted = [layers] if isinstance(layers, str) else layers or features.layers
         columns = list(product(dict.fromkeys(wanted), features.poolings))
         new, seen = ~np.isin(plan.pictures, seen), np.union1d(seen, plan.pictures)
@@ -67,23 +67,19 @@ def feature_tables(study: str, dataset: str, backbone: str, layers: Sequence[str
                 )
 
 
-def _extracted_sets(graph: Graph, study: str, dataset: str, backbone: str) -> list[list[Node]]:
-    """List the parts of each finished feature set, and warn of the unfinished ones."""
+def _extracted_sets(graph: Graph, study: str, dataset: str, backbone: str) -> list[tuple[list[Path], Plan]]:
+    """List the parts and the plan of each finished feature set, and warn of the unfinished ones."""
     if dataset not in scope.datasets(graph.study):
         raise unknown("dataset of this study,", dataset, scope.datasets(graph.study))
     all_scores(graph)
     check_raw_data(graph, shlex.quote(study))
-    nodes = [node for node in graph.nodes.values() if node.step == "features" and node.wildcards["dataset"] == dataset]
-    if backbone not in (backbones := dict.fromkeys(node.wildcards["backbone"] for node in nodes)):
+    if backbone not in (backbones := [name for each, name in graph.feature_sets if each == dataset]):
         raise unknown(f"backbone for {dataset},", backbone, backbones)
-    sets: dict[str, list[Node]] = {}
-    for node in nodes:
-        if node.wildcards["backbone"] == backbone:
-            sets.setdefault(node.key, []).append(node)
+    sets = graph.feature_sets[dataset, backbone]
     done = [
-        parts
-        for parts in sets.values()
-        if all(Path(path).exists() for part in parts for path in (part.path, str(part.inputs["plan"])))
+        (parts, Plan.load(Path(plan)))
+        for folder, plan in sets.items()
+        if (parts := finished_parts(Path(folder), with_sd=False)) and Path(plan).exists()
     ]
     command = shlex.join(["aristotelian", "run", study, "features"])
     if not done:

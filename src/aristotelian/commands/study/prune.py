@@ -3,20 +3,19 @@
 import re
 import shutil
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from aristotelian.errors import AristotelianError
 from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import WORKFLOW, study_file
-from aristotelian.study.dag.code import KEY_LENGTH
 from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.node import KEY_LENGTH
 from aristotelian.study.dag.pieces import from_committed_choices
 from aristotelian.study.dag.raw_data import made_from_other_data
 from aristotelian.study.dag.score_nodes import all_scores
 from aristotelian.study.dag.steps import STEPS
-from aristotelian.study.forecast.summary import size_in_words
 from aristotelian.study.jobs.lock import hold
+from aristotelian.units import size_in_words
 
 _KEY = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
 
@@ -48,10 +47,20 @@ def _graphs_with_same_name(file: Path, name: str) -> list[Graph]:
     """Find the nearby config files with the same study name. They share its folder, so their files must stay."""
     graphs = []
     for other in {path for folder in (file.parent, Path(), Path("studies")) for path in folder.glob("*.y*ml")}:
-        with suppress(AristotelianError):  # Most YAML files are not studies.
-            if other.is_file() and not other.samefile(file) and (study := read_study(other)).name == name:
-                print(f"Keeping what {other} uses, since it has the same name.")
+        if not other.is_file() or other.samefile(file):
+            continue
+        try:
+            if (study := read_study(other)).name == name:
                 graphs.append(Graph(study, WORKFLOW))
+                print(f"Keeping what {other} uses, since it has the same name.")
+        except AristotelianError as error:
+            # Most YAML files are not studies. One that is may be broken anywhere, even in the word `name`.
+            text = other.read_text(encoding="utf-8-sig", errors="ignore").replace("\0", "")
+            if re.search(rf"""(?m)(^|[{{,] *)["']?[\w.-]+["']? *:\s*["']?{re.escape(name)}["']?\s*($|[#,}}])""", text):
+                raise AristotelianError(
+                    f"Nothing was deleted. {other} seems to be a config of the study {name} too, and what it uses "
+                    f"cannot be worked out: {error} Correct that file, or move it away."
+                ) from None
     return graphs
 
 
@@ -71,4 +80,4 @@ def _unused(graphs: list[Graph]) -> list[Path]:
 
 
 def _size(path: Path) -> int:
-    return sum(file.stat().st_size for file in (path, *path.glob("*")) if file.is_file())
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())

@@ -2,17 +2,20 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 from aristotelian.errors import AristotelianError
 from aristotelian.progress import progress
-from aristotelian.report.catalog import files_of, results_for
+from aristotelian.report.catalog import files_of
 from aristotelian.report.render import write_result
-from aristotelian.report.sources import committed_cells, published_table
 from aristotelian.study.committed.entries import all_entries, entries_of, piece_of
 from aristotelian.study.committed.folder import CommittedScores
+from aristotelian.study.committed.own_inputs import outdated_entries
 from aristotelian.study.config import scope
 from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import WORKFLOW, study_file
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.result_nodes import result_nodes
 from aristotelian.study.jobs.lock import hold
 
 
@@ -20,25 +23,15 @@ def main(study: str) -> None:
     settings = read_study(study_file(study))
     committed = CommittedScores(settings, WORKFLOW)
     _check(committed, shlex.quote(study))
-    results = {name: result for name, result in results_for(settings).items() if result.pairs(settings)}
-    drawn: list[Path] = []
+    nodes = result_nodes(Graph(settings, WORKFLOW, outline=True))
     with hold(settings.name):
-        for name, result in progress(results.items(), "Drawing", unit=" results"):
-            pairs = result.pairs(settings) if result.reads_scores else []
-            entries = [entry for role, pair in pairs for entry in entries_of(settings, role, pair)]
-            write_result(
-                outputs := files_of(settings, name),
-                published_table(WORKFLOW, result),
-                [committed.path(entry) for entry in entries],
-                drawn if result.kind == "page" else [],
-                committed_cells(WORKFLOW, settings, name),
-                name=name,
-                module=f"aristotelian.report.{result.module}",
-                study=settings,
-                pairs=[(entry.role, entry.pair) for entry in entries],
-            )
-            drawn += outputs
-    print(f"Drew {len(drawn)} files from {committed.folder}/. Start with {scope.results_folder(settings)}/report.html")
+        for name, node in progress(nodes.items(), "Drawing", unit=" results"):
+            pairs = dict.fromkeys((role, scope.Pair(*pair)) for role, *pair in node.settings["pairs"])
+            inputs: dict[str, Any] = {kind: list(map(Path, paths)) for kind, paths in node.inputs.items()}
+            inputs["scores"] = [committed.path(entry) for each in pairs for entry in entries_of(settings, *each)]
+            write_result(files_of(settings, name), **inputs, **node.settings)
+    folder = scope.results_folder(settings)
+    print(f"Drew {len(nodes)} results from {committed.folder}/. Start with {folder}/report.html")
 
 
 def _check(committed: CommittedScores, study: str) -> None:
@@ -48,7 +41,8 @@ def _check(committed: CommittedScores, study: str) -> None:
             f"The study {committed.study.name} has no committed scores in {committed.folder}/. To make them:\n"
             f"  aristotelian run {study} scores\n  aristotelian save {study}"
         )
-    if problems := {entry: problem for entry in all_entries(committed.study) if (problem := committed.problem(entry))}:
+    problems = {entry: problem for entry in all_entries(committed.study) if (problem := committed.problem(entry))}
+    if problems := problems or outdated_entries(committed, WORKFLOW):
         pieces = dict.fromkeys(piece_of(committed.study, entry.role, entry.pair.dataset) for entry in problems)
         raise AristotelianError(
             "\n  ".join(

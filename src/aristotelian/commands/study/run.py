@@ -1,27 +1,41 @@
-"""`aristotelian run`: Snakemake on the packaged workflow, in the current folder."""
+"""`aristotelian run`: run Snakemake on the packaged workflow, in the current folder."""
 
+import io
 import os
 import platform
-import re
 import shlex
+import subprocess
 import sys
+import tempfile
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stderr, suppress
 from itertools import chain
 from pathlib import Path
 
+from platformdirs import user_cache_path
+from snakemake.cli import parse_args
+
 from aristotelian.errors import AristotelianError
+from aristotelian.study.config import scope
 from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import WORKFLOW, study_file
 from aristotelian.study.dag.graph import Graph
-from aristotelian.study.dag.raw_data import check_raw_data
-from aristotelian.study.dag.targets import are_done, with_pieces_expanded
+from aristotelian.study.dag.status import Status
+from aristotelian.study.dag.steps import STEPS
+from aristotelian.study.dag.targets import files_behind, with_pieces_expanded
 from aristotelian.study.dvc import kept_folders
-from aristotelian.study.jobs import brief
-from aristotelian.study.jobs.lock import hold, refuse_stale_lock
+from aristotelian.study.jobs.lock import hold, making_shared_files, refuse_stale_lock
+from aristotelian.study.jobs.machine import count_gpus, free_memory_mb
 from aristotelian.study.jobs.platforms import WINDOWS
+from aristotelian.study.run import FORECAST_VARIABLE
 
 # Snakemake's options. DVC reruns a stage whose command has changed, so they are passed outside the command.
 VARIABLE = "ARISTOTELIAN_OPTIONS"
+# `full` has the effect of `--verbose`.
+OUTPUT_VARIABLE = "ARISTOTELIAN_OUTPUT"
+
+_SHARED_RULES = {rule for rule, step in STEPS.items() if not step.stage}
 
 
 def main(
@@ -36,30 +50,69 @@ def main(
         options = [*shlex.split(os.environ.get(VARIABLE, "")), *options]
     except ValueError as error:
         raise AristotelianError(f"{VARIABLE} has an unmatched quote or backslash. Correct it.") from error
-    if {"-n", "--dry-run", "--dryrun", "--nolock"}.isdisjoint(options):
+    _check_cache()
+    words = [*targets, "--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file), *options]
+    with redirect_stderr(io.StringIO()) as said:  # Snakemake names the profiles that it reads.
+        try:
+            given = parse_args(words)[1]
+        except SystemExit:
+            raise AristotelianError(said.getvalue().strip().rpartition("\n")[2] or "No job was run.") from None
+    if not (given.dryrun or given.nolock):
         hold(graph.study.name).release()
-        if "--unlock" not in options:
+        if not given.unlock:
             refuse_stale_lock(shlex.quote(study))
         # DVC fails if one of these folders is missing, even when the study has nothing to put there.
         for folder in chain(*kept_folders(graph).values()):
             Path(folder).mkdir(parents=True, exist_ok=True)
-    os.environ[brief.VARIABLE] = (
-        "full" if verbose or "--verbose" in options else os.environ.get(brief.VARIABLE, "brief")
-    )
-    if os.environ[brief.VARIABLE] == "brief" and _changes_no_work(options) and are_done(graph, targets):
-        # Snakemake would take several seconds to say the same.
-        check_raw_data(graph, shlex.quote(study))
-        print(f"Nothing to be done: all that was asked of the study {graph.study.name} is up to date.", file=sys.stderr)
-        return
-    ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file), "--cores", "all"]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *targets, *ours, *options])
+    command = [sys.executable, "-P", "-m", "snakemake", *words, *_this_machine(graph, given)]
+    if not (verbose or given.verbose or given.dryrun or given.logger or os.environ.get(OUTPUT_VARIABLE) == "full"):
+        command += ["--logger", "aristotelian"]
+    if _is_plain_run(given):
+        _make_shared_files(graph, targets, command)
+    os.execv(sys.executable, command)
 
 
-def _changes_no_work(options: Sequence[str]) -> bool:
-    """Say whether Snakemake's options, and any profile that it reads unasked, leave the study's work as it is."""
-    profiles = [path for folder in (Path(), WORKFLOW) for path in folder.glob("profiles/default/*.yaml")]
-    return (
-        re.fullmatch(r"((--cores|-c)[ =]?\w+ ?)*", " ".join(options)) is not None
-        and "SNAKEMAKE_PROFILE" not in os.environ
-        and not any(re.search(rb"^(config|directory|force)", path.read_bytes(), re.MULTILINE) for path in profiles)
-    )
+def _check_cache() -> None:
+    """Raise an error if Snakemake cannot write its cache, which it would report with a traceback."""
+    cache = user_cache_path("snakemake", "snakemake")
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except OSError as error:
+        raise AristotelianError(
+            f"Snakemake cannot write its cache in {cache} ({error.strerror}). Set XDG_CACHE_HOME to a folder that you "
+            "can write in."
+        ) from None
+
+
+def _this_machine(graph: Graph, given: Namespace) -> list[str]:
+    """Give the options that offer this machine's cores, memory and GPUs, where the user and the profiles set none."""
+    if given.executor not in (None, "local"):
+        return []
+    totals = {"mem_mb": free_memory_mb()}
+    if scope.may_use_gpu(graph.study) and (gpus := count_gpus()):
+        totals["gpu"] = 1 if ":" in graph.study.device else gpus
+    totals |= {name: resource.value for name, resource in (given.resources or {}).items()}
+    cores = ["--cores", "all"] if given.cores is None and given.jobs is None else []
+    return [*cores, "--resources", *(f"{name}={total}" for name, total in totals.items())]
+
+
+def _is_plain_run(given: Namespace) -> bool:
+    """Say whether Snakemake is to make what is missing, and is neither told to do less nor to do it again."""
+    others = ("dryrun", "unlock", "touch", "report", "until", "omit_from", "force", "forceall", "forcerun")
+    return not any(getattr(given, name) for name in (*others, "default_storage_provider"))
+
+
+def _make_shared_files(graph: Graph, targets: Sequence[str], command: list[str]) -> None:
+    """Make the missing downloads, weights and image stores in a run of their own.
+
+    Snakemake locks a run's outputs until the whole run ends, which would shut out another study that reads them.
+    """
+    with making_shared_files(), suppress(AristotelianError):  # Snakemake may know the target, or will say why not.
+        status = Status(graph)
+        rules = {node.rule for node in status.pending(files_behind(status, targets))} & _SHARED_RULES
+        # Snakemake stops at the first of these rules that it meets, so only the last of a chain may be named.
+        if last := rules - ({"raw_file"} if "image_store" in rules else set()):
+            if code := subprocess.run([*command, "--until", *sorted(last)]).returncode:
+                sys.exit(code)
+            os.environ[FORECAST_VARIABLE] = "1"

@@ -33,7 +33,7 @@ def main(study: str, names: Sequence[str]) -> None:
     if committed.folder != committed.own:  # A local folder hides the packaged one, so start from a copy of that.
         shutil.copytree(committed.folder, committed.own)
     for name, entries in ready.items():
-        changed = sum(save_entry(done[each], committed.own / each.path, graph.study, each, commit) for each in entries)
+        changed = sum(save_entry(done[each], committed.own / each.path, graph, each, commit) for each in entries)
         print(f"{name}: " + (f"saved {changed} of its {len(named[name])} files" if changed else "unchanged"))
     committed = CommittedScores(graph.study, WORKFLOW)
     if lacking := [name for name, entries in named.items() if any(map(committed.problem, entries))]:

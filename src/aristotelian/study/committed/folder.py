@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from aristotelian.errors import AristotelianError
-from aristotelian.storage import SCORES
+from aristotelian.storage import SCORES, read_details
 from aristotelian.study.committed.entries import Entry, settings_of
 from aristotelian.study.config import scope
-from aristotelian.study.config.schema import Study
+from aristotelian.study.config.schema import Episodic, Study
+from aristotelian.study.dag.graph import Graph
 
 FOLDER = Path("scores")
+
+_WAYS = "episodic.ways"
 
 
 class CommittedScores:
@@ -22,7 +25,7 @@ class CommittedScores:
     """
 
     def __init__(self, study: Study, basedir: Path) -> None:
-        self.study, self.own = study, FOLDER / study.name
+        self.study, self.own, self._outline = study, FOLDER / study.name, Graph(study, basedir, outline=True)
         self.folder = self.own if self.own.exists() or not (basedir / self.own).exists() else basedir / self.own
 
     def path(self, entry: Entry) -> Path:
@@ -42,7 +45,9 @@ class CommittedScores:
             return str(damage)
         if "settings" not in details:
             return f"{path} was not written by `aristotelian save`."
-        wanted, stored = settings_of(self.study, entry), details["settings"]
+        wanted, stored = settings_of(self._outline, entry), details["settings"]
+        if not scope.is_built_in(self.study, entry.pair.dataset) and _WAYS not in stored:
+            stored[_WAYS] = self._unrecorded_ways(entry, wanted[_WAYS])
         if not any_precision and self.study.precision != "auto":
             wanted["precision"], stored["precision"] = self.study.precision, details["origin"]["precision"]
         if differences := list(_differences(wanted, stored)):
@@ -52,6 +57,13 @@ class CommittedScores:
         if chosen and not self.problem(sweep, any_precision) and details["choices"] != self.details(sweep)["choices"]:
             return f"{path} was run at other layers or sizes than {self.path(sweep)} chose."
         return None
+
+    def _unrecorded_ways(self, entry: Entry, wanted: int | str) -> int | str:
+        """Work out the ways that a user's dataset was split for, where release 0.1.0 left them out of a header."""
+        default, episodes = Episodic().ways, sorted((self.folder / entry.pair.dataset).glob("*/episodic.parquet"))
+        if entry.role not in ("sweep", "alignment"):
+            return default if entry.pair.dataset in self.study.episodic.datasets else wanted
+        return read_details(episodes[0])["settings"].get(_WAYS, default) if episodes else wanted
 
 
 def _differences(wanted: dict[str, Any], stored: dict[str, Any]) -> Iterator[str]:

@@ -8,13 +8,13 @@ from aristotelian.protocols.scores import load_scores
 from aristotelian.protocols.selection import best_choices
 from aristotelian.storage import SCORES, file_digest
 from aristotelian.study.committed.entries import Entry, settings_of
-from aristotelian.study.config.schema import Study
+from aristotelian.study.dag.graph import Graph
 
 
-def save_entry(source: Path, target: Path, study: Study, entry: Entry, commit: str | None) -> bool:
+def save_entry(source: Path, target: Path, graph: Graph, entry: Entry, commit: str | None) -> bool:
     """Save `source` as `target`, and say whether `target` changed. Equal scores from a later commit do not."""
     table, details = SCORES.load_table(source)
-    details |= {"settings": settings_of(study, entry), "source": file_digest(source)}
+    details |= {"settings": settings_of(graph, entry), "source": file_digest(source)}
     if entry.role in ("sweep", "all_way", "episodic"):
         # A protocol's scores have one layer and size for each stage, so `best_choices` returns exactly those.
         details["choices"] = [choice._asdict() for choice in best_choices(load_scores(source))]

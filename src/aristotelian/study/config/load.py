@@ -1,7 +1,7 @@
 """Validate a config as a `Study`, and explain the first mistake in one message."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,12 @@ from pydantic_core import ErrorDetails
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.study.config.checks import check_study
 from aristotelian.study.config.schema import SECTIONS, Study
-from aristotelian.study.config.yaml_file import read_config
+from aristotelian.study.config.yaml_file import as_typed, read_config
 
 
 def load_study(config: Mapping[str, Any], files: Iterable[str | Path] = ()) -> Study:
-    """`files` are the YAML files that `config` came from. Paths of methods are relative to the first."""
+    """Validate `config`, which came from the YAML `files`. Paths of methods are relative to the first of them."""
     paths = [Path(file) for file in files]
-    for file in paths:
-        read_config(file)  # Another reader may have made `config`, and have passed over a repeated key.
     try:
         study = Study.model_validate(config)
     except ValidationError as error:
@@ -30,6 +28,13 @@ def load_study(config: Mapping[str, Any], files: Iterable[str | Path] = ()) -> S
         study._folder = paths[0].absolute().parent
     check_study(study)
     return study
+
+
+def study_from_snakemake(config: Mapping[str, Any], files: Sequence[Path]) -> Study:
+    """Validate Snakemake's `config`. A value from one of its `files` is taken as it was typed there."""
+    for file in files:
+        config = as_typed(config, read_config(file))
+    return load_study(config, files)
 
 
 def read_study(file: Path) -> Study:

@@ -5,6 +5,8 @@ the schema converts it to the type of its key.
 """
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -38,6 +40,23 @@ def read_config(file: Path) -> dict[str, Any]:
         ) from None
     except RecursionError:
         raise AristotelianError(f"{file} is nested too deeply to be a study.") from None
+
+
+def as_typed(guessed: Any, typed: Any) -> Any:
+    """Undo the guesses of another YAML reader, wherever `guessed` has the value that it would make of `typed`."""
+    if isinstance(guessed, Mapping) and isinstance(typed, Mapping):
+        keys = {_guess(key): key for key in typed} | {key: key for key in typed}
+        return {keys.get(key, key): as_typed(value, typed.get(keys.get(key))) for key, value in guessed.items()}
+    if isinstance(guessed, list) and isinstance(typed, list) and len(guessed) == len(typed):
+        return list(map(as_typed, guessed, typed))
+    return typed if not isinstance(guessed, str | None) and _guess(typed) == guessed else guessed
+
+
+def _guess(text: Any) -> Any:
+    with suppress(yaml.YAMLError, ValueError):
+        if isinstance(text, str) and not isinstance(value := yaml.safe_load(text), list | dict):
+            return value
+    return text
 
 
 def _keep_as_text(file: Path, node: yaml.Node, parents: tuple[yaml.Node, ...], seen: set[yaml.Node]) -> None:

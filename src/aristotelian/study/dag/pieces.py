@@ -4,11 +4,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from aristotelian.errors import AristotelianError
-from aristotelian.study.committed.entries import Entry, all_entries, entries_of, piece_of
+from aristotelian.storage import is_intact
+from aristotelian.study.committed.entries import Entry, all_entries, node_of, piece_of
 from aristotelian.study.committed.folder import CommittedScores
 from aristotelian.study.config import scope
-from aristotelian.study.dag.graph import Graph, Node
-from aristotelian.study.dag.score_nodes import scores_of
+from aristotelian.study.dag.graph import Graph
 
 
 def pieces(graph: Graph) -> dict[str, list[Entry]]:
@@ -16,10 +16,6 @@ def pieces(graph: Graph) -> dict[str, list[Entry]]:
     for entry in all_entries(graph.study):
         found[piece_of(graph.study, entry.role, entry.pair.dataset)].append(entry)
     return dict(found)
-
-
-def node_of(graph: Graph, entry: Entry) -> Node:
-    return scores_of(graph, entry.role, entry.pair)[entries_of(graph.study, entry.role, entry.pair).index(entry)]
 
 
 def from_committed_choices(graph: Graph) -> Graph:
@@ -53,7 +49,7 @@ def finished(graph: Graph) -> dict[Entry, Path]:
     """Find the scores computed here with the current config and code, with or without `--committed-choices`."""
     graphs, found = (graph, from_committed_choices(graph)), {}
     for entry in all_entries(graph.study):
-        if paths := [path for each in graphs if (path := Path(node_of(each, entry).path)).exists()]:
+        if paths := [path for each in graphs if (path := Path(node_of(each, entry).path)).exists() and is_intact(path)]:
             found[entry] = paths[0]
     return found
 

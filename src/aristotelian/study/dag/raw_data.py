@@ -14,6 +14,7 @@ from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError
 from aristotelian.storage import read_details
 from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.node import Node
 
 _RAW = Path("data/raw")
 
@@ -38,9 +39,8 @@ def check_raw_data(graph: Graph, study: str) -> None:
 
 def conflicts(graph: Graph) -> Iterator[Conflict]:
     """Compare each stored file with the raw file, or failing that with the mirror's or the newest stored file."""
-    wanted = {path.removeprefix(f"{_RAW}/") for node in graph.nodes.values() for path in node.inputs.get("raw", ())}
-    paths = [Path(node.path) for node in graph.nodes.values()]
-    paths += [Path(node.path).with_name("origin.json") for node in graph.nodes.values() if node.step == "features"]
+    wanted = {node.settings["name"] for node in graph.nodes.values() if node.rule == "raw_file"}
+    paths = [_record_of(node) for node in graph.nodes.values() if node.rule != "raw_file"]
     paths += Path(graph.workdir).glob("stamps/*.json")
     expected: dict[str, tuple[str, str]] = {}
     for path in sorted(filter(Path.exists, set(paths) if wanted else ()), key=_newest_first):
@@ -57,15 +57,13 @@ def made_from_other_data(graph: Graph) -> set[Path]:
     if not (stale := {conflict.stored for conflict in conflicts(graph)}):
         return set()
     # The first release's plans record no checksums. Plans are cheap, so all of an affected dataset's are drawn again.
-    folders = {path.parent for path in stale}
-    datasets = {node.wildcards.get("dataset") for node in graph.nodes.values() if Path(node.path).parent in folders}
-    found = {Path(graph.workdir, "stamps")}
-    for node in graph.nodes.values():
-        path = Path(node.path)
-        if node.step in ("store", "features") and path.parent in folders:
-            found.add(path.parent)
-        elif path in stale or (node.step == "plan" and node.wildcards["dataset"] in datasets):
-            found.add(path)
+    nodes = [node for node in graph.nodes.values() if _record_of(node) in stale]
+    datasets = {node.wildcards.get("dataset") for node in nodes}
+    nodes += [
+        node for node in graph.nodes.values() if node.rule == "sampling_plan" and node.wildcards["dataset"] in datasets
+    ]
+    found = {Path(node.path).parent if node.rule in ("image_store", "extract") else Path(node.path) for node in nodes}
+    found.add(Path(graph.workdir, "stamps"))
     return set(filter(Path.exists, found))
 
 
@@ -75,6 +73,11 @@ def recorded_checksums(path: Path) -> dict[str, str]:
     with suppress(AristotelianError):
         details = read_details(path)
     return details.get("checksums") or details.get("origin", details).get("data", {})
+
+
+def _record_of(node: Node) -> Path:
+    """Name the file that records the checksums behind a node."""
+    return Path(node.path).with_name("origin.json") if node.rule == "extract" else Path(node.path)
 
 
 def _present(name: str) -> tuple[str, str] | None:

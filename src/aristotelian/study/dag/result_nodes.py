@@ -1,51 +1,48 @@
-"""The graph's nodes for a study's results. A result's name holds no key, so a stamp file records it instead."""
+"""Find the graph's nodes for a study's results. A result's name holds no key, so a stamp beside it records one."""
 
-import os
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from aristotelian.errors import AristotelianError
 from aristotelian.report.catalog import family_figure, files_of, results_for
-from aristotelian.report.sources import committed_cells, cross_domain_table, published_table
-from aristotelian.storage import Format, content_digest, file_digest, write_text
-from aristotelian.study.dag.code import KEY_LENGTH, Code
-from aristotelian.study.dag.graph import Graph, Node
+from aristotelian.report.sources import committed_cells, published_tables
+from aristotelian.storage import Format, content_digest, file_digest
+from aristotelian.study.dag.code import RENDERING, Code
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.node import KEY_LENGTH, Node, paths_of
 from aristotelian.study.dag.raw_data import recorded_checksums
 from aristotelian.study.dag.score_nodes import scores_of
 
 STAMP = Format("stamp", 1)
 
-RENDER = "aristotelian.report.render"
-
 
 def result_nodes(graph: Graph) -> dict[str, Node]:
-    """Build a node for each result that the study has scores for. A node's path is that of its stamp."""
+    """Add a node for each result that the study has scores for. A node's path is that of its stamp."""
     study = graph.study
     # Rendering is cheap, so the key covers every setting that could change a number or a caption.
     identity = {"study": study.model_dump(exclude={"device", "parts", "results"})}
+    code: dict[Code, str] = {RENDERING: graph.fingerprint(RENDERING)}
     nodes: dict[str, Node] = {}
     for name, result in results_for(study).items():
         if not (pairs := result.pairs(study)):
             continue
         read = [(each, node) for each in pairs if result.reads_scores for node in scores_of(graph, *each)]
-        pairs, scores = [each for each, _ in read], [node for _, node in read]
         others = dict(nodes) if result.kind == "page" else {}
-        module = f"aristotelian.report.{result.module}"
-        code: dict[Code, str] = {each: graph.fingerprint(each) for each in (RENDER, module)}
-        published, committed = published_table(graph.basedir, result), committed_cells(graph.basedir, study, name)
-        upstream = [*map(file_digest, (published, *committed)), *(node.key for node in (*scores, *others.values()))]
-        upstream += [file_digest(cross_domain_table(published))] if result.cross_domain else []
-        key = content_digest(identity | {"upstream": upstream, "code": list(code.values())})[:KEY_LENGTH]
-        inputs: dict[str, str | list[str]] = {
-            "published": str(published),
-            "scores": [node.path for node in scores],
-            "committed": [str(path) for path in committed],
+        published, committed = published_tables(graph.basedir, result), committed_cells(graph.basedir, study, name)
+        upstream = [*map(file_digest, (*published, *committed)), *(node.key for _, node in read)]
+        upstream += [node.key for node in others.values()]
+        key = content_digest(identity | {"name": name, "upstream": upstream, "code": code})[:KEY_LENGTH]
+        inputs = {
+            "scores": [node.path for _, node in read],
             "results": [path for other in others for path in result_files(graph, other)],
+            "published": list(map(str, published)),
+            "committed": list(map(str, committed)),
         }
-        settings = {"name": name, "module": module, "study": study, "pairs": pairs}
-        nodes[name] = Node("result", {"result": name}, str(_stamp_path(graph, name)), key, inputs, settings, code)
+        settings = {"name": name, "study": study, "pairs": [(role, *pair) for (role, pair), _ in read]}
+        stamp = _stamp_path(graph, name).as_posix()
+        nodes[name] = Node(result.kind, {"result": name}, stamp, key, inputs, settings, code=code)
+        graph.nodes |= dict.fromkeys([stamp, *result_files(graph, name)], nodes[name])
     return nodes
 
 
@@ -53,17 +50,22 @@ def result_files(graph: Graph, name: str) -> list[str]:
     return [path.as_posix() for path in files_of(graph.study, name)]
 
 
-def write_stamp(node: Node, files: Sequence[Path]) -> None:
-    """Record the key that `files` were rendered under, their checksums, and those of the raw data behind them."""
-    path, data = Path(node.path), dict[str, str]()
-    stamps = {path.with_stem(Path(result).stem) for result in node.inputs["results"]}
-    for source in (*map(Path, node.inputs["scores"]), *stamps):
-        data |= recorded_checksums(source)
-    STAMP.save_json(path, {"key": node.key, "files": {file.name: file_digest(file) for file in files}, "data": data})
+def write_stamp(path: Path, key: str, files: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Record the key that `files` were rendered under, and their checksums, their inputs' and the raw data's."""
+    scores = [each for each in inputs if each.suffix == ".parquet"]
+    data = {name: checksum for each in scores for name, checksum in recorded_checksums(each).items()}
+    STAMP.save_json(path, {"key": key, "files": _digests(files), "inputs": _digests(inputs), "data": data})
+
+
+def is_current(graph: Graph, node: Node) -> bool:
+    """Say whether a result was rendered here under its key, and neither it nor its inputs have changed since."""
+    stamp, files = _stamp(Path(node.path)), result_files(graph, node.wildcards["result"])
+    inputs = paths_of({name: node.inputs[name] for name in ("scores", "results")})
+    return stamp.get("key") == node.key and (stamp["files"], stamp["inputs"]) == (_digests(files), _digests(inputs))
 
 
 def clear_leftovers(graph: Graph) -> list[str]:
-    """Delete results that an earlier config made and this one has no scores for. Returns messages for the user.
+    """Delete the results that an earlier config made and this one has no scores for, and say so in messages.
 
     A file that does not match its stamp may have been edited by hand, so it is reported and kept.
     """
@@ -80,28 +82,8 @@ def clear_leftovers(graph: Graph) -> list[str]:
     return notices
 
 
-def is_current(node: Node, files: Sequence[Path]) -> bool:
-    """Say whether `files` were rendered here under the node's key, and have not changed since."""
-    digests = {file.name: file_digest(file) for file in files if file.exists()}
-    stamp = _stamp(Path(node.path))
-    return stamp.get("key") == node.key and stamp.get("files") == digests
-
-
-def staleness_marker(node: Node, files: Sequence[Path]) -> str | None:
-    """Force Snakemake to render stale `files` again, by writing a newer file for the rule to take as an input.
-
-    Returns that file's path, or None if `files` are current.
-    """
-    if is_current(node, files):
-        return None
-    # Snakemake caches a folder's listing, and would miss a marker added later. So each marker has its own folder.
-    marker = Path(node.path).with_suffix("") / "stale"
-    # Snakemake overlooks a newer input whose content it has seen before.
-    write_text(marker, str(time.time_ns()))
-    newest = max((file.stat().st_mtime for file in files if file.exists()), default=0)
-    if marker.stat().st_mtime <= newest:
-        os.utime(marker, (newest + 0.01, newest + 0.01))
-    return str(marker)
+def _digests(paths: Sequence[str | Path]) -> dict[str, str]:
+    return {path.name: file_digest(path) for path in map(Path, paths) if path.exists()}
 
 
 def _stamp_path(graph: Graph, name: str) -> Path:

@@ -1,12 +1,10 @@
-"""The graph's nodes for a study's scores, in every role."""
-
-from collections.abc import Mapping
-from typing import Any
+"""Find the graph's nodes for each kind of scores that a study has."""
 
 from aristotelian.study.config import scope
 from aristotelian.study.config.scope import Pair
-from aristotelian.study.dag.graph import Graph, Node
-from aristotelian.study.methods.sources import MethodSource
+from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.node import ConfigReader, Node
+from aristotelian.study.methods.sources import find_method
 
 
 def all_scores(graph: Graph) -> list[Node]:
@@ -21,31 +19,28 @@ def scores_of(graph: Graph, role: str, pair: Pair) -> list[Node]:
         return [graph.scores(*pair, "episodic", every_layer=True)]
     if role == "alignment":
         return [_alignment(graph, pair)]
-    study, protocol = scope.as_run(graph.study, role), scope.role_of(graph.study, pair.dataset)
-    graph = graph.variant(study)
-    if role not in ("methods", "ablations"):
-        return [graph.scores(*pair, protocol)]
-    upstream, wildcards = graph.embedded(*pair, protocol), pair._asdict()
-    shots = {"shots": study.episodic.shots if protocol == "episodic" else []}
+    graph, protocol = graph.variant(scope.as_run(graph.study, role)), scope.role_of(graph.study, pair.dataset)
     if role == "methods":
-        nodes = []
-        for each in scope.methods(study):
-            read = upstream | ({"sd": graph.sd(*pair, protocol)} if graph.reads_sd(each) else {})
-            identity, given = shots | {"name": each.name}, shots | {"source": each}
-            nodes.append(graph.add("method", wildcards, read, identity, given, method=each))
-        return nodes
-    settings = shots | study.model_dump(include={"pooling", "covariance", "ridge", "seed"})
-    settings |= getattr(study, protocol).model_dump(include={"n_neighbors", "lda"})
-    return [graph.add("ablations", wildcards, upstream | {"selection": graph.selection(*pair)}, settings)]
+        return [_method(graph, pair, protocol, name) for name in graph.study.comparison.methods]
+    return [_ablations(graph, pair, protocol) if role == "ablations" else graph.scores(*pair, protocol)]
+
+
+def _method(graph: Graph, pair: Pair, protocol: str, name: str) -> Node:
+    read, upstream = ConfigReader(graph.study), graph.embedded(*pair, protocol)
+    shots = {"shots": read(protocol, "shots").get("shots", [])}
+    source = None if graph.outline else find_method(name, graph.study._folder)
+    settings, identity = shots | {"source": source}, shots | {"name": name}
+    return graph.add("method", pair._asdict(), upstream, read, settings, identity, method=source)
+
+
+def _ablations(graph: Graph, pair: Pair, protocol: str) -> Node:
+    read, upstream = ConfigReader(graph.study), [*graph.embedded(*pair, protocol), graph.selection(*pair)]
+    settings = {"shots": read(protocol, "shots").get("shots", [])} | read(protocol, "n_neighbors", "lda")
+    settings |= read("", "pooling", "covariance", "ridge", "seed")
+    return graph.add("ablations", pair._asdict(), upstream, read, settings)
 
 
 def _alignment(graph: Graph, pair: Pair) -> Node:
-    backbones = scope.aligned_backbones(graph.study, pair)
-    features = {f"features{n}": graph.features(pair.dataset, name, "sweep") for n, name in enumerate(backbones)}
-    settings = {"backbones": backbones, "pooling": graph.study.pooling}
-    return graph.add("alignment", pair._asdict(), {"plan": graph.plan(pair.dataset, "sweep"), **features}, settings)
-
-
-def runs_users_code(settings: Mapping[str, Any]) -> bool:
-    """Such a job is never forked, because it would hang if it started processes of its own, as `n_jobs` does."""
-    return isinstance(source := settings.get("source"), MethodSource) and not source.is_builtin
+    read, backbones = ConfigReader(graph.study), scope.aligned_backbones(graph.study, pair)
+    upstream = [node for name in backbones for node in graph.embedded(pair.dataset, name, "sweep")]
+    return graph.add("alignment", pair._asdict(), upstream, read, {"backbones": backbones} | read("", "pooling"))

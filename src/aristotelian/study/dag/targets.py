@@ -1,25 +1,44 @@
-"""The files that each of the workflow's targets stands for."""
+"""List the files that each of the workflow's targets stands for."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from aristotelian.errors import AristotelianError, unknown
+from aristotelian.study.committed.entries import node_of
 from aristotelian.study.dag.graph import Graph
-from aristotelian.study.dag.pieces import check_committed_choices, from_committed_choices, node_of, pieces
-from aristotelian.study.dag.result_nodes import is_current, result_files, result_nodes
+from aristotelian.study.dag.pieces import check_committed_choices, from_committed_choices, pieces
+from aristotelian.study.dag.result_nodes import result_files, result_nodes
 from aristotelian.study.dag.score_nodes import all_scores
+from aristotelian.study.dag.status import Status
+
+TARGETS = ("download", "features", "scores", "report")
 
 
-def stage_files(graph: Graph) -> dict[str, list[str]]:
-    """List the files of the targets `download`, `features` and `scores`."""
+def target_files(status: Status, target: str) -> list[str]:
+    """List the files of one of `TARGETS`."""
+    graph = status.graph
+    if target == "report":
+        return [path for name in result_nodes(graph) for path in result_files(graph, name)]
     scores = [node.path for node in all_scores(graph)]
-    nodes = graph.nodes.values()
-    raw = sorted({path for node in nodes for path in node.inputs.get("raw", [])})
-    return {
-        "download": [node.path for node in nodes if node.step == "weights"] + raw,
-        "features": [node.path for node in nodes if node.step in ("plan", "features", "sd")],
-        "scores": scores,
-    }
+    if target == "scores":
+        return scores
+    if target == "download":
+        return [path for path, node in graph.nodes.items() if node.rule in ("weights", "raw_file")]
+    sets = {node.key: node for node in graph.nodes.values() if node.rule == "extract"}.values()
+    plans = [path for path, node in graph.nodes.items() if node.rule == "sampling_plan"]
+    return plans + [path for part in sets for path in status.feature_set(part, status.needs_sd(part))]
+
+
+def files_behind(status: Status, targets: Sequence[str]) -> list[str]:
+    """List the files that `targets` name or stand for. With no targets, list every result."""
+    result_nodes(status.graph)
+    files = []
+    for target in targets or ["report"]:
+        path = Path(target).as_posix()
+        if path not in TARGETS and path not in status.graph.nodes:
+            raise unknown("target", target, [*TARGETS, *target_files(status, "report"), *pieces(status.graph)])
+        files += target_files(status, path) if path in TARGETS else [path]
+    return files
 
 
 def with_pieces_expanded(graph: Graph, targets: Sequence[str], committed_choices: bool) -> list[str]:
@@ -35,37 +54,3 @@ def with_pieces_expanded(graph: Graph, targets: Sequence[str], committed_choices
         graph = from_committed_choices(graph)
     files = {name: [node_of(graph, entry).path for entry in named[name]] for name in targets if name in named}
     return list(dict.fromkeys(path for target in targets for path in files.get(target, [target])))
-
-
-def files_behind(graph: Graph, targets: Sequence[str]) -> list[str]:
-    """List the downloads, features or scores that `targets` need. With no targets, list those of every result."""
-    known = stage_files(graph)
-    known["report"] = known["scores"]
-    for name, node in result_nodes(graph).items():
-        needed = known["scores"] if node.inputs["results"] else list(node.inputs["scores"])
-        known |= dict.fromkeys(result_files(graph, name), needed)
-    files = []
-    for target in targets or ["report"]:
-        path = Path(target).as_posix()
-        if path not in known and path not in graph.nodes and path not in known["download"]:
-            raise unknown("target", target, [*known, *pieces(graph)])
-        files += known.get(path, [path])
-    return files
-
-
-def stale_results(graph: Graph, targets: Sequence[str]) -> list[str]:
-    """Name the results among `targets` that are missing or out of date. The page needs all the others."""
-    wanted = {Path(target).as_posix() for target in targets or ["report"]}
-    nodes = result_nodes(graph)
-    named = [name for name in nodes if wanted.intersection(["report", *result_files(graph, name)])]
-    if any(nodes[name].inputs["results"] for name in named):
-        named = list(nodes)
-    return [name for name in named if not is_current(nodes[name], [Path(path) for path in result_files(graph, name)])]
-
-
-def are_done(graph: Graph, targets: Sequence[str]) -> bool:
-    """Say whether `targets` are all of our own kinds, and are up to date along with the scores behind them."""
-    try:
-        return all(Path(path).exists() for path in files_behind(graph, targets)) and not stale_results(graph, targets)
-    except AristotelianError:
-        return False  # Snakemake may know the target.

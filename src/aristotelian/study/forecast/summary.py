@@ -1,9 +1,8 @@
-"""A forecast in words: what `aristotelian plan` prints, and what a run prints before its first job."""
+"""Put a forecast into words, for `aristotelian plan` and for the start of a run."""
 
 import json
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,38 +11,26 @@ import joblib
 
 from aristotelian.errors import AristotelianError
 from aristotelian.report.catalog import omitted
+from aristotelian.startup import PYTHON
 from aristotelian.study.config.schema import Study
 from aristotelian.study.forecast.work_left import Forecast
-
-# Taken now, because the Snakefile goes on to quote `sys.executable` for the shell.
-_PYTHON = sys.executable
+from aristotelian.units import duration_in_words, size_in_words
 
 # The share of a large matrix product's speed that a forward pass reaches.
-_EFFICIENCY = {"mps": 0.5, "cuda": 0.3}
-# On a CPU, the steps between the products take as long as the products do in a network of this width.
-_BREAK_EVEN_WIDTH = {"fp32": 150, "bf16": 300, "int8": 0}
-# Starting Snakemake, and importing the jobs' libraries.
-_STARTING_SECONDS = 12
-# A cluster's hardware is unknown. A typical GPU stands in for it, until jobs have finished and show its speed.
-_UNKNOWN = {"device": "cuda", "flops": 2e14}
+_EFFICIENCY = {"cpu": 0.8, "mps": 0.5, "cuda": 0.3}
+# One core's seconds for starting a job, and for scoring one row of features.
+_JOB_SECONDS, _ROW_SECONDS = 1, 0.004
+# It stands in for a machine that is not timed, such as a cluster.
+_UNKNOWN = {"device": "cpu", "flops": 1e11}
 # The estimate is rough, so a run is refused only when the disk is clearly too small.
 _DISK_MARGIN = 0.8
-_UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
 _DAY = 86400
 
 
-def seconds_of(left: Forecast, machine: dict[str, Any]) -> float:
-    """Estimate the time of the jobs themselves, on all cores."""
-    if machine["device"] == "cpu":
-        between = _BREAK_EVEN_WIDTH[machine["precision"]] * left.flops_over_width / (left.flops or 1)
-        flops = (left.flops - left.reused_flops) * (1 + between)
-    else:
-        flops = left.flops / _EFFICIENCY[machine["device"]]
-    return float(flops / machine["flops"] + left.scoring_seconds / joblib.cpu_count())
-
-
-def total_seconds(left: Forecast, machine: dict[str, Any]) -> float:
-    return _STARTING_SECONDS + seconds_of(left, machine)
+def seconds_of(left: Forecast, machine: dict[str, Any] = _UNKNOWN) -> float:
+    """Estimate the time of the jobs, on all cores."""
+    scoring = (left.jobs * _JOB_SECONDS + left.scored_rows * _ROW_SECONDS) / joblib.cpu_count()
+    return float(scoring + left.flops / _EFFICIENCY[machine["device"]] / machine["flops"])
 
 
 def machine_for(study: Study, left: Forecast, on_this_machine: bool = True) -> dict[str, Any]:
@@ -57,7 +44,7 @@ def describe(study: Study, left: Forecast, machine: dict[str, Any] | None = None
 
 
 def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | None = None) -> Iterator[str]:
-    """Timing this machine takes a few seconds, so the lines that do not need it come first."""
+    """Yield the description by line. Timing this machine takes a few seconds, so the lines that need it come last."""
     yield f"Study {study.name}: what is left to do, roughly"
     data, weights = size_in_words(left.dataset_bytes), size_in_words(left.weight_bytes)
     wanted = [f"{left.files} data files ({data})"] if left.files else []
@@ -72,7 +59,7 @@ def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | Non
         yield f"  Left out:       {', '.join(absent)}"
     machine = machine or machine_for(study, left)
     if machine is not _UNKNOWN:
-        seconds = total_seconds(left, machine)
+        seconds = seconds_of(left, machine)
         yield f"  Device:         {machine['device']} in {machine['precision']}: {machine['hardware']}"
         yield f"  Time:           {duration_in_words(seconds)}, downloads aside"
         yield from machine.get("notes", [])
@@ -91,7 +78,7 @@ def check_disk(left: Forecast) -> None:
 
 
 def _by_disk(left: Forecast) -> dict[Path, float]:
-    """The bytes needed on each disk. A disk is named by the first of the run's folders that lies on it."""
+    """Sum the bytes needed on each disk, which is named by the first of the run's folders that lies on it."""
     names: dict[int, Path] = {}
     needed: dict[Path, float] = {}
     for folder, size in ({"data": 0.0} | left.disk_bytes).items():
@@ -105,7 +92,7 @@ def _nearest(folder: Path) -> Path:
 
 
 def _probe(study: Study) -> dict[str, Any]:
-    command = [_PYTHON, "-P", "-m", "aristotelian.backbones.devices.probe", study.device, study.precision]
+    command = [PYTHON, "-P", "-m", "aristotelian.backbones.devices.probe", study.device, study.precision]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         # A traceback's frames are indented. What is left is the error itself, which may have several lines.
@@ -120,14 +107,3 @@ def _probe(study: Study) -> dict[str, Any]:
 
 def _free_bytes(folder: Path) -> int:
     return shutil.disk_usage(_nearest(folder)).free
-
-
-def size_in_words(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.{int(0 < count < 1e7)}f} MB"
-
-
-def duration_in_words(seconds: float) -> str:
-    for unit, length in _UNITS:
-        if seconds >= 2 * length:
-            return f"about {seconds / length:.{int(seconds < 5 * length)}f} {unit}".replace(".0 ", " ")
-    return f"about {max(10, round(seconds, -1)):.0f} seconds"

@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from aristotelian.errors import AristotelianError
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 from aristotelian.study.methods.imports import PACKAGE
 
 
-def snapshot(files: Iterable[str | Path]) -> dict[Path, bytes]:
-    """Read this package's source and `files`, which are the study's config and its own methods."""
-    return {path: path.read_bytes() for path in (*map(Path, files), *PACKAGE.rglob("[!.]*.py"))}
+def snapshot(study: Study, files: Iterable[Path]) -> dict[Path, bytes]:
+    """Read this package's source, the study's own methods, and its config `files`."""
+    methods = [path for method in scope.methods(study) for path in method.dependencies().files.values()]
+    return {path: path.read_bytes() for path in (*files, *methods, *PACKAGE.rglob("[!.]*.py"))}
 
 
 def check_unedited(before: dict[Path, bytes]) -> None:

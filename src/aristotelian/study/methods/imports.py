@@ -1,18 +1,16 @@
-"""Find the source files that a module imports, directly or not, without running any of them."""
+"""Find the source files that a method imports, directly or not, without running any of them."""
 
 import ast
 import os
-import re
 import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib.util import decode_source, find_spec, resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
-from aristotelian import _EXPORTS
-
 OURS = "aristotelian"
+BUILTIN = "aristotelian.method.builtin"
 # The files in a user's folder are imported as the modules of this package, so that relative imports work there.
 FOLDER_PACKAGE = "_aristotelian_methods"
 PACKAGE = Path(__file__).parents[2]
@@ -29,7 +27,7 @@ class Dependencies(NamedTuple):
 
 
 def dependencies(module: str, path: Path | None = None, folder: Path | None = None) -> Dependencies:
-    """Follow the imports of `module`, whose file is `path`, through our code and the user's.
+    """Follow the imports of `module`, whose file is `path`, through the user's code and the built-in methods.
 
     `folder` is searched before `sys.path`, and the working folder after it. A module is the user's if it is in
     `module`'s own top-level package, or lies outside the standard library and `site-packages`. If a user's file
@@ -39,7 +37,9 @@ def dependencies(module: str, path: Path | None = None, folder: Path | None = No
     waiting, seen = [(module, path), *((parent, None) for parent in _parents(module))], set()
     while waiting:
         name, file = waiting.pop()
-        if name in seen or not (file := file or find(name, folder)):
+        # The rest of our own code counts by whole packages.
+        ours = name.partition(".")[0] == OURS and not name.startswith(f"{BUILTIN}.")
+        if ours or name in seen or not (file := file or find(name, folder)):
             continue
         seen.add(name)
         top = name.partition(".")[0]
@@ -50,7 +50,7 @@ def dependencies(module: str, path: Path | None = None, folder: Path | None = No
             package = name if file.stem == "__init__" else name.rpartition(".")[0]
             imported, computed = _imports(file.read_bytes(), package) if file.suffix == ".py" else ((), False)
             waiting += [(each, None) for full in imported for each in (full, *_parents(full))]
-            if computed and top != OURS:
+            if computed:
                 waiting += _files_below(file.parent, package or FOLDER_PACKAGE)
     return found
 
@@ -59,7 +59,7 @@ def find_module(name: str, folder: Path | None = None) -> Path | None:
     """Find a module's file, or a namespace package's folder. It is None for the standard library."""
     top, _, rest = name.partition(".")
     if top == OURS:
-        return _find_ours(PACKAGE, rest)
+        return _descend(PACKAGE / "__init__.py", rest)
     if top == FOLDER_PACKAGE:
         return _descend(folder, rest)
     found = _child(folder, top) if folder else None
@@ -78,11 +78,6 @@ def is_library(path: Path) -> bool:
 def read_source(path: Path) -> str:
     """Read a file so that its line endings make no difference."""
     return path.read_bytes().replace(b"\r\n", b"\n").decode("latin-1")
-
-
-@cache
-def _find_ours(package: Path, name: str) -> Path | None:
-    return _descend(package / "__init__.py", name)
 
 
 def _descend(path: Path | None, name: str) -> Path | None:
@@ -120,18 +115,16 @@ def _files_below(folder: Path, package: str) -> Iterator[tuple[str, Path]]:
             yield ".".join([package, *parts]).removesuffix(".__init__"), path
 
 
-@cache
 def _imports(source: bytes, package: str) -> tuple[list[str], bool]:
     """List the absolute names that a source may import, and say whether it computes any others."""
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError):
         return [], False  # Importing it will report the mistake.
-    names, computed, bare_import = [], False, False
+    names, computed = [], False
     for node in _runtime_nodes(tree):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-            bare_import |= any(alias.name.startswith(f"{OURS}.") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             try:
                 base = resolve_name("." * node.level + (node.module or ""), package)
@@ -149,9 +142,6 @@ def _imports(source: bytes, package: str) -> tuple[list[str], bool]:
                 computed |= called in _IMPORT_FUNCTIONS | _LOADERS
         elif isinstance(node, ast.Attribute):
             computed |= node.attr == "path" and getattr(node.value, "id", None) == "sys"
-    if bare_import or OURS in names:  # Our public names are imported on first use, so their mention counts.
-        words = set(re.findall(r"\w+", decode_source(source)))
-        names += [home for name, home in _EXPORTS.items() if name in words or (computed and package != OURS)]
     return names, computed
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import pkgutil
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import NamedTuple
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.storage import content_digest
 from aristotelian.study.methods.imports import (
+    BUILTIN,
     FOLDER_PACKAGE,
-    OURS,
     PACKAGE,
     Dependencies,
     dependencies,
@@ -20,7 +19,6 @@ from aristotelian.study.methods.imports import (
     read_source,
 )
 
-_NAMED = ("method/builtin",)
 # It reads every installed distribution's list of files.
 _providers = cache(packages_distributions)
 
@@ -38,20 +36,13 @@ class MethodSource(NamedTuple):
 
     @property
     def is_builtin(self) -> bool:
-        return self.module.startswith("aristotelian.method.builtin.")
+        return self.module.startswith(f"{BUILTIN}.")
 
     def dependencies(self) -> Dependencies:
         return dependencies(self.module, self.path, self.folder)
 
-    def reads_sd(self) -> bool:
-        """Say whether the string "sd" occurs in the method's own code: the user's files, or a named method's."""
-        homes = tuple(f"{OURS}.{home.replace('/', '.')}." for home in _NAMED)
-        files = self.dependencies().files
-        own = [path for name, path in files.items() if name.partition(".")[0] != OURS or name.startswith(homes)]
-        return any(_has_string(path.read_bytes(), "sd") for path in own if path.suffix == ".py")
-
     def digest(self) -> str:
-        """Hash the source of all that the method imports from us or the user, and the versions of its libraries."""
+        """Hash the method's source and the files that it imports, and the versions of a user's libraries."""
         files, libraries = self.dependencies()
         versions = {}
         if not self.is_builtin:
@@ -61,20 +52,9 @@ class MethodSource(NamedTuple):
         )
 
 
-@cache
-def _has_string(source: bytes, string: str) -> bool:
-    with suppress(SyntaxError, ValueError):  # Importing the file will report the mistake.
-        return any(isinstance(node, ast.Constant) and node.value == string for node in ast.walk(ast.parse(source)))
-    return False
-
-
 def find_method(name: str, folder: Path) -> MethodSource:
     """Look up a built-in method, a `.py` file relative to the study's `folder`, or a module."""
-    named = {
-        module.name: ".".join(["aristotelian", *home.split("/"), module.name])
-        for home in reversed(_NAMED)
-        for module in pkgutil.iter_modules([str(PACKAGE / home)])
-    }
+    named = {module.name: f"{BUILTIN}.{module.name}" for module in pkgutil.iter_modules([f"{PACKAGE}/method/builtin"])}
     if name.endswith(".py"):
         path: Path | None = folder / Path(name.replace("\\", "/")).expanduser()
         assert path

@@ -61,7 +61,7 @@ def against_results(graph: Graph, against: Path | None, study: str, tolerance: f
     for name in nodes:
         if (paths := [Path(path) for path in result_files(graph, name)])[0].suffix == ".csv":
             # A committed file that nothing here has made would only be compared with itself.
-            files[name] = paths[0] if is_current(nodes[name], paths) else None
+            files[name] = paths[0] if is_current(graph, nodes[name]) else None
     rerun = {name: path for name, path in files.items() if path}
     if not (scores := dict.fromkeys(path for name in rerun for path in nodes[name].inputs["scores"])):
         raise AristotelianError(
