@@ -50,7 +50,7 @@ all_way:
   metrics: [mahalanobis, euclidean, cosine]
 
 episodic:
-  datasets: [mini_imagenet, tiered_imagenet, cifar_fs, fc100]
+  datasets: [mini_imagenet, tiered_imagenet, cifar_fs, fc100, fc100_mtl]
   backbones: [vit-large-augreg]
   unlabelled: 500
   ways: 5
@@ -63,4 +63,4 @@ episodic:
 
 tables:
   table3: [mini_imagenet, tiered_imagenet]
-  table4: [cifar_fs, fc100]
+  table4: [cifar_fs, fc100, fc100_mtl]

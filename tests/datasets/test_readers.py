@@ -130,7 +130,7 @@ def test_a_file_in_another_format_is_named_and_leaves_no_store(store_of, tmp_pat
 
 @pytest.mark.parametrize("name", [name for name, dataset in DATASETS.items() if dataset.class_splits])
 def test_the_catalogue_counts_the_classes_of_the_split_files(name):
-    rows = standins.class_splits(name)
+    rows = standins.class_splits(DATASETS[name].class_splits.removesuffix(".csv"))
     assert len({row["class"] for row in rows}) == len(rows)
     assert Counter(row["split"] for row in rows) == DATASETS[name].classes._asdict()
 

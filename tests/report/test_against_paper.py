@@ -9,7 +9,9 @@ from support import made_up
 from support.standins import ROOT
 
 from aristotelian.report import summary
+from aristotelian.report.aggregates import over_datasets
 from aristotelian.report.catalog import RESULTS
+from aristotelian.report.comparison import paired
 from aristotelian.report.render import _committed_episodes
 from aristotelian.report.sources import committed_cells
 from aristotelian.report.tables import against_paper, few_shot
@@ -73,3 +75,57 @@ def test_the_papers_table_3_shows_our_committed_cells_and_its_csv_has_only_the_r
     assert f"{first['accuracy']:.2f} ± {first['ci95']:.2f} [± {first['ci95_images']:.2f}]" in rows[0]
     assert "were not run here: at most 30 images a class" in files["md"].decode()
     assert set(pd.read_csv(io.BytesIO(files["csv"]))["source"]) == {"this study", "published"}
+
+
+def versions(*names, **changes):
+    return made_up.study(episodic=EPISODIC | {"datasets": names}, tables={}, **changes)
+
+
+def on_versions(study, name):
+    """FC100 lies 10 above its published cells, and FC100-MTL 1."""
+    made = inputs(study, name, 0)
+    theirs = made.scores.assign(dataset="fc100").merge(
+        made_up.PUBLISHED.query("method == 'Aristotelian'"), "left", CELL
+    )
+    scores = made.scores.assign(accuracy=theirs["accuracy_y"] + made.scores["dataset"].map({"fc100": 10}).fillna(1))
+    return replace(made, by_role={"episodic": scores})
+
+
+@pytest.mark.parametrize("datasets", [("fc100", "fc100_mtl"), ("fc100_mtl",)])
+def test_table_4_sets_each_version_of_fc100_beside_the_published_cells(datasets):
+    files = few_shot.render(on_versions(versions(*datasets), "table4"))
+    table = pd.read_csv(io.BytesIO(files["csv"]))
+    published = made_up.PUBLISHED.query("dataset == 'fc100'")["accuracy"].tolist()
+    for dataset in datasets:
+        rows = table[table["dataset"] == dataset]
+        assert rows.query("source == 'published'")["accuracy"].tolist() == published
+        assert rows["difference"].dropna().tolist() == [10 if dataset == "fc100" else 1] * 18
+    assert "FC100-MTL is a reconstruction" in files["md"].decode()
+
+
+@pytest.mark.parametrize(("module", "name"), [(few_shot, "table4"), (against_paper, "against_paper")])
+@pytest.mark.parametrize("own", [{}, {"way": "archives", "folder": "copy"}])
+def test_only_our_recipe_is_called_a_reconstruction(module, name, own):
+    text = module.render(on_versions(versions("fc100_mtl", datasets={"fc100_mtl": own}), name))["md"].decode()
+    assert ("reconstruction" in text, "local" in text) == (not own, bool(own))
+
+
+def test_fc100s_cells_are_counted_once():
+    def counts(*datasets):
+        table = against_paper.render(on_versions(versions(*datasets), "against_paper"))["csv"]
+        return summary.cell_counts(pd.read_csv(io.BytesIO(table)))
+
+    assert counts("fc100", "fc100_mtl") == f"{counts('fc100')} FC100's were run again on FC100-MTL: 18 reproduce."
+    assert counts("fc100_mtl") == "Of the paper's 72 cells in Tables 3 and 4, 18 were run: 18 reproduce."
+    assert "FC100" not in summary.not_run(versions("fc100_mtl"))
+
+
+@pytest.mark.parametrize(("datasets", "mean"), [(("fc100", "fc100_mtl"), 70), (("fc100_mtl",), 60)])
+def test_a_mean_over_datasets_has_fc100_once(datasets, mean):
+    study = versions("cifar_fs", *datasets)
+    levels = {"cifar_fs": 80, "fc100": 60, "fc100_mtl": 40}
+    scores = made_up.scores(study, "episodic", lambda frame: frame["dataset"].map(levels))
+    scores = scores.query("stage == 1 and shots == 1 and metric == 'cosine'")
+    assert over_datasets(scores, ["backbone"], "mean")["mean"].tolist() == [mean]
+    rows, means = paired.summarise(paired.PairedRun(cell, "", "test", run, None) for cell, run in paired.cells(scores))
+    assert (len(rows), means["accuracy"].tolist()) == (1 + len(datasets), [mean])

@@ -52,7 +52,7 @@ def test_table_3_alone_takes_one_backbone_and_two_datasets(runs):
 
 def test_a_plain_run_then_makes_every_table_and_figure(runs):
     folder, _, rest = runs
-    assert (rest.jobs["table"], rest.jobs["figure"], rest.jobs["extract"]) == (3, 15, 6 * 4 + 6 - 4)
+    assert (rest.jobs["table"], rest.jobs["figure"], rest.jobs["extract"]) == (3, 15, 7 * 4 + 7 - 4)
     tables = {f"table{number}.{suffix}" for number in range(1, 5) for suffix in ("csv", "md", "tex")}
     figures = {f"figure{number}.{suffix}" for number in range(1, 16) for suffix in ("png", "pdf")}
     others = {"sweep.csv", "all_way.csv", "episodic.csv", "claims.csv", "metrics.json", "provenance.json"}

@@ -11,6 +11,7 @@ from zipfile import BadZipFile
 from aristotelian.datasets.catalog import read_class_splits
 from aristotelian.datasets.download.fetch import verified_checksum
 from aristotelian.datasets.own import list_own, without_repeats
+from aristotelian.datasets.readers.fc100_archives import archive_files, read_archives
 from aristotelian.datasets.readers.ham10000 import list_lesions
 from aristotelian.datasets.readers.imagenet_folders import keep_listed, list_images
 from aristotelian.datasets.store import Sample, write_linked_store, write_store
@@ -56,6 +57,12 @@ def build_store(
         _link_own(output, dataset, own)
     elif own and "way" not in own:
         _link_lesions(output, dataset, own)
+    elif own and own["way"] == "archives":
+        folder = Path(own["folder"])
+        if content_digest(remembered_digests(folder, archive_files(folder))) != own["content"]:
+            raise AristotelianError(f"The images in {folder} changed after this run began. Run again.")
+        checksums[f"{dataset} (archives)"] = own["content"]
+        write_store(output, progress(read_archives(folder, classes), dataset, unit=" images"), checksums)
     elif own:
         folder = Path(own["folder"])
         files = list_images(dataset, own["way"], folder, classes)

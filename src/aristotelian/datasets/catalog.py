@@ -145,9 +145,10 @@ DATASETS = {
     "cifar_fs": _cifar("CIFAR-FS", "cifar_fs.csv", Splits(64, 16, 20)),
     "fc100": _cifar("FC100", "fc100.csv", Splits(60, 20, 20)),
     "fc100_mtl": replace(
-        _cifar("FC100 (MTL)", "fc100.csv", Splits(60, 20, 20)),
+        _cifar("FC100-MTL", "fc100.csv", Splits(60, 20, 20)),
         reader="aristotelian.datasets.readers.fc100_mtl:reconstruct",
         files={84: files_of("cifar100")},
+        own_ways={"archives": ()},
     ),
     **CROSS_DOMAIN,
 }

@@ -88,7 +88,7 @@ class ImageStore:
     def read(self, rows: Iterable[int]) -> Iterator[np.ndarray]:
         """Each row's image as uint8 (H, W, 3), checked against its digest."""
         records = self._table.take(np.fromiter(rows, np.int64)).to_pylist()
-        if self._folder is None:
+        if self._folder is None or "name" not in self._table.schema.names:
             return self._unpack(records)
         scale = Scale(self._ranges) if self._photos else None
         return (_decode(Path(self._folder, record["name"]), record["digest"], scale) for record in records)

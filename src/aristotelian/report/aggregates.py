@@ -4,6 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from aristotelian.report import paper
+
+
+def without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
+    """Drop the rows of a dataset's second version, so that a count or a mean has each dataset once."""
+    return rows[~rows["dataset"].isin(paper.repeats(rows["dataset"].unique()))]
+
 
 def by_dataset(scores: pd.DataFrame, keys: Sequence[str], reduce: str) -> pd.DataFrame:
     """Reduce each dataset's accuracy to its `mean` or `max` at each value of `keys`. The `group` column is kept."""
@@ -12,5 +19,5 @@ def by_dataset(scores: pd.DataFrame, keys: Sequence[str], reduce: str) -> pd.Dat
 
 def over_datasets(scores: pd.DataFrame, keys: Sequence[str], reduce: str) -> pd.DataFrame:
     """Apply `by_dataset`, and then give the unweighted `mean`, `std` and `size` over each group's datasets."""
-    grouped = by_dataset(scores, keys, reduce).groupby([*keys, "group"], sort=False)["accuracy"]
+    grouped = by_dataset(without_repeats(scores), keys, reduce).groupby([*keys, "group"], sort=False)["accuracy"]
     return grouped.agg(["mean", "std", "size"]).reset_index()

@@ -1,18 +1,21 @@
 """Sentences for captions that state a result's conditions, so that it is not mistaken for the paper's."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
 from aristotelian.backbones.catalog import RANDOM
+from aristotelian.report import paper
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 
 SELECTIONS = {
     "validation": "Layers and sizes were chosen on validation data.",
     "test": "Layers and sizes were chosen on test data, as in the paper, which inflates the accuracies.",
     "fixed": "The layer and sizes were fixed in the config.",
 }
+RECONSTRUCTION = "a reconstruction, from CIFAR-100, of the FC100 archives that the paper cites"
 
 
 def conditions(inputs: ReportInputs) -> str:
@@ -24,7 +27,20 @@ def conditions(inputs: ReportInputs) -> str:
     for name in scores["backbone"].unique():
         if (weights := scope.backbone_spec(study, name).weights) == RANDOM:
             text += f" {name} has {weights.upper()} weights, so its scores mean nothing."
-    return " ".join([text, *copies(scores)])
+    return " ".join([text, *copies(scores), *versions(study, scores["dataset"].unique())])
+
+
+def is_reconstruction(study: Study, dataset: str) -> bool:
+    """Say whether the dataset is `fc100_mtl` by our recipe, and not from the user's own archives."""
+    return dataset == "fc100_mtl" and not scope.dataset_options(study, dataset).folder
+
+
+def versions(study: Study, datasets: Collection[str]) -> list[str]:
+    """Give a sentence for each dataset that is a reconstruction, and for each that means leave out."""
+    return [
+        *(f"{scope.title(name)} is {RECONSTRUCTION}." for name in datasets if is_reconstruction(study, name)),
+        *(f"Any mean over datasets leaves out {scope.title(name)}." for name in paper.repeats(datasets)),
+    ]
 
 
 def copies(scores: pd.DataFrame) -> list[str]:

@@ -1,5 +1,7 @@
 """The paper's datasets, settings and headline numbers. Its tables are in `data/published`."""
 
+from collections.abc import Iterable
+
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.datasets.catalog import MEDMNIST
 from aristotelian.study.config import scope
@@ -10,6 +12,8 @@ METHOD = "Aristotelian"
 
 NATURAL = ("mini_imagenet", "tiered_imagenet", "cifar_fs", "fc100")
 MEDICAL = tuple(MEDMNIST)
+# Other versions of the paper's datasets. Each is set beside the same published cells, and is no further dataset.
+VERSIONS = {"fc100_mtl": "fc100"}
 
 # Published, in percent: sections 6.3.1 and 6.1.
 MEDICAL_MEAN = 81.4
@@ -33,10 +37,21 @@ def counts_as(backbone: str) -> str:
     return _COUNTS_AS.get(backbone, backbone)
 
 
+def published_as(dataset: str) -> str:
+    """Give the name that the paper's published figures use for a dataset."""
+    return VERSIONS.get(dataset, dataset)
+
+
+def repeats(datasets: Iterable[str]) -> list[str]:
+    """List the datasets that are a version of another of them. Counts and means over datasets leave these out."""
+    present = set(datasets)
+    return [version for version, dataset in VERSIONS.items() if {version, dataset} <= present]
+
+
 def has_cells(study: Study, pair: scope.Pair) -> bool:
     """Whether Table 3 or 4 has published figures for the study's episodes on this dataset and backbone."""
     same_task = study.episodic.ways == WAYS and not set(SHOTS).isdisjoint(study.episodic.shots)
-    return same_task and pair.dataset in NATURAL and counts_as(pair.backbone) == "vit-large"
+    return same_task and published_as(pair.dataset) in NATURAL and counts_as(pair.backbone) == "vit-large"
 
 
 def departures(study: Study, role: str, dataset: str) -> list[str]:

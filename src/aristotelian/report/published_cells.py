@@ -23,7 +23,9 @@ _CELL = ["dataset", "metric", "stage", "shots"]
 
 def published_figures(ours: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
     """Look up the paper's `accuracy` and `ci95` for each of our cells. They are NaN for other backbones."""
-    cells = ours[_CELL].assign(backbone=ours["backbone"].map(paper.counts_as))
+    cells = ours[_CELL].assign(
+        dataset=ours["dataset"].map(paper.published_as), backbone=ours["backbone"].map(paper.counts_as)
+    )
     theirs = cells.merge(published[published["method"] == paper.METHOD], "left", on=list(cells))
     return theirs[["accuracy", "ci95"]].set_axis(ours.index)
 
@@ -44,7 +46,8 @@ def compared_cells(inputs: ReportInputs) -> pd.DataFrame:
     cases = {NOT_TESTABLE: np.array(departs), REPRODUCES: cells["difference"].abs() <= BAND, DIFFERS: outside}
     cells["verdict"] = np.select(list(cases.values()), list(cases), INCONCLUSIVE)
     cells["conditions"] = [_conditions(inputs, cell) for _, cell in cells.iterrows()]
-    order = {"dataset": paper.NATURAL, "backbone": study.episodic.backbones, "metric": study.episodic.metrics}
+    datasets = (*paper.NATURAL, *paper.VERSIONS)
+    order = {"dataset": datasets, "backbone": study.episodic.backbones, "metric": study.episodic.metrics}
     return cells.sort_values(list(order), key=lambda column: column.map(order[column.name].index), kind="stable")
 
 
@@ -52,6 +55,8 @@ def _conditions(inputs: ReportInputs, cell: pd.Series) -> str:
     """Describe the conditions of a cell's run that differ from the paper's, or that the paper does not state."""
     study = inputs.study
     parts = [f"{cell['backbone']} in {cell['precision']}", f"{captions.pool(study.episodic.images_per_class)} a class"]
+    if captions.is_reconstruction(study, cell["dataset"]):
+        parts.append(captions.RECONSTRUCTION)
     if cell["copy"]:
         parts.append(cell["copy"])
     if scope.dataset_options(study, cell["dataset"]).folder:

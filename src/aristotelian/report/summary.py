@@ -6,6 +6,7 @@ import pandas as pd
 
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.report import paper
+from aristotelian.report.aggregates import without_repeats
 from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.published_cells import DIFFERS, REPRODUCES
 from aristotelian.study.config import scope
@@ -20,17 +21,29 @@ _VERBS = {
 
 
 def cell_counts(cells: pd.DataFrame) -> str:
-    """Summarise the verdicts of `against_paper.csv` in a sentence or two."""
+    """Summarise the verdicts of `against_paper.csv` in a few sentences. A dataset's second version has its own."""
+    counted = without_repeats(cells)
+    ran = len(counted.drop_duplicates(["dataset", "metric", "stage", "shots"]))
+    sentences = [f"Of the paper's {paper.CELLS} cells in Tables 3 and 4, {ran} were run: {_verdicts(counted)}."]
+    sides = {"above" if gap > 0 else "below" for gap in counted.loc[counted["verdict"] == DIFFERS, "difference"]}
+    if len(sides) == 1:
+        sentences.append(f"Where they differ, ours are {sides.pop()} the paper's.")
+    for name in paper.repeats(cells["dataset"]):
+        verdicts = _verdicts(cells[cells["dataset"] == name])
+        sentences.append(
+            f"{scope.title(paper.published_as(name))}'s were run again on {scope.title(name)}: {verdicts}."
+        )
+    return " ".join(sentences)
+
+
+def _verdicts(cells: pd.DataFrame) -> str:
     counts = cells["verdict"].value_counts()
     parts = [
         f"{counts[name]} {singular if counts[name] == 1 else plural}"
         for name, (singular, plural) in _VERBS.items()
         if name in counts
     ]
-    ran = len(cells.drop_duplicates(["dataset", "metric", "stage", "shots"]))
-    text = f"Of the paper's {paper.CELLS} cells in Tables 3 and 4, {ran} were run: {_listed(parts)}."
-    sides = {"above" if gap > 0 else "below" for gap in cells.loc[cells["verdict"] == DIFFERS, "difference"]}
-    return f"{text} Where they differ, ours are {sides.pop()} the paper's." if len(sides) == 1 else text
+    return _listed(parts)
 
 
 def cells_by_dataset(cells: pd.DataFrame) -> list[dict[str, Any]]:
@@ -49,11 +62,9 @@ def cells_by_dataset(cells: pd.DataFrame) -> list[dict[str, Any]]:
 
 def not_run(study: Study) -> str:
     """Name the paper's datasets and backbones that the study lacks. The text is empty if there are none."""
-    ran = set(map(paper.counts_as, scope.backbones(study)))
+    ran = {*map(paper.counts_as, scope.backbones(study)), *map(paper.published_as, scope.datasets(study))}
     lacking = {
-        "datasets": [
-            scope.title(name) for name in (*paper.NATURAL, *paper.MEDICAL) if name not in scope.datasets(study)
-        ],
+        "datasets": [scope.title(name) for name in (*paper.NATURAL, *paper.MEDICAL) if name not in ran],
         "backbones": [name for name in dict.fromkeys(map(paper.counts_as, BACKBONES)) if name not in ran],
     }
     return " ".join(f"{kind.capitalize()}: {_listed(names)}." for kind, names in lacking.items() if names)

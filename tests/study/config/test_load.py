@@ -96,7 +96,7 @@ def test_each_shipped_study_is_sound_and_named_after_its_file(file):
 
 def test_the_papers_study_has_every_dataset_and_backbone_at_the_default_sizes():
     study = load_study(yaml.safe_load((standins.ROOT / "config.yaml").read_text()))
-    assert [len(scope.pairs(study, role)) for role in ("sweep", "all_way", "episodic")] == [15 * 11, 11, 4]
+    assert [len(scope.pairs(study, role)) for role in ("sweep", "all_way", "episodic")] == [16 * 11, 11, 5]
     for section in (study.sweep, study.all_way, study.episodic):
         names = {"datasets", "backbones"}
         assert section.model_dump(exclude=names) == type(section)().model_dump(exclude=names)

@@ -7,6 +7,7 @@ from matplotlib.image import AxesImage
 
 from aristotelian.plots import finish, panels, short_layer
 from aristotelian.report import captions
+from aristotelian.report.aggregates import without_repeats
 from aristotelian.report.catalog import GROUPS
 from aristotelian.report.figures.canvas import ordered_backbones
 from aristotelian.report.inputs import ReportInputs, as_csv
@@ -22,7 +23,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     if inputs.name == "alignment":
         columns = ["study", "dataset", "backbone", "layer", "other_backbone", "other_layer", "cka", "pooling", "images"]
         return {"csv": as_csv(scores[columns].assign(cka=scores["cka"].map("{:.3f}".format)))}
-    groups = dict(iter(scores.groupby("group", sort=False)))
+    groups = dict(iter(without_repeats(scores).groupby("group", sort=False)))
     figure, grid = panels(1, len(groups), (6.2, 5.8))
     for (group, rows), axes in zip(groups.items(), grid.flat, strict=True):
         image = _draw(axes, rows)

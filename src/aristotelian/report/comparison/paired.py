@@ -10,6 +10,7 @@ import pandas as pd
 
 from aristotelian.protocols.intervals import bootstrap_means, margin_of_mean, normal_draws, percentile_interval
 from aristotelian.protocols.scores import unpack_hits
+from aristotelian.report import paper
 from aristotelian.report.episodes import mean_variance
 
 MEAN = "(mean)"  # No dataset can have this name.
@@ -51,7 +52,7 @@ def outcomes(run: pd.DataFrame) -> np.ndarray:
 
 def summarise(entries: Iterable[PairedRun]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give two tables: a row for each entry, and each method's unweighted mean over datasets, labelled `MEAN`."""
-    rows, groups = [], defaultdict(list)
+    rows, groups = [], defaultdict[tuple[Cell, str, str], dict[str, _DatasetEstimate]](dict)
     for cell, method, selection, run, reference, details in entries:
         own, labels = outcomes(run), {"method": method, "selection": selection}
         variance = own.var(ddof=1) / len(own) if len(own) > 1 else np.nan
@@ -62,9 +63,11 @@ def summarise(entries: Iterable[PairedRun]) -> tuple[pd.DataFrame, pd.DataFrame]
             np.full(1, np.nan) if reference is None else _gains(cell, run, reference),
         )
         rows.append(cell._asdict() | labels | _pooled([part]) | {**details, "n_evaluated": run["n_evaluated"].iloc[0]})
-        groups[cell._replace(dataset=MEAN), method, selection].append(part)
+        groups[cell._replace(dataset=MEAN), method, selection][cell.dataset] = part
     means = [
-        cell._asdict() | {"method": method, "selection": selection} | _pooled(parts)
+        cell._asdict()
+        | {"method": method, "selection": selection}
+        | _pooled([parts[name] for name in parts if name not in paper.repeats(parts)])
         for (cell, method, selection), parts in groups.items()
     ]
     return pd.DataFrame(rows).astype({"shots": "Int64"}), pd.DataFrame(means).astype({"shots": "Int64"})

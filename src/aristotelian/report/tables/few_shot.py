@@ -27,11 +27,10 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     episodic = inputs.study.episodic
     ours = _in_order(inputs.scores, inputs.study).assign(source="this study", method=paper.METHOD)
     published = inputs.published.assign(source="published", ways=paper.WAYS)
-    comparable = published["dataset"].isin(ours["dataset"]) & published["shots"].isin(ours["shots"])
-    published = published[comparable & (published["ways"] == episodic.ways)]
+    published = published[published["shots"].isin(ours["shots"]) & (published["ways"] == episodic.ways)]
     alike = [not paper.departures(inputs.study, "episodic", dataset) for dataset in ours["dataset"]]
     ours["difference"] = (ours["accuracy"] - published_figures(ours, published)["accuracy"]).where(alike)
-    parts = [ours, published]
+    parts = [ours, _for_datasets(published, ours["dataset"])]
     if inputs.committed is not None:
         committed = inputs.committed[inputs.committed["metric"].isin(episodic.metrics)]
         parts.insert(1, _in_order(committed, inputs.study).assign(source=_COMMITTED, method=paper.METHOD))
@@ -40,6 +39,13 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     title = f"{episodic.ways}-way few-shot accuracy in percent, with 95% intervals."
     tables = as_markup(title, *_wide(cells), _note(inputs, cells))
     return tables | {"csv": as_csv(cells[cells["source"] != _COMMITTED])}
+
+
+def _for_datasets(published: pd.DataFrame, datasets: pd.Series) -> pd.DataFrame:
+    """Select the published rows of `datasets`. Another version of a dataset gets that dataset's rows."""
+    versions = [published[published["dataset"] == own].assign(dataset=name) for name, own in paper.VERSIONS.items()]
+    rows = pd.concat([published, *versions], ignore_index=True)
+    return rows[rows["dataset"].isin(datasets)]
 
 
 def _in_order(scores: pd.DataFrame, study: Study) -> pd.DataFrame:
@@ -104,8 +110,15 @@ def _note(inputs: ReportInputs, cells: pd.DataFrame) -> str:
             f"{captions.pool(first['images_per_class'])} a class, {' and '.join(committed['precision'].unique())}.",
             *(f"There, {sentence}" for sentence in captions.copies(committed)),
         ]
+        if "fc100_mtl" in set(committed["dataset"]):
+            sentences.append(f"There, {scope.title('fc100_mtl')} is {captions.RECONSTRUCTION}.")
     if (cells["source"] == "published").any():
         sentences.append(f"Published rows are quoted from {paper.CITATION} and were not run here.")
+        sentences += [
+            f"Those under {scope.title(name)} are its figures for {scope.title(own)}."
+            for name, own in paper.VERSIONS.items()
+            if name in set(cells["dataset"])
+        ]
     if cells["difference"].notna().any():
         sentences.append(
             "In round brackets is our accuracy minus the published one for the same backbone and protocol."

@@ -24,6 +24,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
             columns["Episodic"] = _protocol(inputs, study.episodic, _episodic(study))
     frame = pd.DataFrame(columns).rename_axis("Setting").reset_index()
     note = f"Study {study.name}. Counts are upper limits. The CSV files of scores give the numbers that were used."
+    note = " ".join([note, *captions.versions(study, scope.datasets(study))])
     tidy = frame.rename(columns=lambda name: name.lower().replace("-", "_")).assign(study=study.name)
     return {"csv": as_csv(tidy)} | as_markup(title, list(frame), frame.to_numpy().tolist(), note)
 

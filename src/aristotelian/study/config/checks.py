@@ -63,14 +63,14 @@ def _check_dataset_options(name: str, options: DatasetOptions) -> None:
             f"{name} has no file at {options.resolution} px. Set datasets.{name}.resolution to one of: "
             f"{', '.join(map(str, dataset.files))}."
         )
-    if options.way != "download" and options.way not in dataset.own_ways:
+    if options.way != "download" and not dataset.own_ways:
         raise AristotelianError(f"{name} can only be downloaded. Remove datasets.{name}.way.")
     if options.folder and not dataset.own_ways:
         raise AristotelianError(f"{name} can only be downloaded. Remove datasets.{name}.folder.")
-    if (options.way == "download") == bool(options.folder):
+    if options.way not in (dataset.own_ways if options.folder else ["download"]):
         raise AristotelianError(
             f"To read {name} from your own images, set both datasets.{name}.folder and datasets.{name}.way "
-            "(ilsvrc or folders). To download it, set neither."
+            f"({' or '.join(dataset.own_ways)}). To download it, set neither."
         )
 
 

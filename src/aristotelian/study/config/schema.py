@@ -145,16 +145,16 @@ class Tables(Section):
     table3: Several[str] | None = None
     """Table 3's datasets. Unset, they are the episodic datasets that are not in Table 4."""
     table4: Several[str] | None = None
-    """Table 4's datasets. Unset, they are `cifar_fs` and `fc100`, where Table 3 does not name them."""
+    """Table 4's datasets. Unset, they are `cifar_fs`, `fc100` and `fc100_mtl`, where Table 3 does not name them."""
 
 
 class DatasetOptions(Section):
     resolution: Count | None = None
     """Which MedMNIST file to read: 28, 64, 128 or 224. Unset, it is 224."""
-    way: Literal["download", "ilsvrc", "folders"] = "download"
-    """For the ImageNet subsets: the 84 px `download`, or your own images as `ilsvrc` or `folders`."""
+    way: Literal["download", "ilsvrc", "folders", "archives"] = "download"
+    """`download`, or your own copy: `ilsvrc` or `folders` for an ImageNet subset, and `archives` for `fc100_mtl`."""
     folder: str | None = None
-    """Where your own images of that ImageNet subset are, or your copy of `ham10000`."""
+    """Where that copy is, or your copy of `ham10000`."""
     images: Annotated[str, Field(min_length=1)] | None = None
     """For a dataset of your own: its class folders, or a CSV, TSV or workbook of paths and labels."""
     skip_unreadable: bool = False

@@ -26,7 +26,7 @@ SIZES = {
     "episodic": {"unlabelled", "ways", "shots", "queries", "episodes", "images_per_class"},
 }
 
-_TABLE4 = ("cifar_fs", "fc100")
+_TABLE4 = ("cifar_fs", "fc100", "fc100_mtl")
 
 
 class Pair(NamedTuple):

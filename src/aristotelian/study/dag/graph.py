@@ -17,6 +17,7 @@ from aristotelian.backbones.weights import folder_files
 from aristotelian.datasets.catalog import DATASETS, read_class_splits
 from aristotelian.datasets.newly_read import is_newly_read
 from aristotelian.datasets.own import list_own
+from aristotelian.datasets.readers.fc100_archives import archive_files
 from aristotelian.datasets.readers.ham10000 import list_lesions
 from aristotelian.datasets.readers.imagenet_folders import list_images
 from aristotelian.digests import remembered_digests
@@ -108,8 +109,11 @@ class Graph:
             identity["classes"] = path.read_text(encoding="utf-8-sig").split()
         if options.folder:
             folder = Path(options.folder).expanduser()
-            images = list_images(dataset, options.way, folder, read_class_splits(path))
-            content = content_digest(remembered_digests(folder, [image.name for image in images]))
+            if options.way == "archives":
+                names = archive_files(folder)
+            else:
+                names = [image.name for image in list_images(dataset, options.way, folder, read_class_splits(path))]
+            content = content_digest(remembered_digests(folder, names))
             identity |= {"way": options.way, "content": content}
             settings["own"] = {"way": options.way, "folder": str(folder), "content": content}
         return self.add("store", {"dataset": dataset}, {}, identity, settings, inputs)
