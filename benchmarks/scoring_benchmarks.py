@@ -78,7 +78,7 @@ def episodes(metric: str) -> Benchmark:
         lambda: np.array([votes(episode) for episode in range(count)]),
         check,
         peer_share=count / EPISODES,
-        precisions=("fp64", "fp64") if metric == "mahalanobis" else ("fp32, near ties in fp64", "fp32"),
+        precisions=("fp64", "fp64" if metric == "mahalanobis" else "fp32"),
     )
 
 

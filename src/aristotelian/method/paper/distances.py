@@ -96,7 +96,7 @@ def cosine(pairs: Pairs, covariances: Covariances | None) -> Tensor:
     return ((1 - similarity) / grain).round_().clamp_min_(0).mul_(grain)
 
 
-# Each gives (B, Q, N). Only the Mahalanobis distance is given covariances.
+# Each gives (B, Q, N). Only the Mahalanobis distance reads the covariances.
 DISTANCES: dict[str, Callable[[Pairs, Covariances | None], Tensor]] = {
     "mahalanobis": mahalanobis,
     "euclidean": euclidean,

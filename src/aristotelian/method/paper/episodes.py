@@ -1,15 +1,12 @@
 """`ConceptDictionary` without LDA, fitted and applied in many episodes at once."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from aristotelian.method.paper.distances import DISTANCES, fit_covariances
-from aristotelian.method.paper.pairs import Pool, PooledPairs, table_pays
-from aristotelian.method.paper.screening import Screen, can_screen
+from aristotelian.method.paper.pairs import Pool, PooledPairs
 from aristotelian.method.paper.votes import vote_shares
 from aristotelian.method.tensors import as_tensor
 
@@ -35,24 +32,12 @@ def vote_in_episodes(
     """
     episodes, ways, size = support.shape
     entries, asked = (torch.tensor(rows.reshape(episodes, -1)) for rows in (support, queries))
-    exact_pool, sizes = cache(lambda: Pool(as_tensor(vectors), asked, entries)), [size] * ways
-    # The Mahalanobis distance is made from the exact Euclidean ones, which then cost nothing more.
-    screened = set(metrics) - ({"euclidean"} if "mahalanobis" in metrics else set())
-    screens = {metric: Screen(vectors, asked, entries, ways, metric) for metric in screened if can_screen(metric)}
-
-    def vote(batch: slice) -> Iterator[Tensor]:
-        pairs = None
-        for metric in metrics:
-            if metric in screens and (shares := screens[metric].vote(batch, n_neighbors)) is not None:
-                yield shares
-                continue
-            screens.pop(metric, None)
-            pairs, covariances = pairs or PooledPairs(exact_pool(), batch), None
-            if metric == "mahalanobis":
-                covariances = fit_covariances(pairs.entries, sizes, ridge, covariance == "pooled")
-            yield vote_shares(DISTANCES[metric](pairs, covariances), pairs, sizes, n_neighbors)
-
-    gathered = "mahalanobis" in metrics or not table_pays(asked, entries)
+    pool, sizes = Pool(as_tensor(vectors), asked, entries), [size] * ways
+    gathered = "mahalanobis" in metrics or not pool.tabled
     step = max(1, _VALUES // (ways * size * (_COPIES * asked.shape[1] + gathered * vectors.shape[1])))
     for start in range(0, episodes, step):
-        yield torch.stack(list(vote(slice(start, start + step)))).numpy()
+        pairs, covariances = PooledPairs(pool, slice(start, start + step)), None
+        if "mahalanobis" in metrics:
+            covariances = fit_covariances(pairs.entries, sizes, ridge, covariance == "pooled")
+        distances = (DISTANCES[metric](pairs, covariances) for metric in metrics)
+        yield torch.stack([vote_shares(each, pairs, sizes, n_neighbors) for each in distances]).numpy()

@@ -53,12 +53,6 @@ class Pairs:
         return self.compare(squared_distances)
 
 
-def table_pays(queries: Tensor, entries: Tensor) -> bool:
-    """A pair in a `Pool`'s table costs about a third of one in an episode, whose vectors must first be gathered."""
-    pairs = len(_distinct(queries)[0]) * len(_distinct(entries)[0])
-    return pairs <= min(3 * queries.numel() * entries.shape[1], _MOST_PAIRS)
-
-
 def _distinct(rows: Tensor) -> tuple[Tensor, Tensor]:
     """`torch.unique` with its inverse, by counting, which is ten times faster."""
     used = rows.reshape(-1).bincount() > 0
@@ -73,9 +67,10 @@ class Pool:
 
     def __init__(self, vectors: Tensor, queries: Tensor, entries: Tensor) -> None:
         self.vectors, self.queries, self.entries = vectors, queries, entries
-        self.tabled = table_pays(queries, entries)
         self._asked, self._rows = _distinct(queries)
         self._held, columns = _distinct(entries)
+        # A pair in the table costs about a third of one in an episode, whose vectors must first be gathered.
+        self.tabled = len(self._asked) * len(self._held) <= min(3 * queries.numel() * entries.shape[1], _MOST_PAIRS)
         # The views of an image are adjacent both in an episode and in the table, so they are looked up as one block.
         starts = columns.diff(prepend=columns[:, :1]) != 1
         edges = np.r_[len(self._held), columns.shape[1], starts.nonzero()[:, 1].numpy(), columns[starts].numpy()]

@@ -1,7 +1,6 @@
 """The vote of the k nearest entries, as pure tensor functions. Shapes are named as in `pairs`."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import torch
 from torch import Tensor
@@ -15,30 +14,20 @@ def vote_shares(distances: Tensor, pairs: Pairs, sizes: Sequence[int], k: int) -
     The Euclidean distances of `pairs` break the last ties, and are not asked for until there is one.
     """
     classes = torch.tensor([number for number, size in enumerate(sizes) for _ in range(size)])
-    return vote_among(distances, pairs, classes, len(sizes), k)
-
-
-def vote_among(distances: Tensor, pairs: Pairs, classes: Tensor, count: int, k: int) -> Tensor:
-    """`vote_shares` for entries whose `classes`, out of `count`, are given in a shape that broadcasts to (B, Q, N)."""
     voters = _nearest(distances, pairs, min(k, distances.shape[-1])).sort().values
-    total = partial(class_totals, classes=classes.expand_as(distances).gather(-1, voters), count=count)
+    voted = classes.expand_as(distances).gather(-1, voters)
+
+    def total(values: Tensor) -> Tensor:
+        return values.new_zeros(*values.shape[:-1], len(sizes)).scatter_add(-1, voted, values)
+
     votes = total(torch.ones_like(voters, dtype=distances.dtype))
     tied = votes == votes.amax(-1, keepdim=True)
     leading = _least(total(distances.gather(-1, voters)), tied)
     if _possibly(leading.sum(-1) > 1):
         leading = _least(total(pairs.squared.gather(-1, voters).sqrt()), leading)
     winner = leading & (leading.cumsum(-1) == 1)
-    return shares_of(votes, winner & (tied.sum(-1, keepdim=True) > 1))
-
-
-def class_totals(values: Tensor, classes: Tensor, count: int) -> Tensor:
-    """Add up the voters' (..., k) `values` by their `classes`, as (..., count)."""
-    return values.new_zeros(*values.shape[:-1], count).scatter_add(-1, classes, values)
-
-
-def shares_of(votes: Tensor, won_tie: Tensor) -> Tensor:
-    """Half a vote makes the winner of a tie the largest share, and reorders nothing else."""
-    votes = votes + 0.5 * won_tie
+    # Half a vote makes the winner of a tie the largest share, and reorders nothing else.
+    votes = votes + 0.5 * (winner & (tied.sum(-1, keepdim=True) > 1))
     return votes / votes.sum(-1, keepdim=True)
 
 
