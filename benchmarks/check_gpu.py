@@ -79,12 +79,11 @@ def features(load: Callable[..., Backbone], precision: str, compiled: bool) -> d
     torch.compiler.reset()
     torch._dynamo.utils.counters.clear()
     backbone._network.compile_blocks()
-    torch._dynamo.config.suppress_errors = False
     # Generating a CPU's code would take minutes, and the product never does it.
     with torch.compiler.set_stance(force_backend="eager" if backbone.device.type == "cpu" else None):
         outcome = compare(backbone)
     graphs = torch._dynamo.utils.counters["stats"]["unique_graphs"]
-    assert graphs, "Nothing was compiled."
+    assert graphs and getattr(backbone._network, "compiled", ()), "Nothing was compiled."
     return outcome | {"graphs": graphs}
 
 

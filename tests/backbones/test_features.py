@@ -197,6 +197,21 @@ def test_a_transformers_blocks_compile_to_one_graph_that_they_share(monkeypatch)
     assert len(graphs) == 1
 
 
+def test_blocks_that_fail_to_compile_run_as_they_are_and_torchs_settings_stay(monkeypatch, caplog):
+    def backend(graph, inputs):
+        raise RuntimeError("no Python.h")
+
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    backbone = load_backbone("dinov2-small", image_size=28, device="cpu", precision="fp32")
+    eager = backbone.embed(PHOTOS)
+    backbone._network.compile_blocks()
+    assert_close(backbone.embed(PHOTOS), eager)
+    assert "could not compile" in caplog.text
+    with pytest.raises(Exception, match=r"no Python\.h"):
+        torch.compile(lambda values: values + 1)(torch.ones(1))
+
+
 @pytest.mark.parametrize("size", [56, 224])
 def test_dinov2_from_its_own_files_is_exactly_what_transformers_builds(size):
     folder = locate(BACKBONES["dinov2-small"]).tensors.parent

@@ -77,8 +77,6 @@ class Encoder(TransformerMixin, Estimator):
 class Classifier(ClassifierMixin, Estimator):
     """A classifier that predicts the class with the largest score. A subclass defines `fit` and `forward`."""
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
-
     def scores(self, X: ArrayLike) -> np.ndarray:
         """Give (Q, C) scores, in the order of `classes_`."""
         check_is_fitted(self)
@@ -96,7 +94,6 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _validated(self, X: ArrayLike, y: ArrayLike, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         """Check the arguments of `fit` and set `classes_`. Returns the features, and the classes numbered from 0."""
-        self._validate_params()
         features, labels = validate_data(self, X, y, **{"dtype": np.float64} | options)
         check_classification_targets(labels)
         self.classes_, numbers = np.unique(labels, return_inverse=True)

@@ -1,15 +1,15 @@
 """The vision transformer that our kernels run, whichever library its weights come from."""
 
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Collection, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from aristotelian.backbones.devices.choice import is_out_of_memory
 from aristotelian.backbones.fused.kernels import Dense, attend
 from aristotelian.backbones.network import Network, Pooled, moments
-from aristotelian.backbones.notices import warn_plain_path
+from aristotelian.backbones.notices import warn_once
 from aristotelian.errors import first_line
 
 Linear = nn.Linear | Dense
@@ -20,20 +20,28 @@ LIBRARY_CHANGES = (AttributeError, TypeError, IndexError, ValueError, RuntimeErr
 
 
 class TransformerNetwork(Network):
+    compiled: Sequence["Block"] = ()
+
     def pool(self, activations: Tensor, sd: bool = False) -> Pooled:
         # A copy, or the slice would keep every token of every layer alive.
         return moments(activations[:, 1:], (1,), sd) | {"cls": activations[:, 0].clone()}
 
     def compile_blocks(self) -> None:
+        self.compiled = [module for module in self.modules() if isinstance(module, Block)]
+        for block in self.compiled:
+            block.forward = torch.compile(block.forward)  # type: ignore[method-assign]
+
+    def forward(self, pixels: Tensor, depth: int, sd: Collection[int] = ()) -> list[Pooled]:
         try:
-            # If compiling fails, as it does without Python's headers, torch then runs the blocks as they are.
-            import_module("torch._dynamo.config").suppress_errors = True  # type: ignore[attr-defined]
-        except (AttributeError, ImportError) as error:
-            warn_plain_path("torch", first_line(error))
-            return
-        for module in self.modules():
-            if isinstance(module, Block):
-                module.compile()
+            return super().forward(pixels, depth, sd)
+        except Exception as error:  # Compiling can fail in many ways, as it does without Python's headers.
+            if not self.compiled or is_out_of_memory(error):
+                raise
+            warn_once(f"torch could not compile the blocks ({first_line(error)}). Running them as they are.")
+        for block in self.compiled:
+            del block.forward
+        self.compiled = ()
+        return super().forward(pixels, depth, sd)
 
 
 class Embedding(nn.Module):

@@ -1,12 +1,10 @@
 """Ridge regression on a blend of a backbone's last embedding and its earlier layers."""
 
 from collections.abc import Sequence
-from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from aristotelian.errors import AristotelianError
@@ -14,6 +12,7 @@ from aristotelian.method.linear.base import LinearClassifier
 from aristotelian.method.linear.embedding_trust import RAMPS, last_share
 from aristotelian.method.linear.ridge import RidgeSystem
 from aristotelian.method.linear.whitening import whitening
+from aristotelian.method.parameters import BOOLEAN, COUNT, LIST_OR_NONE, check_parameters, one_of
 from aristotelian.method.threads import threads_to_fit
 
 # A class's only example leaves nothing of its class behind when it is held out, which overstates the class's handicap.
@@ -57,13 +56,6 @@ class BlendedRidge(LinearClassifier):
         What is added to each class's score to make up for its size. It is zero if the classes are equal in size.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "widths": ["array-like", None],
-        "balanced": ["boolean"],
-        "views": [Interval(Integral, 1, None, closed="left")],
-        "pooling": [StrOptions(set(RAMPS))],
-    }
-
     def __init__(
         self, widths: Sequence[int] | None = None, balanced: bool = True, views: int = 1, pooling: str = "cls"
     ) -> None:
@@ -73,6 +65,7 @@ class BlendedRidge(LinearClassifier):
         self.pooling = pooling
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        check_parameters(self, widths=LIST_OR_NONE, balanced=BOOLEAN, views=COUNT, pooling=one_of(*RAMPS))
         features, numbers = self._validated(X, y, dtype=[np.float64, np.float32])
         with threads_to_fit(len(numbers)):
             self._fit(features, numbers)

@@ -1,16 +1,15 @@
 """Our own method: closed-form ridge regression on several layers or poolings at once."""
 
-from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor
 
 from aristotelian.method.base import Classifier
+from aristotelian.method.parameters import BOOLEAN, POSITIVE, check_parameters
 from aristotelian.method.tensors import as_tensor
 
 PENALTIES = np.logspace(-4, 1, 11)
@@ -38,16 +37,12 @@ class FusedRidge(Classifier):
     dual_ : (N, C) array
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "gamma": [Interval(Real, 0, None, closed="neither")],
-        "balanced": ["boolean"],
-    }
-
     def __init__(self, gamma: float = 0.125, balanced: bool = False) -> None:
         self.gamma = gamma
         self.balanced = balanced
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        check_parameters(self, gamma=POSITIVE, balanced=BOOLEAN)
         features, numbers = self._validated(X, y, order="C", copy=True)
         self.mean_ = features.mean(axis=0)
         spreads = np.where(np.ptp(features, axis=0) > 0, features.std(axis=0), 1)

@@ -2,12 +2,10 @@
 
 import warnings
 from collections.abc import Mapping
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval, StrOptions
 from torch import Tensor
 
 from aristotelian.method.base import Classifier
@@ -17,6 +15,7 @@ from aristotelian.method.paper.lda import discriminant_axes
 from aristotelian.method.paper.pairs import Pairs
 from aristotelian.method.paper.unsupervised import row_keys
 from aristotelian.method.paper.votes import vote_shares
+from aristotelian.method.parameters import BOOLEAN, COUNT, RIDGE, check_parameters, one_of
 from aristotelian.method.tensors import as_tensor
 from aristotelian.method.threads import threads_to_fit
 
@@ -51,14 +50,6 @@ class ConceptDictionary(Classifier):
         The LDA projection; both are None without `lda`.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
-        "metric": [StrOptions(set(DISTANCES))],
-        "lda": ["boolean"],
-        "covariance": [StrOptions({"class", "pooled"})],
-        "ridge": [Interval(Real, 1e-8, None, closed="left")],
-    }
-
     centre_: np.ndarray | None
     axes_: np.ndarray | None
 
@@ -77,6 +68,8 @@ class ConceptDictionary(Classifier):
         self.ridge = ridge
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        metric, covariance = one_of(*DISTANCES), one_of("class", "pooled")
+        check_parameters(self, n_neighbors=COUNT, metric=metric, lda=BOOLEAN, covariance=covariance, ridge=RIDGE)
         entries, numbers = self._validated(X, y)
         self._class_order, members = _canonical_order(entries, numbers)
         self._rows, self._sizes = np.concatenate(members), [len(rows) for rows in members]

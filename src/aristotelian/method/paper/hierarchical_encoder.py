@@ -1,23 +1,22 @@
 """The unsupervised encoding pipeline (section 4.1 of the paper)."""
 
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils._param_validation import Interval, Options
+from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import validate_data
 from torch import Tensor
 
 from aristotelian.method.base import Encoder
 from aristotelian.method.paper.equations import full_encoding, project
 from aristotelian.method.paper.unsupervised import distinct_rows, principal_axes, vocabulary
+from aristotelian.method.parameters import BOOLEAN, COUNT, SEED, check_parameters, one_of
 from aristotelian.method.tensors import as_tensor
 from aristotelian.method.threads import threads_to_fit
 
 
-class HierarchicalEncoder(ClassNamePrefixFeaturesOutMixin, Encoder):
+class HierarchicalEncoder(Encoder):
     """Encode a layer's pooled features, (N, Z), at one of the paper's three stages. It uses no labels.
 
     Parameters
@@ -45,14 +44,6 @@ class HierarchicalEncoder(ClassNamePrefixFeaturesOutMixin, Encoder):
         At stage 3.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "stage": [Options(Integral, {1, 2, 3})],
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "n_words": [Interval(Integral, 1, None, closed="left")],
-        "concatenate": ["boolean"],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         stage: int = 2,
@@ -68,7 +59,9 @@ class HierarchicalEncoder(ClassNamePrefixFeaturesOutMixin, Encoder):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        self._validate_params()
+        check_parameters(
+            self, stage=one_of(1, 2, 3), n_components=COUNT, n_words=COUNT, concatenate=BOOLEAN, random_state=SEED
+        )
         features = validate_data(self, X, dtype=[np.float64, np.float32])
         self.mean_ = self.components_ = self.centroids_ = None
         with threads_to_fit(len(features)):
@@ -98,6 +91,9 @@ class HierarchicalEncoder(ClassNamePrefixFeaturesOutMixin, Encoder):
     def n_words_(self) -> int | None:
         return None if self.centroids_ is None else len(self.centroids_)
 
-    @property
-    def _n_features_out(self) -> int:
-        return self.forward(as_tensor(np.zeros((1, self.n_features_in_)))).shape[1]
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """Name the encoding's columns `hierarchicalencoder0`, `hierarchicalencoder1` and so on."""
+        # The mixin checks that this is fitted, and that `input_features` are the names that it was fitted on.
+        inputs = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        width = self.forward(as_tensor(np.zeros((1, len(inputs))))).shape[1]
+        return np.array([f"{type(self).__name__.lower()}{number}" for number in range(width)], object)
