@@ -9,7 +9,7 @@ from aristotelian.backbones.catalog import BACKBONES, BackboneSpec, HubSpec
 # The number of layers that is assumed for a backbone from outside the catalogue.
 USUAL_LAYERS = 24
 
-_FLOAT = 4
+_FLOAT_BYTES = 4
 
 # checkpoint: (GFLOP for an image of 224 px, its layers' widths summed, millions of parameters)
 _CNNS = {
@@ -41,10 +41,10 @@ def cost_of(spec: BackboneSpec, image_size: int) -> Cost:
         spec = BACKBONES["vit-base"]
     if spec.patch is None:
         gigaflops, widths, millions = _CNNS[spec.checkpoint]
-        return Cost(1e9 * gigaflops * (image_size / 224) ** 2, _FLOAT * widths, _FLOAT * 1e6 * millions)
+        return Cost(1e9 * gigaflops * (image_size / 224) ** 2, _FLOAT_BYTES * widths, _FLOAT_BYTES * 1e6 * millions)
     tokens, parameters = (image_size // spec.patch) ** 2 + 1, 12 * spec.depth * spec.width**2
     flops = 2 * tokens * parameters + 4 * spec.depth * tokens**2 * spec.width
-    return Cost(flops, _FLOAT * len(spec.poolings) * len(spec.layers) * spec.width, _FLOAT * parameters)
+    return Cost(flops, _FLOAT_BYTES * len(spec.poolings) * len(spec.layers) * spec.width, _FLOAT_BYTES * parameters)
 
 
 def shares_by_depth(spec: BackboneSpec, layers: int) -> np.ndarray:

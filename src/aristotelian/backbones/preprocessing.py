@@ -8,15 +8,17 @@ from torch.nn import functional
 
 from aristotelian.errors import AristotelianError
 
-_LONGEST = 32
+_MOST_ASPECT_RATIO = 32
 
 
 def square(image: Image.Image | np.ndarray, size: int) -> np.ndarray:
     """RGB, the shorter side resized to `size` (bicubic), then the centre: uint8 (size, size, 3)."""
     image = _as_rgb(image)
     shorter = min(image.size)
-    if max(image.size) > _LONGEST * shorter:  # Or a sliver would be enlarged to gigabytes before it was cropped.
-        image = ImageOps.crop(image, tuple(max(0, side - _LONGEST * shorter) // 2 for side in image.size))
+    if (
+        max(image.size) > _MOST_ASPECT_RATIO * shorter
+    ):  # Or a sliver would be enlarged to gigabytes before it was cropped.
+        image = ImageOps.crop(image, tuple(max(0, side - _MOST_ASPECT_RATIO * shorter) // 2 for side in image.size))
     width, height = (side * size // shorter for side in image.size)
     left, top = (width - size) // 2, (height - size) // 2
     resized = image.resize((width, height), Image.Resampling.BICUBIC)

@@ -22,6 +22,9 @@ from aristotelian.storage import Format, atomic, reading
 
 FORMAT = Format("image-store", 1)
 SPLITS = ("train", "validation", "test")
+# What publishers call the splits in the names of files and folders, and the suffixes of their images.
+SHORT_NAMES = dict(zip(SPLITS, ("train", "val", "test"), strict=True))
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 _SIDES = ("height", "width", "channels")
 _COMMON = {"split": pa.string(), "label": pa.string(), "digest": pa.uint64()}
@@ -34,6 +37,11 @@ class Sample(NamedTuple):
     label: str
     pixels: np.ndarray
     """uint8, (H, W) or (H, W, 3)."""
+
+
+def decode_rgb(content: bytes, formats: Sequence[str] = ("JPEG", "PNG")) -> np.ndarray:
+    """Decode a publisher's image to uint8 (H, W, 3), as loaders do: with no EXIF rotation."""
+    return np.asarray(Image.open(io.BytesIO(content), formats=list(formats)).convert("RGB"))
 
 
 def write_store(index: Path, samples: Iterable[Sample], checksums: Mapping[str, str]) -> None:
@@ -128,6 +136,6 @@ def _decode(path: Path, digest: int, scale: Scale | None) -> np.ndarray:
         if scale:
             return np.asarray(read_photo(content, scale))
         try:
-            return np.asarray(Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]).convert("RGB"))
+            return decode_rgb(content)
         except (Image.UnidentifiedImageError, Image.DecompressionBombError) as error:
             raise ValueError("it is no JPEG or PNG of a sane size") from error

@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # With more rows than this, a fit's products are large enough to gain from threads.
-_SMALL = 5000
+_MOST_SINGLE_THREADED_ROWS = 5000
 
 
 @cache
@@ -33,7 +33,7 @@ _ONE_BLAS_THREAD = SharedOverride(lambda: _pools().limit(limits=1, user_api="bla
 
 def threads_to_fit(rows: int) -> AbstractContextManager[None]:
     """Limit NumPy and SciPy to one thread while they fit so many rows, if those are few."""
-    return _ONE_BLAS_THREAD if rows <= _SMALL else nullcontext()
+    return _ONE_BLAS_THREAD if rows <= _MOST_SINGLE_THREADED_ROWS else nullcontext()
 
 
 def map_on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:

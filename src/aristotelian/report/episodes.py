@@ -1,5 +1,7 @@
 """Summarise scores that have a row for each episode as a mean accuracy with confidence intervals."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,12 @@ def summarise_episodes(scores: pd.DataFrame) -> pd.DataFrame:
     measured = {"episodes": accuracies.size(), "accuracy": accuracies.mean(), "ci95": Z95 * accuracies.sem()}
     summary = scores.loc[~numbers.duplicated(), setting].reset_index(drop=True).assign(**measured)
     return summary.assign(ci95_images=[Z95 * np.sqrt(mean_variance(run)) for _, run in runs])
+
+
+def in_order(rows: pd.DataFrame, **orders: Sequence[str]) -> pd.DataFrame:
+    """Sort rows by the named columns, each in the order of its list. Values that a list lacks come last."""
+    ranks = {column: {name: rank for rank, name in enumerate(order)} for column, order in orders.items()}
+    return rows.sort_values(list(ranks), key=lambda column: column.map(ranks[column.name]), kind="stable")
 
 
 def mean_variance(run: pd.DataFrame, reference: pd.DataFrame | None = None) -> float:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from aristotelian.report import captions, paper
 from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
-from aristotelian.report.episodes import summarise_episodes
+from aristotelian.report.episodes import in_order, summarise_episodes
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.study.config import scope
 
@@ -47,8 +47,7 @@ def compared_cells(inputs: ReportInputs) -> pd.DataFrame:
     cells["verdict"] = np.select(list(cases.values()), list(cases), INCONCLUSIVE)
     cells["conditions"] = [_conditions(inputs, cell) for _, cell in cells.iterrows()]
     datasets = (*paper.NATURAL, *paper.VERSIONS)
-    order = {"dataset": datasets, "backbone": study.episodic.backbones, "metric": study.episodic.metrics}
-    return cells.sort_values(list(order), key=lambda column: column.map(order[column.name].index), kind="stable")
+    return in_order(cells, dataset=datasets, backbone=study.episodic.backbones, metric=study.episodic.metrics)
 
 
 def _conditions(inputs: ReportInputs, cell: pd.Series) -> str:

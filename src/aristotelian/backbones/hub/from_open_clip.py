@@ -47,7 +47,7 @@ def load(spec: BackboneSpec, tensors: Path, image_size: int) -> HookedNetwork:
     else:
         model = _own_tower(spec, vision, bool(settings.get("quick_gelu")))
         state = checkpoint_filter_fn({name.replace(".ls_", ".ls"): tensor for name, tensor in state.items()}, model)
-    _fill(model, state)
+    _load_body(model, state)
     if (not architecture or has_fixed_size(architecture)) and hasattr(model, "set_input_size"):
         model.set_input_size(img_size=(image_size, image_size))
     pixels = config.get("preprocess_cfg") or {}
@@ -92,7 +92,7 @@ def _own_tower(spec: BackboneSpec, vision: dict[str, Any], quick_gelu: bool) -> 
     return model
 
 
-def _fill(model: nn.Module, state: dict[str, Tensor]) -> None:
+def _load_body(model: nn.Module, state: dict[str, Tensor]) -> None:
     """Load `state`, which must match the model in everything but its head."""
     body = {name: tensor for name, tensor in state.items() if not name.startswith(_HEADS)}
     heads = {name: tensor for name, tensor in model.state_dict().items() if name.startswith(_HEADS)}

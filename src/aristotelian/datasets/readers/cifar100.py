@@ -1,14 +1,11 @@
 """CIFAR-FS and FC100: two class splits of CIFAR-100's training and test images, pooled."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import pyarrow.parquet as pq
-from PIL import Image
 
-from aristotelian.datasets.store import Sample
+from aristotelian.datasets.store import Sample, decode_rgb
 
 
 def read(files: Sequence[Path], classes: Sequence[Mapping[str, str]]) -> Iterator[Sample]:
@@ -19,5 +16,4 @@ def read(files: Sequence[Path], classes: Sequence[Mapping[str, str]]) -> Iterato
             for batch in file.iter_batches(1000, columns=["img", "fine_label"]):
                 for record in batch.to_pylist():
                     row = by_id[record["fine_label"]]
-                    image = Image.open(io.BytesIO(record["img"]["bytes"]), formats=["PNG"])
-                    yield Sample(row["split"], row["class"], np.asarray(image.convert("RGB")))
+                    yield Sample(row["split"], row["class"], decode_rgb(record["img"]["bytes"], ["PNG"]))

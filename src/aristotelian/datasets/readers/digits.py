@@ -8,14 +8,14 @@ from sklearn.datasets import load_digits
 from aristotelian.datasets.store import Sample
 
 _CLASS_SPLITS = ["test"] * 5 + ["train"] * 2 + ["validation"] * 3
-_ROTA = ("train", "train", "train", "validation", "test")
+_IMAGE_SPLITS = ("train", "train", "train", "validation", "test")
 
 
 def read_all_way(*_: object) -> Iterator[Sample]:
     """Split each digit's images: of every five, three are for training, one for validation and one for testing."""
     for digit, images in _by_digit():
         for position, pixels in enumerate(images):
-            yield Sample(_ROTA[position % len(_ROTA)], str(digit), pixels)
+            yield Sample(_IMAGE_SPLITS[position % len(_IMAGE_SPLITS)], str(digit), pixels)
 
 
 def read_few_shot(*_: object) -> Iterator[Sample]:

@@ -1,15 +1,11 @@
 """EuroSAT's RGB pictures, from the publisher's archive of `2750/<class>/<class>_<number>.jpg`."""
 
-import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
-import numpy as np
-from PIL import Image
-
 from aristotelian.datasets.readers.shares import split_each_class
-from aristotelian.datasets.store import Sample
+from aristotelian.datasets.store import Sample, decode_rgb
 
 
 def read(files: Sequence[Path], *_: object) -> Iterator[Sample]:
@@ -21,7 +17,7 @@ def read(files: Sequence[Path], *_: object) -> Iterator[Sample]:
         for member in members:
             content = archive.read(str(member))
             try:
-                pixels = np.asarray(Image.open(io.BytesIO(content), formats=["JPEG"]).convert("RGB"))
+                pixels = decode_rgb(content, ["JPEG"])
             except OSError as error:
                 raise ValueError(f"{member} is not a whole JPEG") from error
             yield Sample(splits[member.stem], member.parent.name, pixels)

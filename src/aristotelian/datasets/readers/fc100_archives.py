@@ -14,11 +14,10 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from aristotelian.datasets.store import SPLITS, Sample
+from aristotelian.datasets.store import IMAGE_SUFFIXES, SHORT_NAMES, Sample
 from aristotelian.errors import AristotelianError, first_line
 from aristotelian.storage import file_digest
 
-_SHORT_NAMES = dict(zip(SPLITS, ("train", "val", "test"), strict=True))
 _PUBLISHED_MD5 = {
     "train.tar": "80462b3ab41a97cd57f401bceb2a829d",
     "val.tar": "2fe6624b1561e947e7fd55a49b4a342f",
@@ -49,7 +48,7 @@ def read_archives(folder: Path, classes: Sequence[Mapping[str, str]]) -> Iterato
 
 def _sources(folder: Path) -> dict[str, Path]:
     sources = {}
-    for split, name in _SHORT_NAMES.items():
+    for split, name in SHORT_NAMES.items():
         sources[split] = archive if (archive := folder / f"{name}.tar").is_file() else folder / name
         if not (archive.is_file() or sources[split].is_dir()):
             raise AristotelianError(
@@ -60,7 +59,7 @@ def _sources(folder: Path) -> dict[str, Path]:
 
 
 def _is_image(path: PurePath) -> bool:
-    return path.match("[!.]*/[!.]*") and path.suffix.lower() in (".jpg", ".jpeg", ".png")
+    return path.match("[!.]*/[!.]*") and path.suffix.lower() in IMAGE_SUFFIXES
 
 
 def _unpacked_images(folder: Path) -> list[Path]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from aristotelian.datasets.own import OwnImages
 from aristotelian.datasets.readers.imagenet_folders import ImageFile
 from aristotelian.datasets.readers.shares import split_each_class
+from aristotelian.datasets.store import IMAGE_SUFFIXES
 from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError, first_line, some
 from aristotelian.images.files import files_below
@@ -13,7 +14,6 @@ from aristotelian.images.files import files_below
 # Some copies have the table with no suffix, or with tabs.
 _TABLES = ("HAM10000_metadata.csv", "HAM10000_metadata", "HAM10000_metadata.tab")
 _COLUMNS = ("lesion_id", "image_id", "dx")
-_SUFFIXES = (".jpg", ".jpeg", ".png")
 _CURE = f"Set datasets.ham10000.folder to the folder that holds {_TABLES[0]}, with the images anywhere below it."
 
 
@@ -26,7 +26,7 @@ def list_lesions(folder: Path) -> OwnImages:
         )
     labels, names = _first_images(folder), dict[str, str]()
     for path in files_below(folder):
-        if path.stem in labels and path.suffix.lower() in _SUFFIXES and path.is_file():
+        if path.stem in labels and path.suffix.lower() in IMAGE_SUFFIXES and path.is_file():
             names.setdefault(path.stem, path.relative_to(folder).as_posix())
     if absent := sorted(set(labels) - set(names)):
         raise AristotelianError(

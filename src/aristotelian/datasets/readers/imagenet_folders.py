@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from aristotelian.datasets.store import IMAGE_SUFFIXES, SHORT_NAMES
 from aristotelian.errors import AristotelianError
 
-_SUFFIXES = (".jpg", ".jpeg", ".png")
-_SPLIT_FOLDERS = {"train": "train", "validation": "val", "test": "test"}
 _LAYOUTS = {
     "ilsvrc": "ILSVRC-2012's train folder, which holds a folder for each synset",
     "folders": "a folder laid out as {train,val,test}/<synset>/<image>",
@@ -27,8 +26,8 @@ def list_images(dataset: str, way: str, folder: Path, classes: Sequence[Mapping[
     """List the images of every class in the official splits. Other folders are ignored."""
     files = []
     for row in classes:
-        place = row["class"] if way == "ilsvrc" else f"{_SPLIT_FOLDERS[row['split']]}/{row['class']}"
-        names = sorted(path.name for path in (folder / place).glob("[!.]*") if path.suffix.lower() in _SUFFIXES)
+        place = row["class"] if way == "ilsvrc" else f"{SHORT_NAMES[row['split']]}/{row['class']}"
+        names = sorted(path.name for path in (folder / place).glob("[!.]*") if path.suffix.lower() in IMAGE_SUFFIXES)
         if not names:
             raise AristotelianError(
                 f"{folder / place} has no images, and {row['class']} is a {row['split']} class of {dataset}. Set "

@@ -8,14 +8,12 @@ from typing import IO
 
 import numpy as np
 
-from aristotelian.datasets.store import Sample
-
-_MEMBERS = {"train": "train", "validation": "val", "test": "test"}
+from aristotelian.datasets.store import SHORT_NAMES, Sample
 
 
 def read(files: Sequence[Path], _: object) -> Iterator[Sample]:
     with zipfile.ZipFile(files[0]) as archive:
-        for split, prefix in _MEMBERS.items():
+        for split, prefix in SHORT_NAMES.items():
             with archive.open(f"{prefix}_labels.npy") as member:
                 labels = np.lib.format.read_array(member, allow_pickle=False).ravel()
             with archive.open(f"{prefix}_images.npy") as member:

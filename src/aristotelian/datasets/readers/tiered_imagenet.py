@@ -3,15 +3,13 @@
 OpenCV both read the photographs and encoded the PNGs, so its BGR order cancels and the PNGs are true RGB.
 """
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from aristotelian.datasets.readers.pickles import load_arrays
-from aristotelian.datasets.store import SPLITS, Sample
+from aristotelian.datasets.store import SPLITS, Sample, decode_rgb
 
 
 def read(files: Sequence[Path], classes: Sequence[Mapping[str, str]]) -> Iterator[Sample]:
@@ -24,6 +22,5 @@ def _read_split(images: Path, labels: Path, split: str, classes: int) -> Iterato
     if len(numbers) != len(buffers) or len(np.unique(numbers)) != classes:
         raise ValueError(f"{labels.name} should give {classes} classes to {len(buffers)} images")
     for number, buffer in zip(numbers, buffers, strict=True):
-        image = Image.open(io.BytesIO(buffer), formats=["PNG"])
         # Each split numbers its classes from zero, and the files do not say which synset a number is.
-        yield Sample(split, f"{split}{number:03}", np.asarray(image.convert("RGB")))
+        yield Sample(split, f"{split}{number:03}", decode_rgb(buffer, ["PNG"]))

@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_random_state
 
 # Up to this many points, a table of all their distances takes at most 130 MB.
-_TABLED = 4096
+_MOST_TABLED_POINTS = 4096
 
 
 def principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,11 +51,15 @@ def vocabulary(
     """k-means centroids (V, A) of (N, A) points, of which the rows `distinct` are the different ones."""
     if n_words >= len(distinct):
         return alphabet[distinct]
-    start = _seeds(alphabet, n_words, check_random_state(random_state)) if len(alphabet) <= _TABLED else "k-means++"
+    start = (
+        _initial_centroids(alphabet, n_words, check_random_state(random_state))
+        if len(alphabet) <= _MOST_TABLED_POINTS
+        else "k-means++"
+    )
     return KMeans(n_words, init=start, n_init=1, random_state=random_state).fit(alphabet).cluster_centers_
 
 
-def _seeds(points: np.ndarray, count: int, random: np.random.RandomState) -> np.ndarray:
+def _initial_centroids(points: np.ndarray, count: int, random: np.random.RandomState) -> np.ndarray:
     """Greedy k-means++ with scikit-learn's draws, from one table of distances where it measures anew for each seed."""
     table = euclidean_distances(points, squared=True)
     chosen = [random.choice(len(points), p=np.full(len(points), 1 / len(points)))]

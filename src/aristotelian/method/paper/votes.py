@@ -23,7 +23,7 @@ def vote_shares(distances: Tensor, pairs: Pairs, sizes: Sequence[int], k: int) -
     votes = total(torch.ones_like(voters, dtype=distances.dtype))
     tied = votes == votes.amax(-1, keepdim=True)
     leading = _least(total(distances.gather(-1, voters)), tied)
-    if _possibly(leading.sum(-1) > 1):
+    if _may_be_any(leading.sum(-1) > 1):
         leading = _least(total(pairs.squared.gather(-1, voters).sqrt()), leading)
     winner = leading & (leading.cumsum(-1) == 1)
     # Half a vote makes the winner of a tie the largest share, and reorders nothing else.
@@ -35,7 +35,7 @@ def _least(values: Tensor, among: Tensor) -> Tensor:
     return among & (values == torch.where(among, values, torch.inf).amin(-1, keepdim=True))
 
 
-def _possibly(flags: Tensor) -> bool:
+def _may_be_any(flags: Tensor) -> bool:
     """An exported graph cannot look at its values, so it always goes the long way."""
     return torch.compiler.is_exporting() or bool(flags.any())
 
@@ -44,7 +44,7 @@ def _nearest(distances: Tensor, pairs: Pairs, k: int) -> Tensor:
     """The positions of exactly k entries: by distance, then by Euclidean distance, then by position."""
     nearest = distances.topk(min(k + 1, distances.shape[-1]), largest=False)
     limit = nearest.values[..., k - 1 : k]
-    if not _possibly(nearest.values[..., k:] == limit):
+    if not _may_be_any(nearest.values[..., k:] == limit):
         return nearest.indices[..., :k]
     rank = torch.where(distances < limit, -1, torch.where(distances == limit, pairs.squared, torch.inf))
     limit = rank.topk(k, largest=False).values[..., -1:]

@@ -52,9 +52,9 @@ class Claim:
     rule: str
     role: str
     datasets: Sequence[str]
-    backbones: Sequence[str]
     test: Callable[[pd.DataFrame], list[Gap]]
     published: str | Callable[[pd.DataFrame], str]
+    backbones: Sequence[str] = ()
     exact: bool = False
 
 

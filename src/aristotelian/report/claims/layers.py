@@ -1,6 +1,7 @@
 """Claims about depth and about backbones, which the sweep tests."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -89,92 +90,75 @@ def _transformers_lead(sweep: pd.DataFrame) -> list[Gap]:
     return _peak_gaps(sweep, matches[:1], "the sweep does not have both a built-in transformer and a built-in CNN")
 
 
+_natural_claim = partial(Claim, role="sweep", datasets=NATURAL)
+_medical_claim = partial(Claim, role="sweep", datasets=MEDICAL)
+
 CLAIMS = [
-    Claim(
+    _natural_claim(
         "rises_with_depth",
         "6.2",
         "On natural images, accuracy rises with depth.",
         "At Stage 1, the middle third of the layers beats the first third, and the last third beats the middle.",
-        role="sweep",
-        datasets=NATURAL,
         backbones=_PAPER_BACKBONES,
         test=_for_each_backbone(_rises),
         published="Plotted in its Figure 3, with no number",
     ),
-    Claim(
+    _natural_claim(
         "natural_peaks_last",
         "Appendix B",
         "On natural images, the best layer is among the last.",
         "The best score in the last quarter of the layers beats the best before it.",
-        role="sweep",
-        datasets=NATURAL,
         backbones=_PAPER_BACKBONES,
         test=_for_each_backbone(_peaks_last),
         published="Plotted in its Figure 5, with no number",
     ),
-    Claim(
+    _medical_claim(
         "medical_mound",
         "6.2",
         "On medical images, accuracy peaks in mid-network and falls in the deepest layers.",
         "At Stage 1, the middle third of the layers beats both the first third and the last two layers.",
-        role="sweep",
-        datasets=MEDICAL,
         backbones=["dinov2-large"],
         test=_for_each_backbone(_peaks_in_middle),
         published="Plotted in its Figure 3, with no number",
     ),
-    Claim(
+    _natural_claim(
         "raw_leads_sweep",
         "6.2",
         "On natural images, raw features lead both compressed stages across the network.",
         "Averaged over layers and sizes, Stage 1 beats Stages 2 and 3.",
-        role="sweep",
-        datasets=NATURAL,
         backbones=_PAPER_BACKBONES,
         test=_for_each_backbone(_raw_leads),
         published="Plotted in its Figure 3, with no number",
     ),
-    Claim(
+    _natural_claim(
         "larger_is_better",
         "6.1",
         "On natural images, accuracy grows with a backbone's size.",
         "Within each family, each backbone's peak beats that of the next smaller one.",
-        role="sweep",
-        datasets=NATURAL,
-        backbones=[],
         test=_larger_is_better,
         published="Plotted in its Figure 1, with no number",
     ),
-    Claim(
+    _natural_claim(
         "transformers_lead",
         "6.1",
         "On natural images, transformers lead CNNs.",
         "The best transformer's peak beats the best CNN's.",
-        role="sweep",
-        datasets=NATURAL,
-        backbones=[],
         test=_transformers_lead,
         published="Plotted in its Figure 1, with no number",
     ),
-    Claim(
+    _natural_claim(
         "vit_large_for_few_shot",
         "5.3, 6.1",
         "ViT-L/16 is the best backbone for the few-shot datasets.",
         "Its peak beats every other backbone's.",
-        role="sweep",
-        datasets=NATURAL,
-        backbones=[],
         test=_is_best("vit-large"),
         published=f"A mean peak of {NATURAL_SWEEP_PEAK}%, with the others plotted in its Figure 1",
     ),
-    Claim(
+    _medical_claim(
         "dinov2_large_for_medmnist",
         "5.3",
         "DINOv2-L/14 is the best backbone for MedMNIST.",
         "Its peak beats every other backbone's.",
-        role="sweep",
-        datasets=MEDICAL,
-        backbones=[],
         test=_is_best("dinov2-large"),
         published="Plotted in its Figure 1, with no number",
     ),

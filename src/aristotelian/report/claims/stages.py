@@ -1,5 +1,7 @@
 """Claims about stages and metrics, which the two protocols test."""
 
+from functools import partial
+
 import pandas as pd
 
 from aristotelian.report.claims.evidence import Claim, Gap, episode_gap, image_gap
@@ -67,59 +69,47 @@ def _published_leads(cells: pd.DataFrame) -> str:
     return f"Ahead in {(leads > 0).sum()} of {leads.size} comparisons, by {leads.min():+.1f} to {leads.max():+.1f}"
 
 
+_all_way_claim = partial(Claim, role="all_way", datasets=MEDICAL, backbones=["dinov2-large"])
+_episodic_claim = partial(Claim, role="episodic", datasets=NATURAL, backbones=["vit-large"])
+
 CLAIMS = [
-    Claim(
+    _all_way_claim(
         "pca_helps",
         "6.3.1",
         "On medical images, PCA raises all-way accuracy under every metric.",
         "For each metric, Stage 2 beats Stage 1.",
-        role="all_way",
-        datasets=MEDICAL,
-        backbones=["dinov2-large"],
         test=_pca_helps,
         published="Plotted in its Figure 4, with no number",
     ),
-    Claim(
+    _all_way_claim(
         "words_hold_all_way",
         "6.3.1",
         "Stage 3 costs almost no all-way accuracy.",
         f"Averaged over metrics, Stage 3 is less than {_NEGLIGIBLE} points below Stage 2.",
-        role="all_way",
-        datasets=MEDICAL,
-        backbones=["dinov2-large"],
         test=_words_hold,
         published="Plotted in its Figure 4, with no number",
     ),
-    Claim(
+    _all_way_claim(
         "euclidean_leads_all_way",
         "6.3.1",
         "Euclidean distance leads the all-way protocol.",
         "At each stage, it beats both other metrics.",
-        role="all_way",
-        datasets=MEDICAL,
-        backbones=["dinov2-large"],
         test=_euclidean_leads,
         published=f"A mean of {MEDICAL_MEAN}% at Stage 2, with the other metrics plotted in its Figure 4",
     ),
-    Claim(
+    _episodic_claim(
         "words_collapse_in_episodes",
         "6.3.2",
         "Stage 3 collapses in few-shot episodes.",
         f"On each dataset at 1 shot, averaged over metrics, Stage 3 is over {_SEVERE} points below Stage 2.",
-        role="episodic",
-        datasets=NATURAL,
-        backbones=["vit-large"],
         test=_words_collapse,
         published=_published_collapse,
     ),
-    Claim(
+    _episodic_claim(
         "mahalanobis_leads_episodes",
         "6.3.2",
         "Mahalanobis distance leads the episodes on every dataset.",
         "At Stages 1 and 2, it beats both other metrics for each dataset and number of shots.",
-        role="episodic",
-        datasets=NATURAL,
-        backbones=["vit-large"],
         test=_mahalanobis_leads,
         published=_published_leads,
     ),

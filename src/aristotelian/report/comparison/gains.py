@@ -1,25 +1,20 @@
 """`gains`: each method's mean gain over the paper's."""
 
-import math
-
 import numpy as np
 
-from aristotelian.plots import COLOURS, finish, panels
+from aristotelian.plots import COLOURS, finish
 from aristotelian.report.comparison.layout import blocks, conditions
 from aristotelian.report.comparison.methods import PAPER, describe_reference, entries
 from aristotelian.report.comparison.paired import summarise
+from aristotelian.report.figures.canvas import wrapped_panels
 from aristotelian.report.inputs import ReportInputs
-
-_MAX_COLUMNS = 3
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:
     found = list(blocks(summarise(entries(inputs))[1]))
     height = 1.2 + 0.27 * max(len(block) for _, block in found)
-    figure, grid = panels(math.ceil(len(found) / _MAX_COLUMNS), min(len(found), _MAX_COLUMNS), (4.4, height))
-    for axes in grid.flat[len(found) :]:
-        axes.remove()
-    for (title, block), axes in zip(found, grid.flat, strict=False):
+    figure, grid = wrapped_panels(len(found), (4.4, height))
+    for (title, block), axes in zip(found, grid, strict=True):
         paper, others = block[block["gain"].isna()].iloc[0], block.dropna(subset="gain")
         places = np.arange(len(others))
         colours = [COLOURS[5 if name == "ours" else 0] for name in others["method"]]

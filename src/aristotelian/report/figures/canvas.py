@@ -1,5 +1,6 @@
 """What a study's figures share: panels by backbone, grouped bars, and an axis of layers."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -16,6 +17,14 @@ def ordered_backbones(frame: pd.DataFrame) -> list[str]:
     """List the frame's backbones: the built-in ones by family and size, and then the study's own."""
     present = list(frame["backbone"].unique())
     return [name for name in BACKBONES if name in present] + [name for name in present if name not in BACKBONES]
+
+
+def wrapped_panels(count: int, inches: tuple[float, float]) -> tuple[Figure, list[Axes]]:
+    """Make a figure with `count` panels, in rows of up to three."""
+    figure, grid = panels(math.ceil(count / 3), min(count, 3), inches)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    return figure, list(grid.flat[:count])
 
 
 def backbones_by_groups(frame: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:

@@ -1,18 +1,16 @@
 """Tables 3 and 4: episodic accuracy, above the figures that the paper prints for the same datasets."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from aristotelian.report import captions, paper
-from aristotelian.report.episodes import summarise_episodes
+from aristotelian.report.episodes import in_order, summarise_episodes
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.published_cells import published_figures
 from aristotelian.report.sources import REPRODUCTION
 from aristotelian.report.tables.markup import as_markup
 from aristotelian.study.config import scope
-from aristotelian.study.config.schema import Study
 
 _ROW = ["source", "method", "backbone", "metric", "stage"]
 _COUNTS = ["ways", "episodes", "views", "n_neighbors", "images_per_class", "n_unlabelled", "image_size"]
@@ -25,7 +23,12 @@ _COMMITTED = "committed"
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:
     episodic = inputs.study.episodic
-    ours = _in_order(inputs.scores, inputs.study).assign(source="this study", method=paper.METHOD)
+
+    def rows(scores: pd.DataFrame, source: str) -> pd.DataFrame:
+        runs = in_order(summarise_episodes(scores), backbone=episodic.backbones, metric=episodic.metrics)
+        return runs.assign(source=source, method=paper.METHOD)
+
+    ours = rows(inputs.scores, "this study")
     published = inputs.published.assign(source="published", ways=paper.WAYS)
     published = published[published["shots"].isin(ours["shots"]) & (published["ways"] == episodic.ways)]
     alike = [not paper.departures(inputs.study, "episodic", dataset) for dataset in ours["dataset"]]
@@ -33,7 +36,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     parts = [ours, _for_datasets(published, ours["dataset"])]
     if inputs.committed is not None:
         committed = inputs.committed[inputs.committed["metric"].isin(episodic.metrics)]
-        parts.insert(1, _in_order(committed, inputs.study).assign(source=_COMMITTED, method=paper.METHOD))
+        parts.insert(1, rows(committed, _COMMITTED))
     cells = pd.concat(parts, ignore_index=True)[_COLUMNS].astype(dict.fromkeys(("stage", *_COUNTS), "Int64"))
     cells = cells[cells["shots"].isin(episodic.shots)]
     title = f"{episodic.ways}-way few-shot accuracy in percent, with 95% intervals."
@@ -46,15 +49,6 @@ def _for_datasets(published: pd.DataFrame, datasets: pd.Series) -> pd.DataFrame:
     versions = [published[published["dataset"] == own].assign(dataset=name) for name, own in paper.VERSIONS.items()]
     rows = pd.concat([published, *versions], ignore_index=True)
     return rows[rows["dataset"].isin(datasets)]
-
-
-def _in_order(scores: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """Summarise the runs of episodes, in the order in which the config lists backbones and metrics."""
-    names: dict[str, Sequence[str]] = {"backbone": study.episodic.backbones, "metric": study.episodic.metrics}
-    ranks = {column: {name: rank for rank, name in enumerate(order)} for column, order in names.items()}
-    return summarise_episodes(scores).sort_values(
-        list(ranks), key=lambda each: each.map(ranks[each.name]), kind="stable"
-    )
 
 
 def _text(cell: Any) -> str:
