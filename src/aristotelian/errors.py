@@ -9,7 +9,7 @@ class AristotelianError(ValueError):
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> AristotelianError:
-    """The error for a name that is not among `choices`, suggesting the nearest one."""
+    """Make the error for a name that is not among `choices`, suggesting the nearest one."""
     choices = list(choices)
     nearest = get_close_matches(str(name).lower(), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
@@ -17,11 +17,11 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> AristotelianErro
 
 
 def first_line(error: BaseException) -> str:
-    """What a library's error says, short enough to quote inside one of our messages."""
+    """Shorten a library's error so that it can be quoted inside one of our messages."""
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(".:") if lines else type(error).__name__
 
 
 def some(names: Sequence[str], most: int = 10) -> str:
-    """A list that stays short enough to read."""
+    """Join the first `most` names, and count the rest."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack
 
 
 class SharedOverride:
-    """Enters `override()` when the first thread arrives, and leaves it only when the last thread does."""
+    """A context that enters `override()` when the first thread arrives, and leaves it when the last one does."""
 
     def __init__(self, override: Callable[[], AbstractContextManager[object]]) -> None:
         self._override, self._entered = override, ExitStack()

@@ -8,6 +8,6 @@ from tqdm import tqdm
 
 
 def progress(items: Iterable[Any] | None, title: str, **options: Any) -> tqdm:
-    """A tqdm bar that stays hidden for short work, and redraws seldom when nobody is watching."""
+    """Make a tqdm bar that stays hidden for short work, and redraws seldom when nobody is watching."""
     interval = 0.5 if sys.stderr.isatty() else 30
     return tqdm(items, desc=title, delay=2, mininterval=interval, maxinterval=2 * interval, **options)

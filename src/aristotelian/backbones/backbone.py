@@ -29,9 +29,10 @@ log = logging.getLogger(__name__)
 
 
 class Backbone:
-    """Made by `load_backbone`. `layers`, `image_size`, `device`, `precision` and `revision` describe it.
+    """A frozen backbone, made by `load_backbone`.
 
-    Several threads may embed with one backbone. Their batches take turns.
+    `layers`, `image_size`, `device`, `precision` and `revision` describe it. Several threads may embed with one
+    backbone. Their batches take turns.
     """
 
     def __init__(self, spec: BackboneSpec, image_size: int, device: str, precision: str) -> None:
@@ -67,7 +68,7 @@ class Backbone:
         layers: Sequence[str] | None = None,
         pooling: AnyPooling = "mean",
     ) -> dict[str, np.ndarray]:
-        """PIL images or uint8 (N, H, W, 3) to `{layer: float32 (N, Z)}`, in depth order.
+        """Embed PIL images or uint8 (N, H, W, 3) as `{layer: float32 (N, Z)}`, in depth order.
 
         `layers` defaults to all of them. The network runs only as deep as the deepest one asked for.
         `pooling` is "mean" or "sd", the mean or the standard deviation over patches, or "cls", the CLS token.
@@ -111,7 +112,7 @@ def embed_pixels(
     views: np.ndarray | None = None,
     tick: Callable[[int], object] = lambda count: None,
 ) -> dict[Column, np.ndarray]:
-    """uint8 (N, H, W, 3) to float32 (N, Z) for each column. `tick` is called with each finished batch's size.
+    """Embed uint8 (N, H, W, 3) as float32 (N, Z) for each column. `tick` gets each finished batch's size.
 
     Resizing and `views`, (N,), happen on the backbone's device. A batch that overflows its memory is halved.
     """

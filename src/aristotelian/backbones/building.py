@@ -21,7 +21,7 @@ _BUILDING = threading.Lock()
 
 
 def build_network(spec: BackboneSpec, checkpoint: Checkpoint, image_size: int) -> Network:
-    """The network in plain float32 on the CPU. `Network.prepare` moves it to a device and a precision."""
+    """Build the network in plain float32 on the CPU. `Network.prepare` moves it to a device and a precision."""
     hooked = isinstance(spec, HubSpec)
     revision = checkpoint.revision if str(checkpoint.tensors).endswith(".safetensors") else None
     try:
@@ -63,13 +63,13 @@ def _diagnose(spec: BackboneSpec, tensors: Path | None, error: Exception) -> Ari
 
 
 def _summary(error: Exception) -> str:
-    """torch's first line says only that a state dict did not load, and the second says why."""
+    """Quote the line of an error that says why. For a state dict that did not load, it is torch's second."""
     lines = str(error).splitlines()
     return lines[1].strip()[:200] if len(lines) > 1 and "loading state_dict" in lines[0] else first_line(error)
 
 
 def _damage(tensors: Path) -> str | None:
-    """Why the checkpoint's files cannot be read, or None if they can. It involves none of the model's code."""
+    """Say why the checkpoint's files cannot be read, or give None. It involves none of the model's code."""
     for config in tensors.parent.glob("config.json"):
         read_config(config)
     try:

@@ -17,7 +17,8 @@ RANDOM = "random"
 
 @dataclass(frozen=True)
 class BackboneSpec:
-    """
+    """A backbone's architecture, and where its weights come from.
+
     `depth` counts a VGG's convolutions and the other families' blocks; `width` is the last layer's size.
     `patch` is set for transformers only. `weights` is `HUB`, `RANDOM` or a folder.
     `revision` pins a commit of the Hub, or a folder's checksum.
@@ -51,7 +52,7 @@ class BackboneSpec:
 
     @property
     def weights_kind(self) -> str:
-        """`HUB`, `RANDOM` or "folder", wherever that folder lies."""
+        """The kind of weights: `HUB`, `RANDOM` or "folder", wherever that folder lies."""
         return self.weights if self.weights in (HUB, RANDOM) else "folder"
 
     def with_weights(self, weights: str) -> "BackboneSpec":
@@ -138,12 +139,12 @@ BACKBONES = {
 
 
 def as_folder(name: str) -> str:
-    """A name as it stands in a path or a wildcard. The Hub allows no double dash in a repository's name."""
+    """Spell a name as it stands in a path or a wildcard. The Hub allows no double dash in a repository's name."""
     return name.replace("/", "--")
 
 
 def find_backbone(name: str) -> BackboneSpec:
-    """`name` is one of ours, or a repository on the Hub that timm, transformers or OpenCLIP saved."""
+    """Look up one of our backbones, or name a Hub repository that timm, transformers or OpenCLIP saved."""
     for spec in BACKBONES.values():
         # Under timm's name, AugReg's ViT-L/16 is a hooked model, and stored features are keyed as such.
         if name in (spec.name, spec.checkpoint) and name != _AUGREG:

@@ -48,7 +48,7 @@ def cost_of(spec: BackboneSpec, image_size: int) -> Cost:
 
 
 def shares_by_depth(spec: BackboneSpec, layers: int) -> np.ndarray:
-    """The share of the FLOP that is spent up to each layer. A backbone from outside is taken to have equal layers."""
+    """Give the share of the FLOP spent up to each layer. A backbone from outside is taken to have equal layers."""
     if isinstance(spec, HubSpec):
         costs = [1.0] * layers
     elif spec.patch:

@@ -12,7 +12,7 @@ Pooled = dict[str, Tensor]
 
 
 def moments(activations: Tensor, axes: tuple[int, ...], sd: bool) -> Pooled:
-    """The mean over `axes` in float32, and if `sd` the standard deviation, which divides by N and not by N - 1."""
+    """Pool over `axes` in float32: the mean, and if `sd` the standard deviation, which divides by N."""
     mean = activations.mean(axes, keepdim=True, dtype=torch.float32)
     pooled = {"mean": mean.flatten(1)}
     if sd:
@@ -40,18 +40,18 @@ class Network(nn.Module):
         return len(self.steps)
 
     def prepare(self, device: torch.device, dtype: torch.dtype) -> None:
-        """Only the kernels take `dtype`. Norms, pooling and a transformer's residual stream stay in float32."""
+        """Move to `device`, and set the kernels to `dtype`. Norms, pooling and the residual stream stay in float32."""
         for module in self.modules():
             if isinstance(module, Kernel):
                 module.prepare(device, dtype)
         self.to(device)
 
     def pool(self, activations: Tensor, sd: bool = False) -> Pooled:
-        """A layer's output as one float32 (B, Z) tensor for each pooling (Equation 1)."""
+        """Pool a layer's output to one float32 (B, Z) tensor for each pooling (Equation 1)."""
         raise NotImplementedError
 
     def forward(self, pixels: Tensor, depth: int, sd: Collection[int] = ()) -> list[Pooled]:
-        """From uint8 (B, H, W, 3), the pooled features of the first `depth` layers. No other layer runs.
+        """Give the pooled features of the first `depth` layers for uint8 (B, H, W, 3). No other layer runs.
 
         `sd` holds the positions, from 0, of the layers that also give the pooling `sd`.
         """
@@ -62,7 +62,7 @@ class Network(nn.Module):
         return pooled
 
     def normalise(self, pixels: Tensor) -> Tensor:
-        """The result keeps its channels last in memory, which is how convolutions run fastest."""
+        """Normalise uint8 (B, H, W, 3) as (B, 3, H, W). Channels stay last in memory, which suits convolutions."""
         return (pixels.permute(0, 3, 1, 2).float() / 255 - self.mean) / self.std
 
     def compile_blocks(self) -> None:

@@ -12,7 +12,7 @@ _MOST_ASPECT_RATIO = 32
 
 
 def square(image: Image.Image | np.ndarray, size: int) -> np.ndarray:
-    """RGB, the shorter side resized to `size` (bicubic), then the centre: uint8 (size, size, 3)."""
+    """Resize the shorter side to `size` (bicubic) and crop the centre. Returns RGB, uint8 (size, size, 3)."""
     image = _as_rgb(image)
     shorter = min(image.size)
     if (
@@ -26,7 +26,7 @@ def square(image: Image.Image | np.ndarray, size: int) -> np.ndarray:
 
 
 def square_batch(pixels: Tensor, size: int) -> Tensor:
-    """`square` for uint8 (B, H, W, 3) on any device. It rounds where Pillow does, and agrees but for a rare level."""
+    """Apply `square` to uint8 (B, H, W, 3) on any device. It agrees with Pillow but for a rare grey level."""
     shorter = min(pixels.shape[1:3])
     height, width = (side * size // shorter for side in pixels.shape[1:3])
     if shorter != size:
@@ -40,7 +40,7 @@ def square_batch(pixels: Tensor, size: int) -> Tensor:
 
 
 def dihedral(squares: Tensor, views: np.ndarray) -> Tensor:
-    """Each of (B, S, S, 3) under one element of D4: `view % 4` quarter turns, then a mirror for views 4 to 7."""
+    """Turn each of (B, S, S, 3) to its view in D4: `view % 4` quarter turns, then a mirror for views 4 to 7."""
     viewed = squares.clone() if views.any() else squares
     for view in np.unique(views[views > 0]):
         rows = torch.from_numpy(np.flatnonzero(views == view))

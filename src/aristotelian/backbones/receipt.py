@@ -22,5 +22,5 @@ def write_receipt(output: Path, *, backbone: BackboneSpec, image_size: int) -> N
 
 
 def as_received(spec: BackboneSpec, receipt: Path) -> BackboneSpec:
-    """`spec` pinned to the commit that was downloaded, which the Hub's client then finds in its cache."""
+    """Pin `spec` to the commit that was downloaded, which the Hub's client then finds in its cache."""
     return replace(spec, **RECEIPT.load_json(receipt))

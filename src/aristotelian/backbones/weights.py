@@ -10,7 +10,7 @@ from aristotelian.storage import content_digest, file_digest
 
 
 class Checkpoint(NamedTuple):
-    """`tensors` is None for random weights. `revision` is the Hub's commit, or a folder's checksum."""
+    """A backbone's located weights: `tensors`, or None if they are random, and the commit or folder's checksum."""
 
     tensors: Path | None
     revision: str
@@ -35,7 +35,7 @@ def locate(spec: BackboneSpec, receipt: Path | None = None) -> Checkpoint:
 
 
 def folder_files(spec: BackboneSpec) -> list[Path]:
-    """The files that are read from a user's folder of weights, the tensors last."""
+    """List the files that are read from a user's folder of weights, the tensors last."""
     folder = Path(spec.weights).expanduser()
 
     def find(name: str) -> Path | None:

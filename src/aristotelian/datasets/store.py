@@ -63,7 +63,7 @@ def write_linked_store(
     photos: bool = False,
     ranges: Sequence[Range] = (),
 ) -> None:
-    """`files` are each a split, a label and a name, and `digests` has each name's SHA-256.
+    """Index the user's own `files`, each a split, a label and a name. `digests` has each name's SHA-256.
 
     `photos` are to be read as a viewer shows them. ImageNet's files are read as its loaders do, with no EXIF rotation.
     `ranges` are the scale that all the deep photos share.
@@ -74,7 +74,7 @@ def write_linked_store(
 
 
 class ImageStore:
-    """`folder` is where the user's own files are now, if the store names any."""
+    """A reader of an image store. `folder` is where the user's own files are now, if the store names any."""
 
     def __init__(self, index: Path, folder: str | None = None) -> None:
         self._table, details = FORMAT.load_table(index)
@@ -94,7 +94,7 @@ class ImageStore:
         return np.array([f"{split}/{label}/{digest:016x}" for split, label, digest in rows], object)
 
     def read(self, rows: Iterable[int]) -> Iterator[np.ndarray]:
-        """Each row's image as uint8 (H, W, 3), checked against its digest."""
+        """Read each row's image as uint8 (H, W, 3), and check it against its digest."""
         records = self._table.take(np.fromiter(rows, np.int64)).to_pylist()
         if self._folder is None or "name" not in self._table.schema.names:
             return self._unpack(records)
@@ -128,7 +128,7 @@ def _write_index(index: Path, rows: list[Any], schema: pa.Schema, details: Mappi
 
 
 def _decode(path: Path, digest: int, scale: Scale | None) -> np.ndarray:
-    """A photo has a `scale`, and one of ImageNet's files has none."""
+    """Check a linked file against its digest and decode it. A photo has a `scale`, and ImageNet's files have none."""
     with reading(path, "Replace or remove it, and run again."):
         content = path.read_bytes()
         if _digest(content) != digest:

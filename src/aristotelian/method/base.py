@@ -57,7 +57,7 @@ class Estimator(BaseEstimator):
         return estimator
 
     def _state(self) -> dict[str, Any]:
-        """By default it is the fitted attributes, which by scikit-learn's convention end in an underscore."""
+        """Give what must be stored: by default the fitted attributes, whose names end in an underscore."""
         return {name: value for name, value in vars(self).items() if _is_fitted_attribute(name)}
 
     def _restore(self, state: Mapping[str, Any]) -> None:

@@ -24,7 +24,7 @@ _CHUNK = 1024
 
 @dataclass(frozen=True)
 class FittedMethod:
-    """Row `i` of what the estimators were fitted on was view `i % views` of image `i // views`."""
+    """A method's fitted estimators. Row `i` of their input was view `i % views` of image `i // views`."""
 
     name: str
     columns: tuple[Column, ...]

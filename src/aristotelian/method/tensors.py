@@ -6,5 +6,5 @@ from torch import Tensor
 
 
 def as_tensor(array: np.ndarray) -> Tensor:
-    """float64, because near-ties between distances would otherwise fall differently on each machine."""
+    """Convert to a float64 tensor. In float32, near ties between distances would fall differently on each machine."""
     return torch.from_numpy(np.require(array, np.float64, ["C_CONTIGUOUS", "WRITEABLE"]))

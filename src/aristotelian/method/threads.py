@@ -24,7 +24,7 @@ _MOST_SINGLE_THREADED_ROWS = 5000
 
 @cache
 def _pools() -> ThreadpoolController:
-    """It finds only the libraries that are loaded, as they all are once an estimator has been imported."""
+    """Find the thread pools of the loaded libraries, as they all are once an estimator has been imported."""
     return ThreadpoolController()
 
 
@@ -37,7 +37,7 @@ def threads_to_fit(rows: int) -> AbstractContextManager[None]:
 
 
 def map_on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, with `threads` items under way at once. Each has one thread, so no result depends on their number."""
+    """Map `work` over `threads` items at a time. Each has one thread, so no result depends on their number."""
 
     def alone(item: Item) -> Result:
         torch.set_num_threads(1)

@@ -49,7 +49,7 @@ def repeats(datasets: Iterable[str]) -> list[str]:
 
 
 def has_cells(study: Study, pair: scope.Pair) -> bool:
-    """Whether Table 3 or 4 has published figures for the study's episodes on this dataset and backbone."""
+    """Say whether Table 3 or 4 has published figures for the study's episodes on this dataset and backbone."""
     same_task = study.episodic.ways == WAYS and not set(SHOTS).isdisjoint(study.episodic.shots)
     return same_task and published_as(pair.dataset) in NATURAL and counts_as(pair.backbone) == "vit-large"
 

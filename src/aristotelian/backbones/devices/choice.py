@@ -21,7 +21,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def gpus() -> list[torch.device]:
-    """The CUDA devices that torch lists. It also lists those that it cannot run on."""
+    """List the CUDA devices that torch sees, including those that it cannot run on."""
     return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
 
 
@@ -31,7 +31,7 @@ def run_kernel(device: torch.device) -> None:
 
 
 def fault_of(device: torch.device) -> str | None:
-    """Why torch cannot compute on `device` and what to do about it, or None if it can."""
+    """Say why torch cannot compute on `device` and what to do about it, or give None if it can."""
     if device.type == "cpu":
         return None
     try:
@@ -52,7 +52,7 @@ def fault_of(device: torch.device) -> str | None:
 
 
 def choose_device(requested: str, precision: str = "auto") -> torch.device:
-    """`auto` is the first of CUDA, MPS and the CPU on which a kernel runs, or for int8 the CPU."""
+    """Choose a device that works. `auto` is the first of CUDA, MPS and the CPU that does, or for int8 the CPU."""
     if precision == "int8":
         if requested not in ("auto", "cpu"):
             raise AristotelianError(
@@ -78,13 +78,13 @@ def choose_device(requested: str, precision: str = "auto") -> torch.device:
 
 
 def shares_gpus(requested: str, precision: str) -> bool:
-    """Whether a study's jobs spread over several GPUs of this machine."""
+    """Say whether a study's jobs spread over several GPUs of this machine."""
     return requested in ("auto", "cuda") and precision != "int8" and len(gpus()) > 1
 
 
 @contextmanager
 def claim(requested: str, precision: str = "auto") -> Iterator[torch.device]:
-    """`choose_device`, but of several GPUs it takes one that no other job in this folder holds on this host."""
+    """Hold a device for a job. Of several GPUs it takes one that no other job in this folder holds on this host."""
     for gpu in gpus() if shares_gpus(requested, precision) else []:
         lock = FileLock(f".snakemake/gpus/{socket.gethostname()}-{gpu.index}.lock")
         try:

@@ -26,7 +26,7 @@ def _cores() -> int:
 
 
 def limit_threads(allowed: int) -> None:
-    """More threads than cores, as with `--cores 8` on a laptop, make torch several times slower."""
+    """Limit torch to `allowed` threads, and to the number of cores, beyond which it is several times slower."""
     torch.set_num_threads(min(allowed, _cores()))
 
 
@@ -40,7 +40,7 @@ def has_native_bf16(device: torch.device) -> bool:
 
 
 def choose_precision(requested: str, device: torch.device) -> str:
-    """`auto` is bf16 only where the hardware has it: emulated, it is several times slower than fp32."""
+    """Resolve `auto` to bf16 where the hardware has it, and otherwise to fp32. Emulated bf16 is far slower."""
     if requested not in get_args(Precision):
         raise unknown("precision", requested, get_args(Precision))
     if requested == "auto":
@@ -49,7 +49,7 @@ def choose_precision(requested: str, device: torch.device) -> str:
 
 
 def precision_for_jobs(requested: str, requested_device: str, device: torch.device) -> str:
-    """`choose_precision` for a job on `device`. A study's jobs on this machine all come to the same, on any GPU."""
+    """Choose the precision of a job on `device`, so that a study's jobs on this machine's GPUs all agree."""
     if requested == "auto" and device.type == "cuda" and shares_gpus(requested_device, requested):
         return "bf16" if all(has_native_bf16(gpu) or fault_of(gpu) for gpu in gpus()) else "fp32"
     return choose_precision(requested, device)
@@ -89,13 +89,13 @@ def computing_in(precision: str, device: torch.device) -> Iterator[None]:
 
 
 def compiling_pays(device: torch.device, flops: float) -> bool:
-    """Only long runs on a GPU are compiled, as a CPU's kernels are fused already. Triton needs a C compiler."""
+    """Say whether to compile: only for a long run on a GPU, with Triton and the C compiler that it needs."""
     compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
     return device.type == "cuda" and flops >= _COMPILING_FLOPS and compiler and find_spec("triton") is not None
 
 
 def describe_machine(device: torch.device) -> dict[str, str]:
-    """The hardware and the libraries that features are computed with."""
+    """Name the hardware and the libraries that features are computed with."""
     if device.type == "cuda":
         hardware = torch.cuda.get_device_name(device)
     else:

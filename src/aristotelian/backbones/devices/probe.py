@@ -33,7 +33,7 @@ def probe(requested_device: str, requested_precision: str) -> dict[str, str | fl
 
 
 def report(device: str, precision: str) -> dict[str, object]:
-    """The probe's result with its warnings as `notes`, or else its `error`."""
+    """Give the probe's result with its warnings as `notes`, or else its `error`."""
     notices = BufferingHandler(capacity=100)
     logging.getLogger("aristotelian").addHandler(notices)
     try:

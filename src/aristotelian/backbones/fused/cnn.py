@@ -54,7 +54,7 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
 
 
 def _hooked(model: Any, family: str, normalisation: Normalisation, image_size: int) -> Network:
-    """timm's own forward pass, with hooks where our steps would end."""
+    """Wrap timm's own forward pass, with hooks where our steps would end."""
     if family == "vgg":
         convolutions = [module for module in pairwise(model.modules()) if isinstance(module[0], nn.Conv2d)]
         # The head's two fully connected layers are convolutions too, and the only ones that are not 3 by 3.
@@ -67,7 +67,7 @@ def _hooked(model: Any, family: str, normalisation: Normalisation, image_size: i
 
 
 def _vgg_steps(model: Any) -> list[nn.Module]:
-    """Each convolution with its ReLU, and with the max-pool before it if there is one."""
+    """List each convolution with its ReLU, and with the max-pool before it if there is one."""
     return [
         nn.Sequential(before, Convolution(module)) if isinstance(before, nn.MaxPool2d) else Convolution(module)
         for before, module in pairwise([None, *model.features])

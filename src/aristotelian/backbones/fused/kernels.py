@@ -58,7 +58,7 @@ class Dense(Kernel):
         self.activation = "gelu" if gelu else "none"
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """(B, T, in) to (B, T, out)."""
+        """Map (B, T, in) to (B, T, out)."""
         inputs = self.rounded(inputs)
         avx2 = self.onednn and torch.backends.cpu.get_cpu_capability() == "AVX2"
         if not self.onednn or (avx2 and inputs.shape[-1] > _WIDEST_CONVOLUTION):
@@ -71,7 +71,7 @@ class Dense(Kernel):
         return _ONEDNN._linear_pointwise(inputs, self.weight, self.bias, self.activation, [], "none").to(self.dtype)
 
     def _as_convolution(self, inputs: Tensor) -> Tensor:
-        """With AVX2 alone, oneDNN's 1 by 1 convolution is a fifth faster than its linear layer."""
+        """Run the layer as oneDNN's 1 by 1 convolution, which with AVX2 alone is a fifth faster."""
         maps, geometry = inputs.contiguous().unsqueeze(2).permute(0, 3, 1, 2), ((0, 0), (1, 1), (1, 1), 1)
         if not self.weight.is_mkldnn:
             self.weight = _ONEDNN._reorder_convolution_weight(self.weight[..., None, None], *geometry, maps.shape)
@@ -107,7 +107,7 @@ class Convolution(Kernel):
 @cache
 @torch.no_grad()
 def onednn_works() -> bool:
-    """Whether each of the private operations that we call exists, and agrees with plain torch on a small example."""
+    """Say whether each private operation that we call exists, and agrees with plain torch on a small example."""
     maps = torch.arange(128.0).sin().view(1, 4, 4, 8).permute(0, 3, 1, 2)
     layer = nn.Conv2d(8, 8, 1, bias=False, device="meta")
     layer.weight = nn.Parameter(torch.arange(64.0).cos().view(8, 8, 1, 1))
@@ -131,7 +131,7 @@ def onednn_works() -> bool:
 
 
 def attend(projected: Tensor, heads: int) -> Tensor:
-    """Self-attention: (B, T, 3 Z) queries, keys and values, the queries already scaled, to (B, T, Z)."""
+    """Apply self-attention to (B, T, 3 Z) scaled queries, keys and values. Returns (B, T, Z)."""
     queries, keys, values = projected.unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
     if projected.is_cpu and projected.dtype == torch.bfloat16 and projected.shape[1] <= 1024:
         # Twice as fast there as torch's fused kernel, while the scores are small enough to hold.

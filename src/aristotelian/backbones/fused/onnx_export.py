@@ -25,7 +25,7 @@ def require_onnx(purpose: str) -> None:
 
 
 def as_graph(module: nn.Module, pixels: Tensor, outputs: Sequence[str]) -> Any:
-    """The `ModelProto`. It takes batches of any size, unless the example `pixels` hold one image."""
+    """Export a module as a `ModelProto`. It takes batches of any size, unless the example `pixels` hold one image."""
     shapes = [{0: torch.export.Dim("images")}] if len(pixels) > 1 else None
     with quiet():
         program = torch.onnx.export(

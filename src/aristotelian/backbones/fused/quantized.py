@@ -61,7 +61,7 @@ class _Trimmed(nn.Module):
 
 
 class Quantized:
-    """Called as the network is. The graph is made at the first call, and again if other outputs are asked for."""
+    """A network that runs in int8. Its graph is made at the first call, and again if other outputs are asked for."""
 
     def __init__(self, network: Network) -> None:
         require_onnx("int8")

@@ -43,7 +43,7 @@ def _embedding(embeddings: Any, image_size: int) -> Embedding:
 
 
 def _fused(block: Any) -> Block:
-    """A ViT's or DINOv2's block, with each of its scales folded into a weight."""
+    """Rebuild a ViT's or DINOv2's block, with each of its scales folded into a weight."""
     attention, mlp = block.attention, block.mlp
     norms = [module for module in block.children() if isinstance(module, nn.LayerNorm)]
     split = joined_projections(attention.q_proj, attention.k_proj, attention.v_proj, attention.scaling)
@@ -67,7 +67,7 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
 
 
 def _steps(model: Any, image_size: int) -> list[nn.Module]:
-    """Our own steps, with the model's weights. If this raises, the model is still whole."""
+    """Build our own steps from the model's weights. If this raises, the model is still whole."""
     embedding, norm = _embedding(model.embeddings, image_size), model.layernorm
     blocks = next(module for module in model.modules() if isinstance(module, nn.ModuleList))
     # Any other kind of block runs as the library wrote it.

@@ -45,7 +45,7 @@ class TransformerNetwork(Network):
 
 
 class Embedding(nn.Module):
-    """Patches to tokens. `positions`, (1, T, Z), are already interpolated to the image size."""
+    """The layer that turns patches into tokens. `positions`, (1, T, Z), are already resampled to the image size."""
 
     offsets: Tensor
 
@@ -90,12 +90,12 @@ def check_fused(fused: Block, original: nn.Module) -> None:
 
 
 def joined_projections(query: Linear, key: Linear, value: Linear, scale: float) -> Dense:
-    """One layer that gives the queries, multiplied by `scale`, then the keys and then the values."""
+    """Join three layers into one that gives the queries, multiplied by `scale`, the keys and the values."""
     parts = [scaled(query, scale), scaled(key), scaled(value)]
     return Dense(torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts]))
 
 
 def scaled(linear: Linear, scale: Tensor | float = 1.0) -> Dense:
-    """A linear layer with `scale`, one number or one for each output, folded into its weights."""
+    """Fold `scale`, one number or one for each output, into a linear layer's weights."""
     scale = torch.as_tensor(scale)
     return Dense(linear.weight * scale.unsqueeze(-1), None if linear.bias is None else linear.bias * scale)

@@ -22,7 +22,7 @@ class _Repository:
         self.name, self.revision = spec.checkpoint, spec.revision
 
     def find(self, file: str) -> Path | None:
-        """The file's path in the Hub's cache, or None if the repository has no such file."""
+        """Fetch a file into the Hub's cache and give its path, or give None if the repository has no such file."""
         # The cache also remembers which files a commit lacks, so that a node with no network need not ask.
         cached = self._cached(file)
         known_absent = not isinstance(cached, str | None)
@@ -41,7 +41,7 @@ class _Repository:
         return path
 
     def require(self, files: Sequence[str]) -> Path:
-        """The first of `files` that is in the cache already, or else the first that the repository has."""
+        """Give the first of `files` that is in the cache already, or else fetch the first that the repository has."""
         for file in sorted(files, key=lambda file: not isinstance(self._cached(file), str)):
             if path := self.find(file):
                 return path
@@ -77,7 +77,7 @@ def download(spec: BackboneSpec, receipt: Path | None) -> Path:
 
 
 def _diagnose(spec: BackboneSpec, error: BaseException) -> tuple[str, str]:
-    """Why the download failed, and what to do about it."""
+    """Say why the download failed, and what to do about it."""
     if isinstance(error, errors.LocalEntryNotFoundError):
         # The client reports most failures as a file that is not in its cache, and gives the real one as the cause.
         error = error.__cause__ or error

@@ -52,13 +52,13 @@ def check_known(spec: BackboneSpec, architecture: str) -> None:
 
 
 def has_fixed_size(architecture: str) -> bool:
-    """Whether timm builds this model for one size of image, as it does a ViT and not a CNN."""
+    """Say whether timm builds this model for one size of image, as it does a ViT and not a CNN."""
     known = timm.get_pretrained_cfg(architecture)
     return bool(known and known.fixed_input_size)
 
 
 def blocks_of(model: nn.Module) -> list[nn.Module]:
-    """A timm model's outermost blocks, in depth order."""
+    """List a timm model's outermost blocks, in depth order."""
     blocks: dict[str, nn.Module] = {}
     for place, module in model.named_modules():
         inner = any(place.startswith(f"{outer}.") for outer in blocks)

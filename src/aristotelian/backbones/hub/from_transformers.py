@@ -42,7 +42,7 @@ def hooked(model: Any, normalisation: Normalisation, image_size: int, clip: bool
 
 
 def load_pretrained(model_class: Any, folder: Path, **options: bool) -> tuple[Any, Normalisation]:
-    """The model, and the mean and SD that its pixels are normalised by."""
+    """Load the model, and the mean and SD that its pixels are normalised by."""
     with _quiet():
         model, report = model_class.from_pretrained(
             folder, dtype="float32", local_files_only=True, weights_only=True, output_loading_info=True, **options

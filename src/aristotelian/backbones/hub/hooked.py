@@ -22,7 +22,7 @@ class _DeepEnough(Exception):
 
 
 class HookedNetwork(Network):
-    """`features` runs `model` on normalised pixels, and the output of each of `blocks` is pooled on the way.
+    """A network in which `features` runs `model` on normalised pixels, and hooks pool each of `blocks`.
 
     `prefix` counts the tokens before the patches, such as CLS and registers, given the number of all tokens.
     The first is a CLS token if the model has a parameter whose name ends in `cls_name`.

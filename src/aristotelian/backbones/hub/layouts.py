@@ -11,7 +11,7 @@ from aristotelian.errors import AristotelianError, first_line
 
 
 class Layout(NamedTuple):
-    """All of `configs` are needed, and one of `tensors`, of which the first is preferred."""
+    """The files of a repository that we read: all of `configs`, and the first of `tensors` that it has."""
 
     configs: tuple[str, ...]
     tensors: tuple[str, ...]
@@ -30,7 +30,7 @@ _HUB_KERNEL = re.compile(r'_implementation\w*": (\{[^}]*)?"[^"]*/')
 
 
 def usual_layout(spec: BackboneSpec) -> Layout:
-    """The layout that the repository's name suggests. For a built-in backbone it is certain."""
+    """Give the layout that the repository's name suggests. For a built-in backbone it is certain."""
     return TIMM if spec.from_timm else TRANSFORMERS
 
 

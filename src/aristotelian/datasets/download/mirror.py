@@ -41,7 +41,7 @@ class Mirror:
         return True
 
     def listed_checksum(self, name: str) -> str | None:
-        """The file's SHA-256 according to the mirror's `SHA256SUMS`, if it is listed there."""
+        """Look up the file's SHA-256 in the mirror's `SHA256SUMS`. It is None if the file is not listed there."""
         with tempfile.TemporaryDirectory() as folder:
             sums = Path(folder, "SHA256SUMS")
             try:

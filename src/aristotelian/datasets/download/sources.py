@@ -11,7 +11,7 @@ class Source:
 
 @dataclass(frozen=True)
 class RemoteFile:
-    """`name` is `<source>/<file>`: the file's place in a mirror and under `data/raw`."""
+    """A file to download. `name` is `<source>/<file>`: its place in a mirror and under `data/raw`."""
 
     name: str
     url: str

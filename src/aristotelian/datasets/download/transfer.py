@@ -139,7 +139,7 @@ def _pause(state: tenacity.RetryCallState) -> float:
 
 
 def _announce_pause(url: str, state: tenacity.RetryCallState) -> None:
-    """A job's log goes to a file, so the pause is also printed. Otherwise the run would seem to hang."""
+    """Log the pause and print it too, since a job's log goes to a file and the run would seem to hang."""
     message = f"{url} {explain(_error(state))}. Trying again in {state.upcoming_sleep:.0f} s."
     log.info("%s", message)
     print(message, file=sys.stderr)

@@ -20,7 +20,7 @@ def all_way(task: Task) -> MethodSpec:
 
 
 def few_shot(task: Task, lengths: Mapping[str, float]) -> MethodSpec:
-    """Ridge regression on the last layer's poolings, each centred on the unlabelled images and scaled to its length."""
+    """Describe ridge regression on the last layer's poolings, each centred on the unlabelled images and scaled."""
     poolings = [pooling for pooling in task.poolings if pooling in lengths]
     encoder = CentredNormalizer([lengths[pooling] for pooling in poolings])
     # An intercept would centre on the support images, which are too few to estimate a centre.

@@ -10,7 +10,7 @@ from aristotelian.method.tensors import as_tensor
 
 
 class LinearClassifier(Classifier):
-    """Its scores are `(x - centre_) @ weights_ + bias_`, with shapes (D,), (D, C) and (C,)."""
+    """A classifier whose scores are `(x - centre_) @ weights_ + bias_`, with shapes (D,), (D, C) and (C,)."""
 
     centre_: np.ndarray
     weights_: np.ndarray

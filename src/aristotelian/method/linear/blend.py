@@ -174,5 +174,5 @@ def _scaling(centred: np.ndarray) -> np.ndarray:
 
 
 def _penalty(share: float, images: int) -> float:
-    """Whitened layers need little shrinkage, until the examples are so many that a fit can follow their noise."""
+    """Choose the penalty. Whitened layers need little, until the examples are so many that a fit follows noise."""
     return max(0.03 + 0.7 * share**2, min(1, images / 2000))

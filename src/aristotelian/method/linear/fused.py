@@ -67,7 +67,7 @@ class FusedRidge(Classifier):
 
 
 def _kernel(queries: Tensor, examples: Tensor) -> Tensor:
-    """The (Q, N) RBF kernel of vectors that are already scaled by gamma.
+    """Compute the (Q, N) RBF kernel of vectors that are already scaled by gamma.
 
     They are centred, so expanding the square loses no precision, and it needs no copy of them.
     """

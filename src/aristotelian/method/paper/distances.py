@@ -24,7 +24,7 @@ class Inverse(NamedTuple):
 
 
 class Covariances(NamedTuple):
-    """One inverse for each class, or one for all.
+    """A dictionary's inverse covariances: one for each class, or one for all.
 
     `ridge` is lambda, (B, 1, 1). `flat`, of the same shape, marks a dictionary with no variance in any class.
     """
@@ -36,7 +36,7 @@ class Covariances(NamedTuple):
 
 
 def fit_covariances(entries: Tensor, sizes: Sequence[int], ridge: float, pooled: bool) -> Covariances:
-    """Each class's maximum-likelihood covariance, or their pooled one.
+    """Fit and invert each class's maximum-likelihood covariance, or their pooled one.
 
     lambda is `ridge` times the entries' mean squared deviation from their class means, per dimension.
     """
@@ -71,7 +71,7 @@ def fit_covariances(entries: Tensor, sizes: Sequence[int], ridge: float, pooled:
 
 
 def mahalanobis(pairs: Pairs, covariances: Covariances | None) -> Tensor:
-    """`(q - x)' (S + lambda I)^-1 (q - x)`, with S the covariance of x's class; Euclidean if none varies."""
+    """Measure `(q - x)' (S + lambda I)^-1 (q - x)`, with S the covariance of x's class; Euclidean if none varies."""
     assert covariances is not None
     inverses, ridge, flat, dimensions = covariances
     groups = pairs.squared.split([anchors.shape[1] for _, anchors in inverses], 2)
@@ -89,7 +89,7 @@ def euclidean(pairs: Pairs, covariances: Covariances | None) -> Tensor:
 
 
 def cosine(pairs: Pairs, covariances: Covariances | None) -> Tensor:
-    """One less the cosine. A zero vector is at distance 1 from everything."""
+    """Measure one less the cosine. A zero vector is at distance 1 from everything."""
     similarity = pairs.compare(cosines)
     # Entries on one ray are equally distant, and rounding errors must not rank them.
     grain = 1024 * torch.finfo(similarity.dtype).eps

@@ -7,11 +7,11 @@ from aristotelian.method.paper.pairs import squared_distances
 
 
 def project(vectors: Tensor, centre: Tensor, axes: Tensor) -> Tensor:
-    """(N, Z) onto the rows of `axes`, (A, Z): PCA's Equation 2, and LDA's Equation 6 with a centre."""
+    """Project (N, Z) onto the rows of `axes`, (A, Z): PCA's Equation 2, and LDA's Equation 6 with a centre."""
     return (vectors - centre) @ axes.mT
 
 
 def full_encoding(alphabet: Tensor, centroids: Tensor, concatenate: bool) -> Tensor:
-    """Distances from (N, A) to the (V, A) centroids (Equations 3 and 4), after `alphabet` or not (5)."""
+    """Measure (N, A) against the (V, A) centroids (Equations 3 and 4), and prepend `alphabet` if asked (5)."""
     words = squared_distances(alphabet, centroids).sqrt()
     return torch.cat([alphabet, words], -1) if concatenate else words

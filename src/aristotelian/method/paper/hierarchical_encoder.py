@@ -75,7 +75,7 @@ class HierarchicalEncoder(Encoder):
         return self
 
     def forward(self, features: Tensor) -> Tensor:
-        """(N, Z) to (N, Z), (N, A), (N, V) or (N, A + V)."""
+        """Encode (N, Z) as (N, Z), (N, A), (N, V) or (N, A + V)."""
         if self.mean_ is None or self.components_ is None:
             return features.clone()
         encoded = project(features, as_tensor(self.mean_), as_tensor(self.components_))

@@ -11,7 +11,7 @@ _LEAST_SHRINKAGE = 1e-8
 
 
 def discriminant_axes(entries: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """The centre (D,) and the axes (m, D), m < classes, for (N, D) entries whose classes are adjacent.
+    """Find the centre (D,) and the axes (m, D), m < classes, for (N, D) entries whose classes are adjacent.
 
     The axes whiten by the Ledoit-Wolf covariance within classes, and span the whitened class means.
     """
@@ -30,7 +30,7 @@ def discriminant_axes(entries: np.ndarray, sizes: Sequence[int]) -> tuple[np.nda
 
 
 def _ledoit_wolf(residuals: np.ndarray) -> np.ndarray:
-    """scikit-learn's estimate, from one Gram matrix where it takes three; a sweep fits thousands."""
+    """Estimate the covariance as scikit-learn does, but from one Gram matrix and not three: a sweep fits thousands."""
     count, dimensions = residuals.shape
     covariance = residuals.T @ residuals / count
     variance = np.trace(covariance) / dimensions

@@ -17,7 +17,7 @@ _MOST_PAIRS = 1 << 25
 
 
 def squared_distances(queries: Tensor, entries: Tensor) -> Tensor:
-    """(..., Q, D) and (..., N, D) to (..., Q, N)."""
+    """Measure the (..., Q, N) squared distances between (..., Q, D) and (..., N, D)."""
     # The expanded square cancels badly far from the origin, so the origin moves to one of the entries.
     origin = entries[..., :1, :]
     queries, entries = queries - origin, entries - origin
@@ -26,7 +26,7 @@ def squared_distances(queries: Tensor, entries: Tensor) -> Tensor:
 
 
 def cosines(queries: Tensor, entries: Tensor) -> Tensor:
-    """A zero vector's are all 0."""
+    """Measure the (..., Q, N) cosines. A zero vector's are all 0."""
     return unit(queries) @ unit(entries).mT
 
 
@@ -40,7 +40,7 @@ def _squared_lengths(vectors: Tensor) -> Tensor:
 
 
 class Pairs:
-    """`queries` are (B, Q, D) and `entries` (B, N, D). Comparisons are (B, Q, N)."""
+    """Queries, (B, Q, D), and entries, (B, N, D), whose comparisons are (B, Q, N)."""
 
     def __init__(self, queries: Tensor, entries: Tensor) -> None:
         self.queries, self.entries = queries, entries
@@ -54,7 +54,7 @@ class Pairs:
 
 
 def _distinct(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """`torch.unique` with its inverse, by counting, which is ten times faster."""
+    """Find the distinct rows and the inverse, as `torch.unique` does, but ten times faster, by counting."""
     used = rows.reshape(-1).bincount() > 0
     return used.nonzero()[:, 0], (used.cumsum(0) - 1).index_select(0, rows.reshape(-1)).view(rows.shape)
 

@@ -10,7 +10,7 @@ _MOST_TABLED_POINTS = 4096
 
 
 def principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean (Z,) of (N, Z) features, and as many axes (rank, Z) as they span, by falling variance.
+    """Find the mean (Z,) of (N, Z) features, and as many axes (rank, Z) as they span, by falling variance.
 
     The first A axes are the PCA to A components, so one call serves every A.
     """
@@ -35,12 +35,12 @@ def principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def distinct_rows(features: np.ndarray) -> np.ndarray:
-    """The position of the first of each set of equal rows."""
+    """Find the position of the first of each set of equal rows."""
     return np.sort(np.unique(row_keys(features), return_index=True)[1])
 
 
 def row_keys(features: np.ndarray) -> np.ndarray:
-    """One sortable value for each row, equal exactly where the rows are."""
+    """Give one sortable value for each row, equal exactly where the rows are."""
     rows = np.ascontiguousarray(features + 0.0)  # Adding zero turns -0.0 into 0.0.
     return rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
 
@@ -48,7 +48,7 @@ def row_keys(features: np.ndarray) -> np.ndarray:
 def vocabulary(
     alphabet: np.ndarray, distinct: np.ndarray, n_words: int, random_state: int | np.random.RandomState | None
 ) -> np.ndarray:
-    """k-means centroids (V, A) of (N, A) points, of which the rows `distinct` are the different ones."""
+    """Find the k-means centroids (V, A) of (N, A) points, of which the rows `distinct` are the different ones."""
     if n_words >= len(distinct):
         return alphabet[distinct]
     start = (
@@ -60,7 +60,7 @@ def vocabulary(
 
 
 def _initial_centroids(points: np.ndarray, count: int, random: np.random.RandomState) -> np.ndarray:
-    """Greedy k-means++ with scikit-learn's draws, from one table of distances where it measures anew for each seed."""
+    """Run greedy k-means++ with scikit-learn's draws, from one table of distances in place of one for each pick."""
     table = euclidean_distances(points, squared=True)
     chosen = [random.choice(len(points), p=np.full(len(points), 1 / len(points)))]
     gaps = table[chosen[0]]

@@ -9,7 +9,7 @@ from aristotelian.method.paper.pairs import Pairs
 
 
 def vote_shares(distances: Tensor, pairs: Pairs, sizes: Sequence[int], k: int) -> Tensor:
-    """(B, Q, classes) shares that sum to 1. The largest is the prediction, and is unique.
+    """Give (B, Q, classes) shares of the vote that sum to 1. The largest is the prediction, and is unique.
 
     The Euclidean distances of `pairs` break the last ties, and are not asked for until there is one.
     """
@@ -36,12 +36,12 @@ def _least(values: Tensor, among: Tensor) -> Tensor:
 
 
 def _may_be_any(flags: Tensor) -> bool:
-    """An exported graph cannot look at its values, so it always goes the long way."""
+    """Say whether any flag may be set. An exported graph cannot look at its values, so there any may be."""
     return torch.compiler.is_exporting() or bool(flags.any())
 
 
 def _nearest(distances: Tensor, pairs: Pairs, k: int) -> Tensor:
-    """The positions of exactly k entries: by distance, then by Euclidean distance, then by position."""
+    """Find the positions of exactly k entries: by distance, then by Euclidean distance, then by position."""
     nearest = distances.topk(min(k + 1, distances.shape[-1]), largest=False)
     limit = nearest.values[..., k - 1 : k]
     if not _may_be_any(nearest.values[..., k:] == limit):
