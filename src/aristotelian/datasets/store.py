@@ -22,6 +22,9 @@ from aristotelian.storage import Format, atomic, reading
 
 FORMAT = Format("image-store", 1)
 SPLITS = ("train", "validation", "test")
+# What publishers call the splits in the names of files and folders, and the suffixes of their images.
+SHORT_NAMES = dict(zip(SPLITS, ("train", "val", "test"), strict=True))
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 _SIDES = ("height", "width", "channels")
 _COMMON = {"split": pa.string(), "label": pa.string(), "digest": pa.uint64()}
@@ -34,6 +37,11 @@ class Sample(NamedTuple):
     label: str
     pixels: np.ndarray
     """uint8, (H, W) or (H, W, 3)."""
+
+
+def decode_rgb(content: bytes, formats: Sequence[str] = ("JPEG", "PNG")) -> np.ndarray:
+    """Decode a publisher's image to uint8 (H, W, 3), as loaders do: with no EXIF rotation."""
+    return np.asarray(Image.open(io.BytesIO(content), formats=list(formats)).convert("RGB"))
 
 
 def write_store(index: Path, samples: Iterable[Sample], checksums: Mapping[str, str]) -> None:
@@ -55,7 +63,7 @@ def write_linked_store(
     photos: bool = False,
     ranges: Sequence[Range] = (),
 ) -> None:
-    """`files` are each a split, a label and a name, and `digests` has each name's SHA-256.
+    """Index the user's own `files`, each a split, a label and a name. `digests` has each name's SHA-256.
 
     `photos` are to be read as a viewer shows them. ImageNet's files are read as its loaders do, with no EXIF rotation.
     `ranges` are the scale that all the deep photos share.
@@ -66,7 +74,7 @@ def write_linked_store(
 
 
 class ImageStore:
-    """`folder` is where the user's own files are now, if the store names any."""
+    """A reader of an image store. `folder` is where the user's own files are now, if the store names any."""
 
     def __init__(self, index: Path, folder: str | None = None) -> None:
         self._table, details = FORMAT.load_table(index)
@@ -86,9 +94,9 @@ class ImageStore:
         return np.array([f"{split}/{label}/{digest:016x}" for split, label, digest in rows], object)
 
     def read(self, rows: Iterable[int]) -> Iterator[np.ndarray]:
-        """Each row's image as uint8 (H, W, 3), checked against its digest."""
+        """Read each row's image as uint8 (H, W, 3), and check it against its digest."""
         records = self._table.take(np.fromiter(rows, np.int64)).to_pylist()
-        if self._folder is None:
+        if self._folder is None or "name" not in self._table.schema.names:
             return self._unpack(records)
         scale = Scale(self._ranges) if self._photos else None
         return (_decode(Path(self._folder, record["name"]), record["digest"], scale) for record in records)
@@ -120,7 +128,7 @@ def _write_index(index: Path, rows: list[Any], schema: pa.Schema, details: Mappi
 
 
 def _decode(path: Path, digest: int, scale: Scale | None) -> np.ndarray:
-    """A photo has a `scale`, and one of ImageNet's files has none."""
+    """Check a linked file against its digest and decode it. A photo has a `scale`, and ImageNet's files have none."""
     with reading(path, "Replace or remove it, and run again."):
         content = path.read_bytes()
         if _digest(content) != digest:
@@ -128,6 +136,6 @@ def _decode(path: Path, digest: int, scale: Scale | None) -> np.ndarray:
         if scale:
             return np.asarray(read_photo(content, scale))
         try:
-            return np.asarray(Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]).convert("RGB"))
+            return decode_rgb(content)
         except (Image.UnidentifiedImageError, Image.DecompressionBombError) as error:
             raise ValueError("it is no JPEG or PNG of a sane size") from error

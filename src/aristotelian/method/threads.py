@@ -19,12 +19,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # With more rows than this, a fit's products are large enough to gain from threads.
-_SMALL = 5000
+_MOST_SINGLE_THREADED_ROWS = 5000
 
 
 @cache
 def _pools() -> ThreadpoolController:
-    """It finds only the libraries that are loaded, as they all are once an estimator has been imported."""
+    """Find the thread pools of the loaded libraries, as they all are once an estimator has been imported."""
     return ThreadpoolController()
 
 
@@ -33,11 +33,11 @@ _ONE_BLAS_THREAD = SharedOverride(lambda: _pools().limit(limits=1, user_api="bla
 
 def threads_to_fit(rows: int) -> AbstractContextManager[None]:
     """Limit NumPy and SciPy to one thread while they fit so many rows, if those are few."""
-    return _ONE_BLAS_THREAD if rows <= _SMALL else nullcontext()
+    return _ONE_BLAS_THREAD if rows <= _MOST_SINGLE_THREADED_ROWS else nullcontext()
 
 
 def map_on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, with `threads` items under way at once. Each has one thread, so no result depends on their number."""
+    """Map `work` over `threads` items at a time. Each has one thread, so no result depends on their number."""
 
     def alone(item: Item) -> Result:
         torch.set_num_threads(1)

@@ -17,7 +17,7 @@ _MOST_PAIRS = 1 << 25
 
 
 def squared_distances(queries: Tensor, entries: Tensor) -> Tensor:
-    """(..., Q, D) and (..., N, D) to (..., Q, N)."""
+    """Measure the (..., Q, N) squared distances between (..., Q, D) and (..., N, D)."""
     # The expanded square cancels badly far from the origin, so the origin moves to one of the entries.
     origin = entries[..., :1, :]
     queries, entries = queries - origin, entries - origin
@@ -26,7 +26,7 @@ def squared_distances(queries: Tensor, entries: Tensor) -> Tensor:
 
 
 def cosines(queries: Tensor, entries: Tensor) -> Tensor:
-    """A zero vector's are all 0."""
+    """Measure the (..., Q, N) cosines. A zero vector's are all 0."""
     return unit(queries) @ unit(entries).mT
 
 
@@ -40,7 +40,7 @@ def _squared_lengths(vectors: Tensor) -> Tensor:
 
 
 class Pairs:
-    """`queries` are (B, Q, D) and `entries` (B, N, D). Comparisons are (B, Q, N)."""
+    """Queries, (B, Q, D), and entries, (B, N, D), whose comparisons are (B, Q, N)."""
 
     def __init__(self, queries: Tensor, entries: Tensor) -> None:
         self.queries, self.entries = queries, entries
@@ -53,14 +53,8 @@ class Pairs:
         return self.compare(squared_distances)
 
 
-def table_pays(queries: Tensor, entries: Tensor) -> bool:
-    """A pair in a `Pool`'s table costs about a third of one in an episode, whose vectors must first be gathered."""
-    pairs = len(_distinct(queries)[0]) * len(_distinct(entries)[0])
-    return pairs <= min(3 * queries.numel() * entries.shape[1], _MOST_PAIRS)
-
-
 def _distinct(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """`torch.unique` with its inverse, by counting, which is ten times faster."""
+    """Find the distinct rows and the inverse, as `torch.unique` does, but ten times faster, by counting."""
     used = rows.reshape(-1).bincount() > 0
     return used.nonzero()[:, 0], (used.cumsum(0) - 1).index_select(0, rows.reshape(-1)).view(rows.shape)
 
@@ -73,9 +67,10 @@ class Pool:
 
     def __init__(self, vectors: Tensor, queries: Tensor, entries: Tensor) -> None:
         self.vectors, self.queries, self.entries = vectors, queries, entries
-        self.tabled = table_pays(queries, entries)
         self._asked, self._rows = _distinct(queries)
         self._held, columns = _distinct(entries)
+        # A pair in the table costs about a third of one in an episode, whose vectors must first be gathered.
+        self.tabled = len(self._asked) * len(self._held) <= min(3 * queries.numel() * entries.shape[1], _MOST_PAIRS)
         # The views of an image are adjacent both in an episode and in the table, so they are looked up as one block.
         starts = columns.diff(prepend=columns[:, :1]) != 1
         edges = np.r_[len(self._held), columns.shape[1], starts.nonzero()[:, 1].numpy(), columns[starts].numpy()]

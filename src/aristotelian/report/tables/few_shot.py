@@ -1,18 +1,16 @@
 """Tables 3 and 4: episodic accuracy, above the figures that the paper prints for the same datasets."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from aristotelian.report import captions, paper
-from aristotelian.report.episodes import summarise_episodes
+from aristotelian.report.episodes import in_order, summarise_episodes
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.published_cells import published_figures
 from aristotelian.report.sources import REPRODUCTION
 from aristotelian.report.tables.markup import as_markup
 from aristotelian.study.config import scope
-from aristotelian.study.config.schema import Study
 
 _ROW = ["source", "method", "backbone", "metric", "stage"]
 _COUNTS = ["ways", "episodes", "views", "n_neighbors", "images_per_class", "n_unlabelled", "image_size"]
@@ -25,16 +23,20 @@ _COMMITTED = "committed"
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:
     episodic = inputs.study.episodic
-    ours = _in_order(inputs.scores, inputs.study).assign(source="this study", method=paper.METHOD)
+
+    def rows(scores: pd.DataFrame, source: str) -> pd.DataFrame:
+        runs = in_order(summarise_episodes(scores), backbone=episodic.backbones, metric=episodic.metrics)
+        return runs.assign(source=source, method=paper.METHOD)
+
+    ours = rows(inputs.scores, "this study")
     published = inputs.published.assign(source="published", ways=paper.WAYS)
-    comparable = published["dataset"].isin(ours["dataset"]) & published["shots"].isin(ours["shots"])
-    published = published[comparable & (published["ways"] == episodic.ways)]
+    published = published[published["shots"].isin(ours["shots"]) & (published["ways"] == episodic.ways)]
     alike = [not paper.departures(inputs.study, "episodic", dataset) for dataset in ours["dataset"]]
     ours["difference"] = (ours["accuracy"] - published_figures(ours, published)["accuracy"]).where(alike)
-    parts = [ours, published]
+    parts = [ours, _for_datasets(published, ours["dataset"])]
     if inputs.committed is not None:
         committed = inputs.committed[inputs.committed["metric"].isin(episodic.metrics)]
-        parts.insert(1, _in_order(committed, inputs.study).assign(source=_COMMITTED, method=paper.METHOD))
+        parts.insert(1, rows(committed, _COMMITTED))
     cells = pd.concat(parts, ignore_index=True)[_COLUMNS].astype(dict.fromkeys(("stage", *_COUNTS), "Int64"))
     cells = cells[cells["shots"].isin(episodic.shots)]
     title = f"{episodic.ways}-way few-shot accuracy in percent, with 95% intervals."
@@ -42,13 +44,11 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     return tables | {"csv": as_csv(cells[cells["source"] != _COMMITTED])}
 
 
-def _in_order(scores: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """Summarise the runs of episodes, in the order in which the config lists backbones and metrics."""
-    names: dict[str, Sequence[str]] = {"backbone": study.episodic.backbones, "metric": study.episodic.metrics}
-    ranks = {column: {name: rank for rank, name in enumerate(order)} for column, order in names.items()}
-    return summarise_episodes(scores).sort_values(
-        list(ranks), key=lambda each: each.map(ranks[each.name]), kind="stable"
-    )
+def _for_datasets(published: pd.DataFrame, datasets: pd.Series) -> pd.DataFrame:
+    """Select the published rows of `datasets`. Another version of a dataset gets that dataset's rows."""
+    versions = [published[published["dataset"] == own].assign(dataset=name) for name, own in paper.VERSIONS.items()]
+    rows = pd.concat([published, *versions], ignore_index=True)
+    return rows[rows["dataset"].isin(datasets)]
 
 
 def _text(cell: Any) -> str:
@@ -104,8 +104,15 @@ def _note(inputs: ReportInputs, cells: pd.DataFrame) -> str:
             f"{captions.pool(first['images_per_class'])} a class, {' and '.join(committed['precision'].unique())}.",
             *(f"There, {sentence}" for sentence in captions.copies(committed)),
         ]
+        if "fc100_mtl" in set(committed["dataset"]):
+            sentences.append(f"There, {scope.title('fc100_mtl')} is {captions.RECONSTRUCTION}.")
     if (cells["source"] == "published").any():
         sentences.append(f"Published rows are quoted from {paper.CITATION} and were not run here.")
+        sentences += [
+            f"Those under {scope.title(name)} are its figures for {scope.title(own)}."
+            for name, own in paper.VERSIONS.items()
+            if name in set(cells["dataset"])
+        ]
     if cells["difference"].notna().any():
         sentences.append(
             "In round brackets is our accuracy minus the published one for the same backbone and protocol."

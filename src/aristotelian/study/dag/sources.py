@@ -9,6 +9,7 @@ from aristotelian.backbones.weights import folder_files
 from aristotelian.datasets.catalog import DATASETS, Dataset, read_class_splits
 from aristotelian.datasets.newly_read import is_newly_read
 from aristotelian.datasets.own import list_own
+from aristotelian.datasets.readers.fc100_archives import archive_files
 from aristotelian.datasets.readers.ham10000 import list_lesions
 from aristotelian.datasets.readers.imagenet_folders import list_images
 from aristotelian.digests import remembered_digests
@@ -62,8 +63,11 @@ def images_source(study: Study, dataset: str, basedir: Path) -> Source:
     splits = basedir / "data" / "splits" / entry.class_splits
     identity["classes"] = splits.read_text(encoding="utf-8-sig").split()
     if options.folder:
-        images = list_images(dataset, options.way, folder, read_class_splits(splits))
-        content = content_digest(remembered_digests(folder, [image.name for image in images]))
+        if options.way == "archives":
+            names = archive_files(folder)
+        else:
+            names = [image.name for image in list_images(dataset, options.way, folder, read_class_splits(splits))]
+        content = content_digest(remembered_digests(folder, names))
         identity |= {"way": options.way, "content": content}
         settings["own"] = {"way": options.way, "folder": str(folder), "content": content}
     return Source(identity, settings, files, splits)
