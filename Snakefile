@@ -1,4 +1,4 @@
-# Aristotelian Manifolds, from downloads to tables. See docs/workflow.md.
+# Aristotelian Manifolds, from downloads to tables. See docs/researcher/workflow.md.
 
 from snakemake.utils import min_version
 

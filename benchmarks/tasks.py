@@ -1,7 +1,7 @@
 """The tasks that the default method was developed on, and the separate ones that it is tested on.
 
-A task is `shifted` if its images are unlike everyday photos, and `natural` otherwise. docs/accuracy.md says where each
-folder comes from.
+A task is `shifted` if its images are unlike everyday photos, and `natural` otherwise.
+docs/reference/benchmarks.md says where each folder comes from.
 """
 
 from collections.abc import Callable, Iterator, Sequence

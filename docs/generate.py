@@ -23,7 +23,7 @@ def block(name: str) -> str:
 def pages() -> dict[Path, str]:
     """Give the up-to-date text of each file that has generated parts."""
     texts = {ROOT / "config.schema.json": json.dumps(Study.model_json_schema(), indent=1) + "\n"}
-    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+    for path in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
         text = path.read_text(encoding="utf-8")
         texts[path] = BLOCK.sub(lambda found: f"{found[1]}{block(found[2])}\n{found[3]}", text)
     return texts

@@ -1,4 +1,4 @@
-# Satellite and medical images, which are unlike the backbone's training data. See docs/comparison.md.
+# Satellite and medical images, which are unlike the backbone's training data. See docs/reviewer/comparison.md.
 name: domains
 selection: validation
 stage3_components: 64

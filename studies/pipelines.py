@@ -16,7 +16,7 @@ def pipelines() -> dict[Path, str]:
     for name, file in packaged_studies().items():
         graph, config = Graph(read_study(file), WORKFLOW), file.relative_to(WORKFLOW).as_posix()
         place = "." if name == "paper" else f"studies/{name}"
-        note = f"Written from {config} by `make pipelines`. See docs/dvc.md."
+        note = f"Written from {config} by `make pipelines`. See docs/researcher/scaling.md."
         in_git = f"/results/{graph.study.name}/" not in ignored
         texts[WORKFLOW / place / "dvc.yaml"] = pipeline(
             graph, config, place, note=note, in_checkout=True, in_git=in_git

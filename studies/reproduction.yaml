@@ -1,4 +1,4 @@
-# The paper's own backbones, on the eight of its datasets that we have copies of. See docs/reproducing.md.
+# The paper's own backbones, on the eight of its datasets that we have copies of. See docs/reviewer/reproducing.md.
 name: reproduction
 selection: test # As in the paper. It inflates the accuracies.
 note: >-

@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from support.standins import ROOT
 
 PACKAGE = ROOT / "src/aristotelian"
-# From the top down, as docs/code.md draws them.
+# From the top down, as docs/reference/code.md draws them.
 LAYERS = [
     "cli",
     "commands",

@@ -18,16 +18,26 @@ from aristotelian.study.forecast.summary import size_in_words
 from aristotelian.study.forecast.work_left import forecast, missing
 
 
+def key_rows(section: type[Section]) -> list[list[object]]:
+    rows: list[list[object]] = []
+    for name, field in section.model_fields.items():
+        if field.description and not isinstance(field.default, Section):
+            default = "required" if field.is_required() else f"`{json.dumps(field.default).replace(chr(34), '')}`"
+            rows.append([f"`{name}`", default.replace("`null`", "unset"), field.description])
+    return rows
+
+
 def config_keys() -> str:
-    parts = []
+    """Tabulate each section's keys, giving once those that the two protocols share."""
+    shared = [row for row in key_rows(SECTIONS["all_way"]) if row in key_rows(SECTIONS["episodic"])]
+    tables = {}
     for place, section in SECTIONS.items():
-        rows: list[list[object]] = []
-        for name, field in section.model_fields.items():
-            if field.description and not isinstance(field.default, Section):
-                default = "required" if field.is_required() else f"`{json.dumps(field.default).replace(chr(34), '')}`"
-                rows.append([f"`{name}`", default.replace("`null`", "unset"), field.description])
-        parts += [f"## `{place}`" if place else "## Top level", table(["key", "default", "meaning"], rows)]
-    return "\n\n".join(parts)
+        rows = key_rows(section)
+        if place in ("all_way", "episodic"):
+            tables["Both `all_way` and `episodic`"] = shared
+            rows = [row for row in rows if row not in shared]
+        tables[f"`{place}`" if place else "Top level"] = rows
+    return "\n\n".join(f"## {title}\n\n{table(['key', 'default', 'meaning'], rows)}" for title, rows in tables.items())
 
 
 def sources() -> str:

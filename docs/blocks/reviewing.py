@@ -1,4 +1,4 @@
-"""The blocks of `reviewing.md`."""
+"""The blocks that measure `audit`, `suggest`, resizing and four real jobs."""
 
 from blocks.tables import measured, table
 
@@ -17,26 +17,15 @@ def resize() -> str:
     return table(["task", "examples a class", *ways], rows)
 
 
-def audit() -> str:
+def reviewing() -> str:
+    audit, suggest = (next(row for row in _rows(name) if row.task == "mean") for name in ("audit", "suggest"))
+    ranking, picking = ["`audit`, average precision", audit.audit], ["`suggest`, balanced accuracy", suggest.suggest]
     rows = [
-        [
-            row.task,
-            row.audit,
-            row.cleanlab_last,
-            _lead(row, "cleanlab_last"),
-            row.cleanlab_all,
-            _lead(row, "cleanlab_all"),
-        ]
-        for row in _rows("audit")
+        [*ranking, "cleanlab, last embedding", _lead(audit, "cleanlab_last")],
+        [*ranking, "cleanlab, all features", _lead(audit, "cleanlab_all")],
+        [*picking, "random picks", _lead(suggest, "random")],
     ]
-    return table(
-        ["task", "`audit`", "cleanlab, last embedding", "our lead", "cleanlab, all features", "our lead"], rows
-    )
-
-
-def suggest() -> str:
-    rows = [[row.task, row.before, row.random, row.suggest, _lead(row, "random")] for row in _rows("suggest")]
-    return table(["task", "before", "random picks", "`suggest`", "our lead"], rows)
+    return table(["measure", "ours", "against", "our lead"], rows)
 
 
 def jobs() -> str:
@@ -47,8 +36,3 @@ def jobs() -> str:
         [row.job, row.fitted, row.scored, figure(row, "expected"), figure(row, "held_out")] for row in _rows("jobs")
     ]
     return table(["job", "fitted", "scored", "expected accuracy", "held-out accuracy"], rows)
-
-
-def job_flags() -> str:
-    rows = [[f"`{each}`" for each in (row.images, row.fit_flags, row.evaluate_flags)] for row in _rows("jobs")]
-    return table(["`IMAGES`", "flags of `fit`", "flags of `evaluate`"], rows)

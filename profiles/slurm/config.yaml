@@ -1,4 +1,4 @@
-# A SLURM cluster with a shared file system. Copy this folder and edit it: see docs/cluster.md.
+# A SLURM cluster with a shared file system. Copy this folder and edit it: see docs/researcher/scaling.md.
 rerun-triggers: [mtime]
 rerun-incomplete: true
 # The default scheduler's solver is an x86 program, which does not start on Apple silicon.

@@ -1,4 +1,4 @@
-# Written from studies/check_mini_imagenet.yaml by `make pipelines`. See docs/dvc.md.
+# Written from studies/check_mini_imagenet.yaml by `make pipelines`. See docs/researcher/scaling.md.
 # Outs persist, because Snakemake keeps what is still right.
 stages:
   features:

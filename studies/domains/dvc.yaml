@@ -1,4 +1,4 @@
-# Written from studies/domains.yaml by `make pipelines`. See docs/dvc.md.
+# Written from studies/domains.yaml by `make pipelines`. See docs/researcher/scaling.md.
 # Outs persist, because Snakemake keeps what is still right.
 # DVC cannot see an upgrade of the package or a change in your own files, so it always asks Snakemake.
 stages:

@@ -1,4 +1,4 @@
-# Written from studies/families.yaml by `make pipelines`. See docs/dvc.md.
+# Written from studies/families.yaml by `make pipelines`. See docs/researcher/scaling.md.
 # Outs persist, because Snakemake keeps what is still right.
 stages:
   features:

@@ -1,4 +1,4 @@
-"""The example with which docs/code.md tells a contributor to try a new method or figure."""
+"""The example with which docs/reference/code.md tells a contributor to try a new method or figure."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from support.manual import first_block
 
 def test_the_example_prints_the_methods_row_and_the_figures_path(tmp_path, monkeypatch, capsys):
     example = {}
-    exec(first_block("docs/code.md", "python"), example)
+    exec(first_block("docs/reference/code.md", "python"), example)
     example["test_try"](tmp_path, monkeypatch)
     printed = capsys.readouterr().out
     assert "| ridge " in printed

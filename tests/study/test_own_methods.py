@@ -58,8 +58,9 @@ def scores(graph):
 
 
 def test_the_manuals_example_joins_the_comparison():
-    write({"svm.py": first_block("docs/methods.md", "python")})
-    graph = graph_with(*yaml.safe_load(first_block("docs/methods.md", "yaml"))["comparison"]["methods"])
+    write({"svm.py": first_block("docs/researcher/studies.md", "python")})
+    config = yaml.safe_load(first_block("docs/researcher/studies.md", "yaml", after="Your own method"))
+    graph = graph_with(*config["comparison"]["methods"])
     table = pd.read_csv(studies.render(graph, "comparison")["csv"]).query("method == 'svm'")
     assert table["protocol"].tolist() == ["all_way", "episodic", "episodic"]
     assert table["auc"].notna().all()

@@ -1,4 +1,4 @@
-"""The method as docs/method.md words it: one query and one entry at a time, with dense inverses."""
+"""The method as docs/reviewer/method.md words it: one query and one entry at a time, with dense inverses."""
 
 import numpy as np
 from sklearn.covariance import ledoit_wolf

@@ -1,4 +1,4 @@
-"""Snakemake, DVC and git never disagree about what is up to date. The numbers are those of docs/dvc.md."""
+"""Snakemake, DVC and git never disagree about what is up to date. docs/researcher/scaling.md numbers the cases."""
 
 import io
 import json
@@ -216,7 +216,7 @@ def test_a_comparison_leaves_the_papers_tables_and_a_new_method_is_one_file_and_
     do(configure(folder, medical), sys.executable, "studies/pipelines.py")
     assert repro(folder, **mirror).ran().keys() >= {"method", "ablations", "alignment"}
     assert tables(folder)["all_way.csv"] == before
-    example = first_block("docs/methods.md", "python")
+    example = first_block("docs/researcher/studies.md", "python")
     (folder / "src/aristotelian/method/builtin/svm.py").write_text(example)
     configure(folder, medical | {"comparison.methods": ["knn", "svm"]})
     assert computing(snakemake(folder)) == {"method": 1}

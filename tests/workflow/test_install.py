@@ -34,7 +34,7 @@ def test_an_installed_package_runs_a_study_in_an_empty_folder(tmp_path, mirror, 
     assert tables(folder) == tables(undisturbed)
 
     if source == "wheel":
-        (folder / "studies/svm.py").write_text(first_block("docs/methods.md", "python"))
+        (folder / "studies/svm.py").write_text(first_block("docs/researcher/studies.md", "python"))
         configure(folder, {"comparison": {"methods": ["svm.py"], "validation": False}})
         compare = (folder, command, "run", STUDY_FILE, "results/tiny/comparison.csv")
         assert Command(*compare).ran() == {"method": 2, "table": 1}

@@ -24,8 +24,9 @@ class ReportInputs:
     `committed` are the episodes of our `reproduction` study, which Tables 3 and 4 show beside another study's.
     `cross_domain` has the published episodes on EuroSAT and HAM10000, for a result that asks for them.
 
-    A frame of scores has the stored columns that docs/scores.md lists, with accuracies in percent. Every row also has
-    `study`, `dataset`, `backbone`, `selection`, and `group`, which is the dataset's protocol: `episodic` or `all_way`.
+    A frame of scores has the stored columns that docs/reference/code.md lists, with accuracies in percent. Every row
+    also has `study`, `dataset`, `backbone`, `selection`, and `group`, which is the dataset's protocol: `episodic` or
+    `all_way`.
     """
 
     name: str
