@@ -1,4 +1,4 @@
-# A SLURM cluster with a shared file system. Copy this folder and edit it: see docs/cluster.md.
+# A SLURM cluster with a shared file system. Copy this folder and edit it: see docs/researcher/scaling.md.
 # Keys and content decide what is out of date, so Snakemake's other triggers would only repeat work.
 rerun-triggers: [mtime]
 # Every write is atomic, so an output that is there when a run is interrupted is whole.
