@@ -7,9 +7,9 @@ INSTALLED := .venv/installed
 TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wildcard tests/test_*.py)
 
 .PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install test-release
-.PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels bench-photos
+.PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels
 .PHONY: bench-intervals bench-fc100 bench-estimates bench-fit bench-resize bench-reviewing bench-jobs
-.PHONY: bench-forecast test-edits test-weights check-gpu lint format docs pipelines
+.PHONY: test-edits test-weights check-gpu lint format docs pipelines
 
 install: $(INSTALLED)
 
@@ -54,14 +54,8 @@ bench-labels: $(INSTALLED)
 bench-estimates: $(INSTALLED)
 	$(BIN)/python benchmarks/estimates.py "$(FOLDERS)"
 
-bench-forecast: $(INSTALLED)
-	$(BIN)/python benchmarks/forecast.py $(or $(STUDY),demo)
-
 bench-fit: $(INSTALLED)
 	$(BIN)/python benchmarks/fit_costs.py
-
-# An earlier name.
-bench-photos: bench-fit
 
 bench-scale bench-cores bench-precision bench-recipes bench-intervals bench-fc100: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py

@@ -8,6 +8,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -21,6 +22,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -39,6 +41,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

@@ -10,15 +10,21 @@ PACKAGE = ROOT / "src/aristotelian"
 LAYERS = [
     "cli",
     "commands",
+    "study.run",
     "study.dvc",
     "study.feature_table",
     "study.verify",
-    "study.jobs",
     "study.forecast",
-    "study.dag",
+    "study.jobs",
+    "study.dag.targets",
+    "study.dag.status",
+    "study.dag.pieces",
+    "study.dag.result_nodes",
     "report",
     "classifier",
     "study.committed",
+    "study.dag",
+    "study.methods.columns",
     "study.config",
     "protocols",
     "study.methods",
@@ -37,6 +43,7 @@ LAYERS = [
     "startup",
     "termination",
     "progress",
+    "units",
     "errors",
 ]
 MODULES = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
@@ -82,6 +89,6 @@ def test_there_is_no_circle():
 
 
 def test_the_heavy_libraries_stay_in_their_layers():
-    assert importers("snakemake") == set()
+    assert importers("snakemake") == {"commands"}  # `run` lets Snakemake parse its own options.
     assert importers("torch") == {"backbones", "features", "method", "classifier"}
     assert importers("matplotlib") == {"plots", "report", "classifier"}

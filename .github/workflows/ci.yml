@@ -19,4 +19,4 @@ jobs:
       - run: make lint
       - run: make test
       - run: make test-paper
-      - run: make test-dvc test-install
+      - run: make test-dvc test-install test-release

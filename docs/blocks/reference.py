@@ -13,9 +13,10 @@ from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import packaged_studies
 from aristotelian.study.config.schema import SECTIONS, Section
 from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.status import Status
 from aristotelian.study.dag.targets import files_behind, with_pieces_expanded
-from aristotelian.study.forecast.summary import size_in_words
-from aristotelian.study.forecast.work_left import forecast, missing
+from aristotelian.study.forecast.work_left import forecast
+from aristotelian.units import size_in_words
 
 
 def key_rows(section: type[Section]) -> list[list[object]]:
@@ -67,8 +68,8 @@ def costs() -> str:
     with TemporaryDirectory() as empty, chdir(empty):
         for label, (study, targets, committed) in asked.items():
             graph = Graph(read_study(packaged_studies()[study]), ROOT)
-            files = files_behind(graph, with_pieces_expanded(graph, targets, committed))
-            left = forecast(graph, missing(graph, files))
+            files = files_behind(status := Status(graph), with_pieces_expanded(graph, targets, committed))
+            left = forecast(status, status.pending(files))
             sizes = (left.dataset_bytes + left.weight_bytes, sum(left.disk_bytes.values()))
             rows.append([label, f"{round(left.passes, -2):,}", f"{left.flops / 1e15:,.1f}", *map(size_in_words, sizes)])
     return table(["study and target", "forward passes", "PFLOP", "downloads", "disk"], rows)

@@ -9,6 +9,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -23,6 +24,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -42,6 +44,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

@@ -11,6 +11,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -26,6 +27,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -49,6 +51,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

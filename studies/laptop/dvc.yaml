@@ -9,6 +9,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -23,6 +24,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"
@@ -45,6 +47,7 @@ stages:
     deps:
       - "Snakefile"
       - "rules"
+      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
       - "data/published"

@@ -14,7 +14,8 @@ from aristotelian import AristotelianError, read_features
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.cli import main
 from aristotelian.study.config import scope
-from aristotelian.study.dag.targets import stage_files
+from aristotelian.study.dag.status import Status
+from aristotelian.study.dag.targets import target_files
 
 CHANGES = {"datasets.mine": {"images": "photos"}, "episodic.datasets": ["mine"], "episodic.ways": 2, "parts": 2}
 
@@ -31,7 +32,7 @@ def graph(tmp_path, monkeypatch):
 
 
 def extract(graph):
-    for path in stage_files(graph)["features"]:
+    for path in target_files(Status(graph), "features"):
         studies.make(graph, path)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from snakemake.cli import parse_args
 from support.standins import ROOT
 
 from aristotelian import cli
@@ -21,6 +22,7 @@ def launched(monkeypatch):
     commands = []
     monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.setattr("os.execv", lambda _, words: commands.append(words))
+    monkeypatch.setattr("aristotelian.commands.study.run._make_shared_files", lambda *_: None)
     return commands
 
 
@@ -41,17 +43,39 @@ def test_init_overwrites_nothing():
     assert [path.read_text() for path in Path().iterdir()] == ["Mine"]
 
 
-def test_run_puts_the_users_options_last_so_that_they_win(launched, monkeypatch):
-    monkeypatch.setenv("ARISTOTELIAN_OPTIONS", "--profile 'my cluster'")
-    cli.main(["run", "demo", "features", "--", "--cores", "3"])
-    assert launched[0][launched[0].index("snakemake") + 1] == "features"
-    assert launched[0][-6:] == ["--cores", "all", "--profile", "my cluster", "--cores", "3"]
+@pytest.mark.parametrize(
+    ("variable", "options", "cores"),
+    [("", [], os.cpu_count()), ("", ["-j", "4"], 4), ("--cores 5", ["--cores", "3"], 3), ("--profile 'my own'", [], 7)],
+)
+def test_run_takes_all_cores_unless_an_option_or_a_profile_gives_their_number(
+    launched, monkeypatch, variable, options, cores
+):
+    Path("my own").mkdir()
+    Path("my own/config.yaml").write_text("cores: 7")
+    monkeypatch.setenv("ARISTOTELIAN_OPTIONS", variable)
+    cli.main(["run", "demo", "features", "--", *options])
+    given = parse_args(launched[0][4:])[1]
+    assert (list(given.targets), given.cores or given.jobs) == (["features"], cores)
 
 
-@pytest.mark.parametrize(("words", "output"), [([], "brief"), (["--verbose"], "full"), (["--", "--verbose"], "full")])
-def test_run_is_brief_unless_it_is_verbose(words, output, launched):
+@pytest.mark.parametrize(("options", "memory"), [([], 1234), (["--resources", "mem_mb=99"], 99)])
+def test_run_gives_snakemake_this_machines_memory_unless_the_user_does(launched, monkeypatch, options, memory):
+    monkeypatch.setattr("aristotelian.commands.study.run.free_memory_mb", lambda: 1234)
+    cli.main(["run", "demo", "--", *options])
+    assert parse_args(launched[0][4:])[1].resources["mem_mb"].value == memory
+
+
+@pytest.mark.parametrize(("words", "brief"), [([], True), (["--verbose"], False), (["--", "--verbose"], False)])
+def test_run_is_brief_unless_it_is_verbose(words, brief, launched):
     cli.main(["run", "demo", *words])
-    assert os.environ["ARISTOTELIAN_OUTPUT"] == output
+    assert ("--logger" in launched[0]) == brief
+
+
+def test_a_home_folder_that_cannot_be_written_is_named(launched, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("HOME", "/proc/nobody")
+    with pytest.raises(SystemExit, match=r"Stopped: .* cache in /proc/nobody/.* Set XDG_CACHE_HOME"):
+        cli.main(["run", "demo"])
 
 
 def test_an_option_of_snakemakes_before_the_dashes_is_pointed_out(capsys):

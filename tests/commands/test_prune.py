@@ -11,7 +11,7 @@ OLD = {"episodic.views": 2}
 
 
 def files():
-    return {path for path in Path("data").rglob("*") if path.is_file() and path.parent.name != "digests"}
+    return {path for path in Path("data").rglob("*") if path.is_file()}
 
 
 def make(changes):
@@ -33,7 +33,7 @@ def test_it_lists_and_with_no_answer_deletes_nothing(old, capsys):
     before = files()
     cli.main(["prune", STUDY_FILE])
     listed = [Path(line.split()[-1]) for line in capsys.readouterr().out.splitlines()[:-1]]
-    assert {path if path in listed else path.parent for path in old} == set(listed)
+    assert {next(each for each in (path, *path.parents) if each in listed) for path in old} == set(listed)
     assert files() == before
 
 
@@ -52,4 +52,12 @@ def test_it_keeps_what_another_config_of_the_same_name_uses(old):
     Path("variant.yml").write_text(yaml.safe_dump(studies.tiny(SMALL | OLD)))
     Path("dvc.yaml").write_text("stages: {}")
     cli.main(["prune", STUDY_FILE, "--yes"])
+    assert files() >= old
+
+
+@pytest.mark.parametrize(("right", "typo"), [("views:", "veiws:"), ("name:", "nmae:"), ("  views", "\tviews")])
+def test_it_deletes_nothing_while_another_config_of_the_same_name_has_a_typo(old, right, typo):
+    Path("variant.yml").write_text(yaml.safe_dump(studies.tiny(SMALL | OLD)).replace(right, typo))
+    with pytest.raises(SystemExit, match=r"Nothing was deleted\. variant\.yml"):
+        cli.main(["prune", STUDY_FILE, "--yes"])
     assert files() >= old

@@ -10,7 +10,6 @@ from support import studies
 from support.workflow import SMALL, STUDY_FILE, configure, environment_of
 
 from aristotelian import cli
-from aristotelian.study.dag.result_nodes import result_nodes, write_stamp
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +19,7 @@ def rerun(tmp_path_factory):
         studies.enter(folder, monkeypatch)
         graph = studies.graph_of(SMALL)
         for name in ("sweep", "all_way", "episodic", "table3", "claims", "provenance"):
-            node, files = result_nodes(graph)[name], studies.render(graph, name)
-            write_stamp(node, list(files.values()))
+            studies.render(graph, name)
     return folder
 
 

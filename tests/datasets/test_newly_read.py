@@ -9,7 +9,7 @@ from support import studies
 from support.files import write_dicom, write_heic
 
 from aristotelian.datasets.store import ImageStore
-from aristotelian.study.dag import graph as graph_module
+from aristotelian.study.dag import sources
 
 GREY = np.random.RandomState(0).randint(0, 256, (32, 32), np.uint8)
 STUDY = {"datasets.mine": {"images": "photos", "skip_unreadable": True}, "all_way.datasets": ["mine"]}
@@ -44,5 +44,5 @@ def test_only_a_file_that_was_skipped_and_is_now_read_changes_the_key(tmp_path, 
     node = graph.store("mine")
     if newly_read:
         assert f"a/{name}" in ImageStore(studies.make(graph, node)).names()
-    monkeypatch.setattr(graph_module, "is_newly_read", lambda path: False)
+    monkeypatch.setattr(sources, "is_newly_read", lambda path: False)
     assert (studies.graph_of(STUDY).store("mine").key != node.key) == newly_read

@@ -14,7 +14,7 @@ from support.workflow import STUDY_FILE, Run, checkout, configure
 from aristotelian import AristotelianError
 from aristotelian.datasets.own import list_own
 from aristotelian.datasets.store import ImageStore
-from aristotelian.study.dag.result_nodes import clear_leftovers, result_nodes, write_stamp
+from aristotelian.study.dag.result_nodes import clear_leftovers, result_nodes
 
 CLASSES = {"NA": "china", "007": "flower", "数字": "digit"}
 OWN = {"all_way.datasets": ["mine"], "episodic": None, "datasets.mine.images": "photos"}
@@ -143,7 +143,6 @@ def test_convnext_swin_and_a_vit_with_registers_run_and_get_their_figures(tmp_pa
     figures = {"layers_convnext_all_way", "layers_swin_all_way", "figure15"}
     assert figures <= set(result_nodes(graph))
     files = studies.render(graph, "layers_swin_all_way")
-    write_stamp(result_nodes(graph)["layers_swin_all_way"], list(files.values()))
     assert len(clear_leftovers(studies.graph_of(OWN))) == 2
     assert not files["png"].exists()
     with pytest.raises(AristotelianError, match="Unknown layer 'block99'"):

@@ -17,6 +17,7 @@ from aristotelian.backbones.backbone import Backbone
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features import extract, shards
 from aristotelian.features.overlap import overlapped
+from aristotelian.features.parts import manifest_of, stored_shards
 from aristotelian.features.reader import FeatureSet
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat
@@ -34,7 +35,7 @@ def workspace(tmp_path, monkeypatch):
 def extracted(changes=()):
     """The manifests and the feature set."""
     graph = studies.graph_of(changes)
-    manifests = [studies.make(graph, node) for node in graph.features(*JOB)]
+    manifests = [manifest_of(studies.make(graph, node)) for node in graph.features(*JOB)]
     return manifests, FeatureSet(manifests, Plan.load(graph.plan(JOB[0], JOB[2]).path))
 
 
@@ -79,6 +80,12 @@ def test_parts_give_the_same_features(tmp_path):
     assert (features.read("norm", "mean") == whole).all()
 
 
+def test_another_number_of_parts_takes_over_the_stored_shards(monkeypatch):
+    whole = extracted()[1].read("norm", "mean")
+    monkeypatch.delattr(extract, "embed_pixels")
+    assert (extracted({"parts": 3})[1].read("norm", "mean") == whole).all()
+
+
 def flip(path):
     content = bytearray(path.read_bytes())
     content[200] ^= 1
@@ -98,10 +105,10 @@ def flip(path):
 def test_a_bad_shard_is_named_and_then_extracted_alone(damage):
     (manifest,), features = extracted()
     before, kept = features.read("block1", "mean"), inodes(manifest)
-    damage(manifest.with_name("shard00002.parquet"))
-    with pytest.raises(AristotelianError, match=f"shard00002.parquet is missing or damaged.*Delete {manifest}"):
+    damage(shard := manifest.with_name("shard00002.parquet"))
+    with pytest.raises(AristotelianError, match=f"shard00002.parquet is missing or damaged.*Delete {shard}"):
         features.read("block1", "mean")
-    manifest.unlink()
+    shard.unlink(missing_ok=True)
     assert (extracted()[1].read("block1", "mean") == before).all()
     del kept["shard00002.parquet"]
     assert kept.items() < inodes(manifest).items()
@@ -121,7 +128,7 @@ def test_a_set_begun_in_bf16_stops_on_hardware_without_it(monkeypatch):
     graph = studies.graph_of({"precision": "auto", "parts": 2})
     first, second = graph.features(*JOB)
     monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"amx_bf16": True})
-    before = inodes(manifest := studies.make(graph, first))
+    before = inodes(manifest := manifest_of(studies.make(graph, first)))
     monkeypatch.setattr("torch.cpu.get_capabilities", dict)
     with pytest.raises(AristotelianError, match="set `precision: fp32`"):
         studies.make(graph, second)
@@ -137,7 +144,7 @@ def test_features_of_two_copies_of_the_data_are_never_mixed(tmp_path, monkeypatc
     with pytest.raises(AristotelianError, match="drawn from another copy of the data"):
         extracted()
     shutil.rmtree(tmp_path / "data/studies/tiny/plans")
-    with pytest.raises(AristotelianError, match=f"another copy of the data.*Delete the folder {manifest.parent}"):
+    with pytest.raises(AristotelianError, match=f"another copy of the data.*Delete the folder {manifest.parents[1]}"):
         extracted()
 
 
@@ -145,7 +152,7 @@ def test_nan_features_leave_no_shard_and_no_manifest(tmp_path, monkeypatch):
     monkeypatch.setattr("aristotelian.backbones.fused.transformer.IMAGENET_STANDARD_MEAN", [np.nan] * 3)
     with pytest.raises(AristotelianError, match="NaN"):
         extracted()
-    assert [path.name for path in tmp_path.glob("data/studies/tiny/features/**/*.*")] == ["origin.json"]
+    assert [path.name for path in tmp_path.glob("data/studies/tiny/features/**/[!.]*.*")] == ["origin.json"]
 
 
 def test_reading_ahead_resizing_on_the_device_and_writing_behind_give_the_same_features(monkeypatch):
@@ -175,7 +182,7 @@ def embedding(monkeypatch, dataset="breastmnist", role="sweep"):
     shutil.rmtree(Path(node.path).parent, ignore_errors=True)
     with monkeypatch.context() as patch:
         patch.setattr(extract, "embed_pixels", lambda *given: passes.append(len(given[1])) or embed(*given))
-        folder = studies.make(graph, node).parent
+        folder = studies.make(graph, node)
     return sum(passes), {path.name: path.read_bytes() for path in folder.glob("*.parquet")}
 
 
@@ -194,7 +201,7 @@ def test_an_image_that_another_set_has_is_not_embedded_again(monkeypatch, datase
 def test_nothing_is_reused_from_a_doubtful_shard(monkeypatch, spoil):
     alone = embedding(monkeypatch)
     embedding(monkeypatch, role="all_way")
-    for path in Path().glob("data/studies/tiny/features/*/*/all_way-test/*/*.parquet"):
+    for path in Path().glob("data/studies/tiny/features/*/*/all_way-test/*/*/*.parquet"):
         start = 64 * int(path.stem[5:])
         columns, origin = shards.read_shard(path, start, pq.read_schema(path).names)
         flip(path) if spoil == "damaged" else shards.write_shard(path, start, columns, origin | {"precision": "bf16"})
@@ -216,12 +223,12 @@ def test_a_shard_from_a_newer_release_stops_the_job_and_is_not_overwritten(monke
     manifest.unlink()
     with pytest.raises(NewerFormat, match=r"shard00001\.parquet was written by a newer release.*Upgrade"):
         extracted()
-    assert shard.read_bytes() == before
+    assert stored_shards(manifest.parents[1])[shard.name].read_bytes() == before
 
 
 def test_a_shard_from_a_newer_release_stops_a_job_that_would_reuse_it(monkeypatch):
     embedding(monkeypatch, role="all_way")
-    for path in Path().glob("data/studies/tiny/features/*/*/all_way-test/*/*.parquet"):
+    for path in Path().glob("data/studies/tiny/features/*/*/all_way-test/*/*/*.parquet"):
         rewrite_as_newer(path, monkeypatch)
     with pytest.raises(NewerFormat):
         embedding(monkeypatch)

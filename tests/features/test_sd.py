@@ -15,8 +15,10 @@ from aristotelian.protocols.comparison import task_of
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.score_nodes import scores_of
+from aristotelian.study.dag.status import Status
 from aristotelian.study.forecast.summary import describe, machine_for
-from aristotelian.study.forecast.work_left import forecast, missing
+from aristotelian.study.forecast.work_left import forecast
+from aristotelian.study.methods import columns
 
 PAIR = Pair("breastmnist", "toy-vit")
 METHOD = """
@@ -39,10 +41,15 @@ def passes(tmp_path, monkeypatch):
 
 
 def study(pooling='"sd"', **changes):
-    """The graph, and the paths of the sweep's features and the method's scores."""
+    """The graph, and the paths of the sweep's and the method's scores."""
     Path("spread.py").write_text(METHOD.format(pooling))
     graph = studies.graph_of({"comparison.methods": ["spread.py"], "comparison.validation": False} | changes)
-    return graph, [node.path for node in (*graph.features(*PAIR, "sweep"), *scores_of(graph, "methods", PAIR))]
+    return graph, [node.path for node in (graph.scores(*PAIR, "sweep"), *scores_of(graph, "methods", PAIR))]
+
+
+def left_of(graph, targets):
+    status = Status(graph)
+    return forecast(status, status.pending(targets))
 
 
 def run(graph, targets):
@@ -59,15 +66,15 @@ def plan_of(graph, role="all_way"):
 
 
 def feature_set(graph):
-    features, sd = ([Path(node.path) for node in nodes(*PAIR, "all_way")] for nodes in (graph.features, graph.sd))
-    return FeatureSet(features, plan_of(graph), sd)
+    parts = [Path(node.path) for node in graph.features(*PAIR, "all_way", with_sd=True)]
+    return FeatureSet(parts, plan_of(graph))
 
 
 @pytest.mark.parametrize("parts", [1, 2])
 def test_a_new_study_embeds_each_image_once(passes, parts):
     graph, targets = study(parts=parts)
     plans = [plan_of(graph, role) for role in ("sweep", "all_way")]
-    left = forecast(graph, missing(graph, targets))
+    left = left_of(graph, targets)
     assert (left.passes, left.sd_passes) == (sum(map(len, plans)), 0)
     run(graph, targets)
     assert sum(passes) == len(np.union1d(*(plan.images for plan in plans)))
@@ -80,38 +87,39 @@ def test_a_new_study_embeds_each_image_once(passes, parts):
 
 def test_it_is_added_to_features_that_were_stored_without_it(passes):
     run(*study('"mean"'))
-    before = stored("*.*")
+    before = stored("shard*")
     assert not stored("sd-*")
     graph, targets = study()
-    left = forecast(graph, missing(graph, targets))
+    left = left_of(graph, targets)
     passes.clear()
     run(graph, targets)
     assert sum(passes) == left.passes == left.sd_passes == len(plan_of(graph))
     assert "add the pooling sd to features that were stored without it" in describe(
         graph.study, left, machine_for(graph.study, left, on_this_machine=False)
     )
-    assert {path: content for path, content in stored("*.*").items() if "sd-" not in path.name} == before
+    assert set(stored("shard*").values()) == set(before.values())
 
 
 def test_a_damaged_shard_of_it_is_named_and_extracted_alone(passes):
     graph, targets = study()
     run(graph, targets)
-    manifest = Path(graph.sd(*PAIR, "all_way")[0].path)
-    manifest.with_name("sd-shard00000.parquet").write_bytes(b"damaged")
-    with pytest.raises(AristotelianError, match=f"Delete {manifest} and run again"):
+    (part,) = graph.features(*PAIR, "all_way", with_sd=True)
+    (shard := Path(part.path, "sd-shard00000.parquet")).write_bytes(b"damaged")
+    with pytest.raises(AristotelianError, match=f"Delete {shard} and run again"):
         feature_set(graph).read("block1", "sd")
-    manifest.unlink()
+    shard.unlink()
     passes.clear()
-    studies.make(graph, manifest.as_posix())
+    studies.make(graph, part)
     assert sum(passes) <= shards.ROWS
     assert feature_set(graph).read("block1", "sd").shape == (len(plan_of(graph)), 16)
 
 
-def test_a_method_that_computes_its_name_is_told_to_write_it_out():
-    with pytest.raises(AristotelianError, match=r'spread.py, line 6: .*own source has the string "sd"'):
-        run(*study('"SD".lower()'))
+@pytest.mark.parametrize(("pooling", "reads"), [('"SD".lower()', True), ('"mean" or "sd"', False)])
+def test_a_method_is_asked_for_its_columns_whatever_its_source_says(pooling, reads):
+    run(*study(pooling))
+    assert bool(stored("sd-*")) == reads
 
 
-def test_the_earlier_methods_do_not_read_it():
-    graph = studies.graph_of({"comparison.methods": ["knn", "logistic", "nearest_mean", "ours", "ridge", "search"]})
-    assert not graph.stores_sd(*PAIR)
+def test_only_the_blends_of_the_built_in_methods_read_it():
+    methods = ["knn", "logistic", "nearest_mean", "ours", "ridge", "search", "blend", "blend_turns"]
+    assert columns.ask(studies.graph_of({"comparison.methods": methods}).study)[PAIR] == ["blend", "blend_turns"]

@@ -26,7 +26,8 @@ from aristotelian.storage import SCORES
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.result_nodes import result_nodes
 from aristotelian.study.dag.score_nodes import all_scores, scores_of
-from aristotelian.study.forecast.work_left import forecast, missing
+from aristotelian.study.dag.status import Status
+from aristotelian.study.forecast.work_left import forecast
 
 COMPARED = {"comparison.methods": ["knn", "nearest_mean", "logistic", "ours"], "sweep.backbones": ["toy-resnet"]}
 MEDICAL, NATURAL = Pair("breastmnist", "toy-vit"), Pair("mini_imagenet", "toy-vit")
@@ -48,9 +49,8 @@ def scores(graph, role, pair):
 
 
 def embedded(graph, pair, role):
-    inputs = graph.embedded(*pair, role)
-    plan = Plan.load(studies.make(graph, inputs["plan"]))
-    return plan, FeatureSet([studies.make(graph, *inputs["features"])], plan)
+    plan, *parts = (studies.make(graph, node) for node in graph.embedded(*pair, role))
+    return Plan.load(plan), FeatureSet(parts, Plan.load(plan))
 
 
 @pytest.mark.parametrize("pooling", ["mean", "cls"])
@@ -149,7 +149,7 @@ def test_the_comparison_is_the_same_under_either_selection_and_leaves_the_papers
 def test_a_further_method_adds_only_its_own_jobs(graph):
     fewer = studies.graph_of(COMPARED | {"comparison.methods": ["knn", "nearest_mean", "logistic"]})
     all_scores(fewer), all_scores(graph)
-    assert [node.step for path, node in graph.nodes.items() if path not in fewer.nodes] == ["method"] * 2
+    assert [node.rule for path, node in graph.nodes.items() if path not in fewer.nodes] == ["method"] * 2
 
 
 def test_no_test_image_bears_on_the_papers_row(tmp_path, monkeypatch):
@@ -189,7 +189,9 @@ def test_without_validation_runs_a_comparison_embeds_nothing_more_and_meets_the_
     plain = studies.graph_of({"selection": selection})
     graph = studies.graph_of({"selection": selection, "comparison": {"methods": "ours", "validation": False}})
     all_scores(plain), all_scores(graph)
-    assert {node.step for path, node in graph.nodes.items() if path not in plain.nodes} == {"method", "alignment"}
+    assert {
+        node.rule for node in graph.nodes.values() if node.key not in {each.key for each in plain.nodes.values()}
+    } == {"method", "alignment"}
     assert not {"ablations", "selection_cost"} & set(result_nodes(graph))
     table = pd.read_csv(studies.render(graph, "comparison")["csv"]).query("shots == 1").set_index("method")
     cells = scores(graph, "episodic", NATURAL).query("shots == 1").groupby(["stage", "metric"])["accuracy"].mean()
@@ -246,8 +248,10 @@ def test_the_forecast_allows_for_reused_images(tmp_path, monkeypatch):
     studies.enter(tmp_path, monkeypatch)
     sizes = {"all_way.datasets": ["digits"], "all_way.unlabelled_per_class": 40, "sweep.unlabelled": 300}
     graph = studies.graph_of(sizes | {"episodic.datasets": [], "comparison.methods": "knn"})
-    left = forecast(graph, missing(graph, [node.path for node in all_scores(graph)]))
-    plans = [Plan.load(studies.make(graph, node)) for node in list(graph.nodes.values()) if node.step == "plan"]
+    left = forecast(status := Status(graph), status.pending(node.path for node in all_scores(graph)))
+    plans = [
+        Plan.load(studies.make(graph, node)) for node in list(graph.nodes.values()) if node.rule == "sampling_plan"
+    ]
     distinct = len(np.unique(np.concatenate([plan.images for plan in plans])))
     assert left.passes * (1 - left.reused_flops / left.flops) == pytest.approx(distinct, rel=0.05)
     assert distinct < 0.7 * left.passes

@@ -42,8 +42,9 @@ def test_every_config_key_keeps_its_default():
     assert {key: present.get(key, "gone") for key in RELEASED["config"]} == RELEASED["config"]
 
 
-def test_every_packaged_study_keeps_its_name():
-    assert set(RELEASED["studies"]) <= {path.stem for path in ROOT.glob("studies/*.yaml")}
+def test_every_packaged_study_keeps_its_name_or_has_an_upgrade_step():
+    gone = set(RELEASED["studies"]) - {path.stem for path in ROOT.glob("studies/*.yaml")}
+    assert not [name for name in gone if f"`{name}`" not in (ROOT / "CHANGELOG.md").read_text()]
 
 
 def test_every_rule_keeps_its_name(tmp_path):

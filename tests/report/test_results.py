@@ -117,4 +117,4 @@ def test_the_provenance_names_the_data_the_weights_and_the_machine():
 def test_a_backbone_that_is_only_swept_is_featured_when_the_protocols_ones_are_not_swept():
     fixed = {"all_way.layer": "stem", "all_way.backbones": ["resnet18"], "episodic.layer": "norm"}
     nodes = result_nodes(studies.graph_of(fixed | {"sweep.backbones": ["resnet50"]}))
-    assert {pair.backbone for _, pair in nodes["figure3"].settings["pairs"]} == {"resnet50"}
+    assert {backbone for *_, backbone in nodes["figure3"].settings["pairs"]} == {"resnet50"}

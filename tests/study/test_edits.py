@@ -15,6 +15,7 @@ from aristotelian import AristotelianError
 from aristotelian.study.config.load import read_study
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.result_nodes import result_nodes
+from aristotelian.study.methods import columns
 
 LENGTH, QUICK, ALL = 6, 8, 1000
 
@@ -24,6 +25,7 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "kept").mkdir()
     monkeypatch.chdir(tmp_path / "kept")
     monkeypatch.setenv("ARISTOTELIAN_MIRROR", "mirror")
+    monkeypatch.setattr("aristotelian.study.dag.status.reading_sd", columns.ask)
     yield tmp_path / "kept"
     shutil.rmtree(tmp_path)
 

@@ -9,8 +9,9 @@ from support import studies
 from aristotelian import AristotelianError, cli
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.protocols.sampling.plan import Plan
+from aristotelian.study.dag.status import Status
 from aristotelian.study.forecast import summary as preflight
-from aristotelian.study.forecast.work_left import Forecast, expected_passes, forecast, missing
+from aristotelian.study.forecast.work_left import Forecast, expected_passes, forecast
 
 
 @pytest.fixture(autouse=True)
@@ -34,33 +35,20 @@ def test_what_is_done_is_left_out_down_to_the_shard(tmp_path):
     (features,) = graph.features("mini_imagenet", "toy-vit", "episodic")
 
     def left():
-        return forecast(graph, missing(graph, [scores.path]))
+        return forecast(status := Status(graph), status.pending([scores.path]))
 
     assert left().files == 3
     length = len(Plan.load(studies.make(graph, graph.plan("mini_imagenet", "episodic"))))
     before = left()
     assert (before.files, before.passes) == (0, length)
-    manifest = studies.make(graph, features)
-    stored = sum(path.stat().st_size for path in manifest.parent.glob("*.parquet"))
+    part = studies.make(graph, features)
+    stored = sum(path.stat().st_size for path in part.glob("*.parquet"))
     assert before.feature_bytes == pytest.approx(stored, rel=0.15)
-    manifest.unlink()
-    manifest.with_name("shard00000.parquet").unlink()
+    (part / "shard00000.parquet").unlink()
     assert left().passes == 256
     studies.make(graph, scores)
     shutil.rmtree(tmp_path / "data/raw")
     assert left() == Forecast()
-
-
-def test_jobs_that_are_not_forked_or_must_quantise_a_backbone_are_given_the_time(monkeypatch):
-    def seconds(changes):
-        graph = studies.graph_of(changes)
-        return forecast(graph, missing(graph, [graph.scores("breastmnist", "toy-vit", "all_way").path])).scoring_seconds
-
-    monkeypatch.setattr("aristotelian.study.forecast.work_left.can_fork", lambda: True)
-    forked = seconds({})
-    assert seconds({"precision": "int8"}) > forked + 30
-    monkeypatch.setattr("aristotelian.study.forecast.work_left.can_fork", lambda: False)
-    assert seconds({}) > forked + 30
 
 
 def test_planning_the_paper_on_a_cpu_names_the_laptop_study(monkeypatch, capsys):

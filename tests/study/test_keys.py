@@ -8,7 +8,7 @@ from support import standins, studies
 
 from aristotelian.study.config.load import load_study
 from aristotelian.study.dag.graph import Graph
-from aristotelian.study.dag.result_nodes import result_nodes
+from aristotelian.study.dag.score_nodes import all_scores
 
 CHOICE = {"sweeps", "selections", "encoders", "all_way", "episodic"}
 FEATURES = {"features/sweep", "features/all_way", "features/episodic"}
@@ -17,7 +17,7 @@ EPISODES = {"plans/episodic", "features/episodic", "encoders", "episodic"}
 
 def paths(changes=()):
     graph = studies.graph_of(changes)
-    result_nodes(graph)
+    all_scores(graph)
     return set(graph.nodes)
 
 
@@ -65,11 +65,11 @@ def test_a_setting_redoes_what_it_bears_on_and_no_more(changes, redone):
 )
 def test_adding_a_dataset_or_backbone_adds_only_its_own_files(changes, name):
     assert paths() < paths(changes)
-    assert all(name in path for path in paths(changes) - paths())
+    assert all(name in path or kind(path) == "raw" for path in paths(changes) - paths())
 
 
-def test_parts_change_only_the_manifests():
-    assert {Path(path).name for path in paths({"parts": 2}) - paths()} == {"part1of2.json", "part2of2.json"}
+def test_parts_change_no_key():
+    assert {Path(path).name for path in paths({"parts": 2}) - paths()} == {"part1of2", "part2of2"}
     assert {Path(path).parent for path in paths({"parts": 2})} == {Path(path).parent for path in paths()}
 
 
@@ -77,13 +77,14 @@ def test_parts_change_only_the_manifests():
     ("module", "redone"),
     [
         ("method/paper/votes.py", CHOICE),
-        ("protocols/evaluate.py", {"all_way", "episodic"}),
+        ("protocols/evaluate.py", CHOICE),
+        ("method/builtin/knn.py", set()),
         ("backbones/catalog.py", set()),
         ("report/figures/canvas.py", set()),
-        ("features/extract.py", set()),
+        ("features/extract.py", CHOICE),
     ],
 )
-def test_an_edit_redoes_the_cheap_steps_that_import_the_module(tmp_path, monkeypatch, module, redone):
+def test_an_edit_to_the_scoring_packages_redoes_the_scores_alone(tmp_path, monkeypatch, module, redone):
     before = paths()
     package = shutil.copytree(standins.ROOT / "src/aristotelian", tmp_path / "aristotelian")
     (package / module).write_text((package / module).read_text() + "# Edited.\n")

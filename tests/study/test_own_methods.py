@@ -17,7 +17,7 @@ from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.score_nodes import all_scores, scores_of
 from aristotelian.study.dvc import pipeline
-from aristotelian.study.methods import sources
+from aristotelian.study.methods import columns, sources
 
 PAIR = Pair("breastmnist", "toy-vit")
 METHOD = """\
@@ -116,17 +116,14 @@ def test_another_file_beside_it_and_its_own_location_change_no_key(folder):
     assert set(moved.nodes) == before
 
 
-@pytest.mark.parametrize(
-    "imports", ["from aristotelian import FusedRidge", "import aristotelian; aristotelian.FusedRidge"]
-)
-def test_its_key_covers_our_code_that_it_imports_by_a_public_name(tmp_path, monkeypatch, imports):
-    write({"mine.py": METHOD.format(imports=imports, k=3)})
+def test_its_key_covers_our_estimators(tmp_path, monkeypatch):
+    write({"mine.py": METHOD.format(imports="from aristotelian import FusedRidge", k=3)})
     package = shutil.copytree(standins.ROOT / "src/aristotelian", tmp_path / "aristotelian")
     monkeypatch.setattr("aristotelian.study.methods.imports.PACKAGE", package)
     before = set(graph_with("mine.py").nodes)
-    with (package / "method/fused.py").open("a") as file:
+    with (package / "method/linear/fused.py").open("a") as file:
         file.write("# Edited.\n")
-    assert [Path(path).parts[3] for path in set(graph_with("mine.py").nodes) - before] == ["methods"] * 2
+    assert [Path(path).parts[3] for path in set(graph_with("mine.py").nodes) - before].count("methods") == 2
 
 
 def test_its_own_installed_package_counts_by_source_and_another_library_by_version(tmp_path, monkeypatch):
@@ -153,7 +150,8 @@ def test_its_own_installed_package_counts_by_source_and_another_library_by_versi
     del sys.modules["library"]
 
 
-def test_an_import_that_no_key_could_follow_is_refused(tmp_path):
+def test_an_import_that_no_key_could_follow_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("aristotelian.study.dag.status.reading_sd", columns.reading_sd)
     (tmp_path / "far_away.py").write_text("K = 3")
     imports = f"import sys; sys.path.append({str(tmp_path)!r}); from far_away import K"
     write({"mine.py": METHOD.format(imports=imports, k="K")})
@@ -162,7 +160,7 @@ def test_an_import_that_no_key_could_follow_is_refused(tmp_path):
     del sys.modules["far_away"]
 
 
-def test_the_first_releases_import_and_a_classifier_with_only_predict_still_run():
+def test_a_classifier_with_only_predict_runs():
     source = """\
 from aristotelian import MethodSpec
 

@@ -30,6 +30,10 @@ def flip_the_test_labels():
     shutil.rmtree("data/raw")
 
 
+def keyed(graph):
+    return [node for node in graph.nodes.values() if "dataset" in node.wildcards]
+
+
 def accuracies(graph):
     return pd.read_csv(studies.render(graph, "all_way")["csv"]).groupby("dataset")["accuracy"].mean()
 
@@ -44,18 +48,19 @@ def test_flipped_labels_stop_every_command_and_pruning_redoes_that_dataset_alone
         with pytest.raises(SystemExit, match=f"other bytes of data/raw/{RAW}.*aristotelian prune study.yaml"):
             main([words[0], "study.yaml", *words[1:]])
     prune()
-    assert {node.wildcards["dataset"] for path, node in graph.nodes.items() if not Path(path).exists()} == {
-        "breastmnist"
-    }
+    assert {node.wildcards["dataset"] for node in keyed(graph) if not Path(node.path).exists()} == {"breastmnist"}
     assert accuracies(graph).tolist() == pytest.approx([100 - before["breastmnist"], before["retinamnist"]], abs=0.01)
     check_raw_data(graph, "study.yaml")
 
 
-@pytest.mark.parametrize("step", ["store", "plan", "features", "sweep", "selection", "encoders", "all_way"])
-def test_any_one_file_that_is_left_from_the_earlier_data_is_noticed(graph, step):
+@pytest.mark.parametrize(
+    "rule", ["image_store", "sampling_plan", "extract", "sweep", "selection", "encoders", "all_way"]
+)
+def test_any_one_file_that_is_left_from_the_earlier_data_is_noticed(graph, rule):
     flip_the_test_labels()
-    for node in graph.nodes.values():
-        if node.step != step:
+    shutil.rmtree("data/studies/tiny/stamps")
+    for node in keyed(graph):
+        if node.rule != rule:
             shutil.rmtree(Path(node.path).parent, ignore_errors=True)
     with pytest.raises(AristotelianError, match="other bytes"):
         check_raw_data(graph, "study.yaml")

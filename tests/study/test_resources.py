@@ -2,11 +2,11 @@ import os
 from types import SimpleNamespace
 
 import pytest
-from aristotelian.study.jobs.resources import needs
 from support import standins
 
 from aristotelian.study.config.load import load_study, read_study
 from aristotelian.study.dag.graph import Graph
+from aristotelian.study.forecast.resources import needs
 from aristotelian.study.forecast.summary import check_disk
 from aristotelian.study.forecast.work_left import Forecast
 from aristotelian.study.jobs import machine
@@ -19,11 +19,10 @@ def test_a_larger_job_asks_for_more():
         graph.features("breastmnist", "resnet18", "sweep"),
         graph.features("fc100", "vit-large-augreg", "episodic"),
     )
-    assert all(
-        more > less
-        for more, less in zip(needs(graph, large, gpu=True), needs(graph, small)._replace(threads=1), strict=True)
-    )
-    assert needs(graph, large).runtime > 10 * needs(graph, large, gpu=True).runtime
+    assert all(more > less for more, less in zip(needs(graph, large)[1:], needs(graph, small)[1:], strict=True))
+    on_cpu = Graph(graph.study.model_copy(update={"device": "cpu"}), standins.ROOT)
+    (slow,) = on_cpu.features("fc100", "vit-large-augreg", "episodic")
+    assert needs(on_cpu, slow).runtime > 10 * needs(graph, large).runtime
     streamed, whole = (needs(graph, graph.store(name)).mem_mb for name in ("pathmnist", "tiered_imagenet"))
     assert streamed < 2000 < 20_000 < whole
     few, many = (needs(graph, graph.scores(name, "dinov2-large", "all_way")) for name in ("breastmnist", "tissuemnist"))
@@ -31,7 +30,7 @@ def test_a_larger_job_asks_for_more():
 
 
 def test_parts_share_the_time():
-    config = {"name": "wide", "all_way": {"datasets": ["tissuemnist"], "backbones": ["dinov2-large"]}}
+    config = {"name": "wide", "device": "cpu", "all_way": {"datasets": ["tissuemnist"], "backbones": ["dinov2-large"]}}
     graphs = [Graph(load_study(config | {"parts": parts}), standins.ROOT) for parts in (1, 4)]
     whole, part = (needs(graph, graph.features("tissuemnist", "dinov2-large", "all_way")[0]) for graph in graphs)
     assert whole.runtime > 1.5 * part.runtime

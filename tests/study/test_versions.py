@@ -52,7 +52,7 @@ def test_image_stores_are_those_of_their_version():
     graph = studies.graph_of()
     stores = [ImageStore(studies.make(graph, graph.store(name))) for name in DATASETS]
     rows = [[store.splits.tolist(), store.labels.tolist(), store.digests.tolist()] for store in stores]
-    assert content_digest({"rows": rows})[:16] == STORES[STEPS["store"].version]
+    assert content_digest({"rows": rows})[:16] == STORES[STEPS["image_store"].version]
 
 
 def test_a_users_photos_are_read_and_resized_as_in_their_version():
@@ -71,7 +71,7 @@ def test_a_users_photos_are_read_and_resized_as_in_their_version():
     store = ImageStore(studies.make(graph, graph.store("mine")), "photos")
     for label, pixels in zip(store.labels, store.read(range(len(store.labels))), strict=True):
         digests.append(content_digest({"label": label}, {"pixels": square(pixels, 28)}))
-    versions = STEPS["store"].version, STEPS["features"].version
+    versions = STEPS["image_store"].version, STEPS["extract"].version
     assert content_digest({"images": sorted(digests)})[:16] == OWN_PHOTOS[versions]
 
 
@@ -79,7 +79,7 @@ def test_plans_are_those_of_their_version():
     graph = studies.graph_of()
     jobs = [("retinamnist", "sweep"), ("retinamnist", "all_way"), ("fc100", "sweep"), ("fc100", "episodic")]
     checksums = [Plan.load(studies.make(graph, graph.plan(*job))).checksum for job in jobs]
-    assert content_digest({"plans": checksums})[:16] == PLANS[STEPS["plan"].version]
+    assert content_digest({"plans": checksums})[:16] == PLANS[STEPS["sampling_plan"].version]
 
 
 @pytest.mark.parametrize("backbone", FEATURES[1])
@@ -96,4 +96,4 @@ def test_features_are_those_of_their_version(backbone):
         values = np.concatenate([features.read(layer, pooling).ravel() for layer in features.layers])
         signs = np.random.RandomState(0).choice([-1, 1], (2, len(values)))
         sums += (signs @ values / np.linalg.norm(values)).tolist()
-    assert sums == pytest.approx(FEATURES[STEPS["features"].version][backbone], abs=2e-4)
+    assert sums == pytest.approx(FEATURES[STEPS["extract"].version][backbone], abs=2e-4)

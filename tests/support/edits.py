@@ -196,6 +196,6 @@ def copy_inputs(folder):
 
 
 def _outputs():
-    """Files and folders in a fixed order. Logs and the notes of checksums have names that differ from run to run."""
+    """Files and folders in a fixed order. Logs and benchmarks are there only after a run of Snakemake."""
     paths = [*Path("data").rglob("*"), *Path("results").rglob("*")]
-    return sorted(path for path in paths if not {"logs", "digests"} & set(path.parts[:-1]))
+    return sorted(path for path in paths if not {"logs", "benchmarks"} & set(path.parts))

@@ -81,7 +81,7 @@ class Run(Command):
 
 
 def checkout(folder):
-    for name in ("src", "rules", "profiles", "data/splits", "data/published"):
+    for name in ("src", "rules", "workflow_scripts", "profiles", "data/splits", "data/published"):
         shutil.copytree(standins.ROOT / name, folder / name)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(standins.ROOT / name, folder)

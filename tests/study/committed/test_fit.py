@@ -3,9 +3,8 @@
 import pytest
 from support import studies
 
-from aristotelian.study.committed.entries import all_entries, settings_of
+from aristotelian.study.committed.entries import all_entries, node_of, settings_of
 from aristotelian.study.config.schema import SECTIONS
-from aristotelian.study.dag.pieces import node_of
 
 BASE = {"comparison.methods": ["knn"], "episodic.every_layer": True, "sweep.backbones": ["toy-resnet"]}
 FIXED = {"comparison": {"methods": "knn", "validation": False}, "all_way.layer": "norm", "episodic.layer": "norm"}
@@ -32,7 +31,7 @@ WITH_A_FIXED_LAYER |= {"episodic.layer": "block1", "all_way.n_components": 3, "e
 
 def described(changes):
     graph = studies.graph_of(changes)
-    return {entry: (node_of(graph, entry).key, settings_of(graph.study, entry)) for entry in all_entries(graph.study)}
+    return {entry: (node_of(graph, entry).key, settings_of(graph, entry)) for entry in all_entries(graph.study)}
 
 
 @pytest.mark.parametrize(

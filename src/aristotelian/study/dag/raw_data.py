@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from aristotelian.datasets.download.mirror import configured_mirror
 from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError
+from aristotelian.features.parts import manifest_of
 from aristotelian.storage import read_details
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.node import Node
@@ -40,7 +41,7 @@ def check_raw_data(graph: Graph, study: str) -> None:
 def conflicts(graph: Graph) -> Iterator[Conflict]:
     """Compare each stored file with the raw file, or failing that with the mirror's or the newest stored file."""
     wanted = {node.settings["name"] for node in graph.nodes.values() if node.rule == "raw_file"}
-    paths = [_record_of(node) for node in graph.nodes.values() if node.rule != "raw_file"]
+    paths = [path for node in graph.nodes.values() if node.rule != "raw_file" for path in _records_of(node)]
     paths += Path(graph.workdir).glob("stamps/*.json")
     expected: dict[str, tuple[str, str]] = {}
     for path in sorted(filter(Path.exists, set(paths) if wanted else ()), key=_newest_first):
@@ -57,7 +58,7 @@ def made_from_other_data(graph: Graph) -> set[Path]:
     if not (stale := {conflict.stored for conflict in conflicts(graph)}):
         return set()
     # The first release's plans record no checksums. Plans are cheap, so all of an affected dataset's are drawn again.
-    nodes = [node for node in graph.nodes.values() if _record_of(node) in stale]
+    nodes = [node for node in graph.nodes.values() if stale.intersection(_records_of(node))]
     datasets = {node.wildcards.get("dataset") for node in nodes}
     nodes += [
         node for node in graph.nodes.values() if node.rule == "sampling_plan" and node.wildcards["dataset"] in datasets
@@ -75,9 +76,12 @@ def recorded_checksums(path: Path) -> dict[str, str]:
     return details.get("checksums") or details.get("origin", details).get("data", {})
 
 
-def _record_of(node: Node) -> Path:
-    """Name the file that records the checksums behind a node."""
-    return Path(node.path).with_name("origin.json") if node.rule == "extract" else Path(node.path)
+def _records_of(node: Node) -> list[Path]:
+    """List the files that record the checksums behind a node. For a part, they are those of its whole feature set."""
+    path = Path(node.path)
+    if node.rule != "extract":
+        return [path]
+    return [path.with_name("origin.json"), *map(manifest_of, path.parent.glob("part*of*"))]
 
 
 def _present(name: str) -> tuple[str, str] | None:
