@@ -1,26 +1,32 @@
-"""A model that the first release fitted, with any of its methods, predicts as it did and takes `add`."""
+"""A model that an earlier release fitted opens whole, predicts as it did, and can still be changed."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.commands import run
 
 from aristotelian import ImageClassifier
-from aristotelian.cli import main
+from aristotelian.classifier.model.file import FORMAT
 
-MODELS = ["chosen", "ridge", "nearest_mean", "fused", "stage1", "stage2", "stage3", "views"]
+VERSION_1 = ["chosen", "ridge", "nearest_mean", "fused", "stage1", "stage2", "stage3", "views"]
+VERSION_3 = ["default", "groups", "paper"]
 
 
 @pytest.fixture
-def expected(stored, monkeypatch):
-    monkeypatch.chdir(stored / "models")
-    return json.loads(Path("expected.json").read_text())
+def released(name, tmp_path, monkeypatch):
+    """Enter the folder that holds the model `name`, and give what its release said of it."""
+    archive = "stored.tar.xz" if name in VERSION_1 else "models-0.1.0.tar.xz"
+    shutil.unpack_archive(Path(__file__).with_name(archive), tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path / "models")
+    return json.loads(Path("expected.json").read_text())[name]
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_it_predicts_and_explains_as_it_did_even_once_it_is_saved_again(expected, name):
-    released, queries = expected[name], sorted(Path("queries").glob("*/*"))
+@pytest.mark.parametrize("name", VERSION_1 + VERSION_3)
+def test_it_predicts_and_explains_as_it_did_even_once_it_is_saved_again(released, name):
+    queries = sorted(Path("queries").glob("*/*"))
     ImageClassifier.load(f"{name}.model").save("again.model")
     for model in map(ImageClassifier.load, (f"{name}.model", "again.model")):
         assert (model.classes_.tolist(), model.method_) == (released["classes"], released["method"])
@@ -30,19 +36,32 @@ def test_it_predicts_and_explains_as_it_did_even_once_it_is_saved_again(expected
         why = model.explain(queries[0])
         assert why.voted == released["voted"]
         assert [[each.name, each.view] for each in why.neighbours] == released["neighbours"]
+        assert (why.contributions and why.contributions.shown) == pytest.approx(released.get("contributions"), abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["chosen", "stage3", "views"])
-def test_it_takes_add_without_its_training_images(expected, name):
-    main(["add", f"{name}.model", "more"])
+@pytest.mark.parametrize("name", VERSION_3)
+def test_it_loses_nothing_when_it_is_saved_again_and_audits_as_it_did(released, name):
     model = ImageClassifier.load(f"{name}.model")
-    assert model.classes_.tolist() == [*expected[name]["classes"], "class7"]
+    assert released["parameters"].items() <= model.get_params().items()
+    assert list(model.balanced_estimate_) == released["balanced_estimate"]
+    assert model.audit().set_index("path")["doubt"].to_dict() == pytest.approx(released["doubts"], abs=1e-3)
+    model.save("again.model")
+    np.testing.assert_equal(FORMAT.load_arrays(Path("again.model")), FORMAT.load_arrays(Path(f"{name}.model")))
+
+
+@pytest.mark.parametrize("name", ["chosen", "stage3", "views", *VERSION_3])
+def test_it_takes_add_without_its_training_images(released, name, capsys):
+    run("add", f"{name}.model", "more")
+    assert ("your 3 groups" in capsys.readouterr().out) == (name == "groups")
+    model = ImageClassifier.load(f"{name}.model")
+    assert model.classes_.tolist() == [*released["classes"], "class7"]
     assert set(model.predict(sorted(Path("more").glob("*/*")))) == {"class7"}
 
 
-@pytest.mark.parametrize("name", ["fused", "stage3", "views"])
-def test_it_keeps_the_crop_and_takes_audit_and_relabel(expected, name):
+@pytest.mark.parametrize("name", ["fused", "stage3", "views", *VERSION_3])
+def test_it_keeps_its_resize_and_takes_audit_and_relabel(released, name):
     model = ImageClassifier.load(f"{name}.model")
     suspects = model.audit(output="suspects.csv")
     model.relabel({suspects["path"][0]: "corrected"})
-    assert (model.resize, "corrected" in model.classes_, len(model.audit())) == ("crop", True, len(suspects))
+    assert model.resize == {"default": "stretch", "groups": "pad"}.get(name, "crop")
+    assert ("corrected" in model.classes_, len(model.audit())) == (True, len(suspects))
