@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aristotelian.classifier.evaluation.confusion import MARKUP, STYLE, confusion
+from aristotelian.classifier.evaluation.confusion import confusion
 from aristotelian.classifier.fit_summary import summary
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.held_out import HeldOut
@@ -17,58 +17,13 @@ _SUSPECTS = 48
 _PROFILE_IMAGES, _PROFILE_CLASSES = 200, 20
 _POOLINGS = {"mean": "patch mean", "cls": "CLS token", "sd": "standard deviation"}
 
-_TEMPLATE = (
-    "{% block style %}"
-    + STYLE
-    + """\
-#classes td, #classes th + th { text-align: right }
-meter { width: 18rem }
-figure { display: inline-block; vertical-align: top; width: 13rem; margin: 0 1rem 1rem 0; font-size: 14px }
-{% endblock %}
-{% block content %}
-{% for line in summary %}<p>{{ line }}</p>{% endfor %}
-{% if rows %}
-<h2>Recall and confusion</h2>
-<p>Each image was predicted by a fit that never saw it or its group.</p>
-"""
-    + MARKUP
-    + """\
-<h3>Recall</h3>
-<table id="classes"><tr><th>Class<th>Images<th>Recall
-{% for row in rows %}
-<tr><th><bdi>{{ row.label }}</bdi><td>{{ row.images }}<td>{{ row.recall }}
-{% endfor %}
-</table>
-<h2>Most likely to be mislabelled</h2>
-<p>{{ "While they were held out, %d images looked most like another class. These are the first %d."
-      % (missed, suspects | length) if suspects else "None: every image that was held out got its own label." }}
-To rank every example and correct the labels, run <code>aristotelian audit</code>.</p>
-{% for each in suspects %}
-<figure><img alt="" src="{{ each.png | png }}"><figcaption>Labelled <b><bdi>{{ each.label }}</bdi></b>,
-looks like <b><bdi>{{ each.guess }}</bdi></b><small>{{ each.name }}</small></figcaption></figure>
-{% endfor %}
-{% endif %}
-{% if profile %}
-<h2>Layer profile</h2>
-<p>The cross-validated accuracy of ridge regression on each layer alone, for {{ profiled }} of the images.
-The highest is partly luck.</p>
-<table>
-{% for name, accuracy in profile %}
-<tr><th>{{ name }}<td><meter value="{{ accuracy }}"></meter><td>{{ "%.0f%%" % (100 * accuracy) }}
-{% endfor %}
-</table>
-{% endif %}
-{% endblock %}
-"""
-)
-
 
 def page(model: Model, held_out: HeldOut, title: str) -> bytes:
     rows = _classes(model, held_out) if model.estimate else []
     content = _suspects(model, held_out) | _profile(model, held_out)
     tested = held_out.folds >= 0
     content["matrix"] = confusion(held_out.labels[tested], held_out.predicted[tested], model.classes.tolist())
-    return render_page(_TEMPLATE, title, summary=summary(model, held_out), rows=rows, **content)
+    return render_page("fit.html", title, summary=summary(model, held_out), rows=rows, **content)
 
 
 def _classes(model: Model, held_out: HeldOut) -> list[dict[str, object]]:

@@ -1,6 +1,4 @@
-"""The script of the review page. It puts labels into the page only as text."""
-
-SCRIPT = r"""
+// The script of the review page. It puts labels into the page only as text.
 const settings = JSON.parse(document.getElementById("settings").textContent), images = settings.images;
 const cards = [...document.querySelectorAll("article")], download = document.getElementById("download");
 const formula = new RegExp(`^(?:${settings.formula})`, "s"), number = new RegExp(`^(?:${settings.number})$`);
@@ -100,4 +98,3 @@ addEventListener("keydown", event => {
 addEventListener("storage", restore);
 restore();
 cards[Math.max(0, chosen.indexOf(null))].focus({preventScroll: true});
-"""
