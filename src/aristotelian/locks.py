@@ -13,7 +13,7 @@ from aristotelian.termination import unwinding_on_termination
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
-    """Wait until no other process is writing `path`. The system frees the lock if its holder is killed."""
+    """Hold the lock on `path`, waiting for any other writer. The system frees the lock if its holder is killed."""
     marker = path.with_name(f".{path.name}.lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     with unwinding_on_termination():
@@ -27,7 +27,7 @@ def sole_writer(path: Path) -> Iterator[None]:
 
 
 def _acquire(marker: Path, notice: str) -> FileLock:
-    """Each holder deletes the marker as it leaves, so a lock counts only if its file is still the marker."""
+    """Lock the marker file. Each holder deletes it as it leaves, so a lock counts only if its file is still there."""
     lock = FileLock(marker)
     while True:
         with marker.open("ab") as expected:

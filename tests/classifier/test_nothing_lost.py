@@ -2,58 +2,47 @@
 
 import json
 import re
-import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
 from PIL import Image
+from support import commands
 from support.pictures import crops, write_classes
 
 from aristotelian import AristotelianError, ImageClassifier
+from aristotelian.classifier import estimator
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.file import FORMAT, load_model
 from aristotelian.classifier.model.thumbnails import open_thumbnail
-from aristotelian.cli import main
-from aristotelian.commands.classifier import add
 from aristotelian.storage import HEADER
 
 CLASSES = {"a": "china", "b": "flower"}
 FIT = "fit photos --backbone resnet18 --weights random --image-size 32 -o"
 
 
+pytestmark = pytest.mark.usefixtures("copy_of_fitted")
+
+
 def run(line, *more):
-    main([*line.split(), *more])
+    commands.run(*line.split(), *more)
 
 
 def refused(line, *more):
-    with pytest.raises(SystemExit) as stop:
-        run(line, *more)
-    return str(stop.value)
+    return commands.refused(*line.split(), *more)
 
 
 @pytest.fixture(scope="module")
-def fitted(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        opened = cache(BackboneConfig.load)
-        patch.setattr(BackboneConfig, "load", lambda config, _: opened(replace(config, ranges=()), "cpu"))
-        patch.chdir(folder := tmp_path_factory.mktemp("fitted"))
-        write_classes(Path("photos"), CLASSES, 1)
-        run(FIT, "my.model")
-        yield folder
-
-
-@pytest.fixture(autouse=True)
-def folder(fitted, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(fitted, tmp_path / "work"))
+def fitted(empty_folder):
+    write_classes(Path("photos"), CLASSES, 1)
+    run(FIT, "my.model")
+    return empty_folder
 
 
 def files():
@@ -62,16 +51,16 @@ def files():
 
 def test_two_adds_at_once_both_land(monkeypatch):
     write_classes(Path("more"), {"c": "digit", "d": "digit"}, 1)
-    second_is_waiting, fit_and_save, second = threading.Event(), add.fit_and_save, []
+    second_is_waiting, save, second = threading.Event(), estimator.save_with_report, []
     monkeypatch.setattr("aristotelian.locks.print", lambda *_, **__: second_is_waiting.set(), raising=False)
 
     def start_the_second_before_saving(*arguments):
-        monkeypatch.setattr(add, "fit_and_save", fit_and_save)
+        monkeypatch.setattr(estimator, "save_with_report", save)
         second.append(pool.submit(run, "add my.model more/d --label d"))
         assert second_is_waiting.wait(60)
-        fit_and_save(*arguments)
+        save(*arguments)
 
-    monkeypatch.setattr(add, "fit_and_save", start_the_second_before_saving)
+    monkeypatch.setattr(estimator, "save_with_report", start_the_second_before_saving)
     with ThreadPoolExecutor() as pool:
         run("add my.model more/c --label c")
         second[0].result()

@@ -255,7 +255,6 @@ def test_rows_with_no_label_and_images_with_no_row_are_counted():
         "Leaving out 2 images with no label: img/2.jpg, img/3.jpg.",
         "Leaving out 1 image that labels.csv does not list: img/4.jpg.",
     ]
-    assert list(labels(list_labelled(Path("labels.csv"), keep_unlabelled=True)).values()) == ["cat", "", ""]
 
 
 def test_labels_that_look_the_same_are_one_class_and_a_lone_spelling_stays():

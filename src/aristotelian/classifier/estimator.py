@@ -1,44 +1,58 @@
-"""`ImageClassifier`: the practitioner's commands, as a scikit-learn estimator."""
+"""`ImageClassifier`: a scikit-learn estimator that does all that the classifier's commands do."""
 
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from PIL import Image
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import HUB
-from aristotelian.classifier.embedding import columns_of, feature_batches
+from aristotelian.classifier.embedding import feature_batches, feature_columns, write_features
 from aristotelian.classifier.evaluation.files import evaluation_files, write_evaluation
 from aristotelian.classifier.evaluation.scoring import evaluate
 from aristotelian.classifier.explain.explanation import Explanation, explain
-from aristotelian.classifier.inputs.pictures import ImageInput, read_pictures
-from aristotelian.classifier.inputs.training_set import read_training_set
+from aristotelian.classifier.inputs.pictures import ImageInput, UnreadableImages, read_pictures
+from aristotelian.classifier.inputs.sources import (
+    PathInput,
+    Sources,
+    as_images,
+    files_among,
+    find_images,
+    labelled_sources,
+    unlabelled_sources,
+)
+from aristotelian.classifier.inputs.training_set import TrainingSet, check_enough_left, read_training_set
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.export import export
-from aristotelian.classifier.model.file import load_model, save_model
+from aristotelian.classifier.model.file import header_digest, load_model, save_model
 from aristotelian.classifier.model.fitted import Model, Prediction
-from aristotelian.classifier.model.methods import find_fit_method
+from aristotelian.classifier.model.held_out import HeldOut
+from aristotelian.classifier.model.methods import FitMethod, find_fit_method
 from aristotelian.classifier.outputs import weight_files, writable
+from aristotelian.classifier.predictions import write_predictions
+from aristotelian.classifier.report.page import save_with_report, writable_model
+from aristotelian.classifier.report.summary import summary
 from aristotelian.classifier.review.audit import audit
-from aristotelian.classifier.review.cards import example_files, review_files, write_audit, write_suggestions
+from aristotelian.classifier.review.cards import review_files, write_audit, write_suggestions
 from aristotelian.classifier.review.change_table import read_changes
 from aristotelian.classifier.review.relabelling import Change, relabelled
-from aristotelian.classifier.review.suggestion import check_count, suggest
+from aristotelian.classifier.review.suggestion import fresh_rows, suggest
 from aristotelian.errors import AristotelianError
+from aristotelian.images.labels.folders import may_hold_labels
+from aristotelian.images.labels.listing import Listing, counted
 from aristotelian.images.labels.options import ReadOptions
-from aristotelian.images.labels.spelling import merged_labels, near_spellings
 from aristotelian.locks import sole_writer
-from aristotelian.storage import file_digest
+from aristotelian.progress import progress
 
 
 class ImageClassifier(ClassifierMixin, BaseEstimator):
@@ -61,10 +75,14 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     estimate_, balanced_estimate_ : (accuracy, low, high, images) or None
         Accuracy and balanced accuracy in percent, from cross-validation, each with a 95% interval. They are None with
         one image a class.
+    summary_ : list of str
+        The lines that `aristotelian fit` prints. A model that was only loaded has none.
     """
 
     # The file that the model was loaded from or first saved to, and that file's digest at the time.
     _origin: tuple[Path, str] | None = None
+    # The file whose lock `editing` holds.
+    _locked: Path | None = None
 
     def __init__(
         self,
@@ -72,7 +90,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         *,
         image_size: int = 224,
         device: str = "auto",
-        weights: str | os.PathLike[str] = HUB,
+        weights: PathInput = HUB,
         method: str = "blend",
         resize: str = "stretch",
     ) -> None:
@@ -85,45 +103,64 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(
         self,
-        images: Iterable[ImageInput],
-        labels: Iterable[Any],
+        images: Iterable[ImageInput] | PathInput,
+        labels: Iterable[Any] | None = None,
         *,
         groups: Iterable[Any] | None = None,
-        skip_conflicts: bool = False,
+        output: PathInput | None = None,
+        **reading: Any,
     ) -> Self:
-        """Embed the images and fit the method. `labels` are strings or whole numbers.
+        """Embed the images and fit the method. `output` is a model file to write, with its report beside it.
 
-        Images with the same entry in `groups`, such as a patient, are held out together when accuracy is estimated.
-        A picture that is given under two labels is an error, or with `skip_conflicts` is left out.
+        `labels` are strings or whole numbers. Images with the same entry in `groups`, such as a patient, are held out
+        together when accuracy is estimated. `skip_unreadable=True` leaves out the images that cannot be read, and
+        `skip_conflicts=True` those that are given under two labels.
+
+        Without `labels`, `images` is a folder of class folders or a table. The command's other flags for reading it
+        are then keywords too, such as `per_class=20` or `exclude=["*_mask.png"]`.
         """
-        labelled, config = _labelled(images, labels), self._config()
-        method, names = find_fit_method(self.method), _group_names(groups, len(labelled))
-        method.check_size([label for _, label in labelled], lambda: config.load(self.device))
-        config, pictures, notes = read_training_set(labelled, config, skip_conflicts=skip_conflicts, groups=names)
-        _warn(notes)
-        backbone = config.load(self.device)
-        self._origin = None
-        return self._set_model(Model.fit(config, backbone, method, Examples.embed(backbone, method, pictures))[0])
+        config, method = self._config(), find_fit_method(self.method)
+        sources = labelled_sources(images, labels, groups, ReadOptions(**reading), "train")
+        self._warn(sources.notes)
+        method.check_size(sources.labels, lambda: config.load(self.device))
+        file = writable_model(Path(output), [*sources.files, *weight_files(config.weights)]) if output else None
+        found = self._decode(sources, config)
+        with sole_writer(file) if file else nullcontext():
+            self._fit(found, found.config.load(self.device), method)
+            self._origin = None
+            if file:
+                self._save_with_report(file)
+        return self
 
     def add(
         self,
-        images: Iterable[ImageInput],
-        labels: Iterable[Any],
+        images: Iterable[ImageInput] | PathInput,
+        labels: Iterable[Any] | None = None,
         *,
         groups: Iterable[Any] | None = None,
-        skip_conflicts: bool = False,
+        label: str | None = None,
+        **reading: Any,
     ) -> Self:
-        """Add examples or classes, and fit the method again. Only the new images are embedded."""
-        check_is_fitted(self)
-        model = self._model
-        labelled = _labelled(images, labels, model.classes.tolist())
-        names = _group_names(groups, len(labelled))
-        _, pictures, notes = read_training_set(
-            labelled, model.config, model.examples, skip_conflicts=skip_conflicts, groups=names
-        )
-        _warn(notes)
-        examples = Examples.embed(model.backbone, model.fit_method, pictures, model.examples)
-        return self._set_model(Model.fit(model.config, model.backbone, model.fit_method, examples)[0])
+        """Add examples or classes, given as for `fit`, and fit the method again. Only the new images are embedded.
+
+        With `label`, `images` is the path of one image, or of one folder of images, of that class.
+        """
+        model, classes = self._fitted(), self.classes_.tolist()
+        if labels is None and isinstance(images, str | os.PathLike):
+            if label is None and Path(images).is_dir() and not may_hold_labels(Path(images)):
+                raise AristotelianError(
+                    f"{images} has no class folders. If its images are all of one class, name it with --label."
+                )
+            if not isinstance(classes[0], str):
+                raise AristotelianError(
+                    f"The labels of {self._name()} are numbers, and those of files are text. Use `add` in Python, "
+                    "with `labels`."
+                )
+        sources = labelled_sources(images, labels, groups, ReadOptions(**reading), "train", classes, label)
+        self._warn(sources.notes)
+        model.fit_method.check_size(sources.labels, lambda: model.backbone, classes)
+        found = self._decode(sources, model.config, model.examples)
+        return self._fit(found, model.backbone, model.fit_method, model.examples)
 
     def predict_proba(self, images: Iterable[ImageInput]) -> np.ndarray:
         """Give (N, C) probabilities, in the order of `classes_`."""
@@ -131,6 +168,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return np.array(rows).reshape(-1, len(self.classes_))
 
     def predict(self, images: Iterable[ImageInput]) -> np.ndarray:
+        """Give the likeliest label of each image."""
         winners = self.predict_proba(images).argmax(axis=1)
         return self.classes_[winners]
 
@@ -138,121 +176,173 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         """Flag each image that is unlike every example."""
         return np.array([prediction.unfamiliar for prediction in self._predictions(images)], bool)
 
-    def explain(self, image: ImageInput) -> Explanation:
-        check_is_fitted(self)
-        (picture,) = read_pictures([(image, None)], self._model.config)
-        return explain(self._model, picture)
+    def write_predictions(
+        self, images: Iterable[ImageInput], output: PathInput, *, top: int = 1, skip_unreadable: bool = False
+    ) -> tuple[int, int]:
+        """Write the CSV of `aristotelian predict`, and give the numbers of images and of unfamiliar ones.
+
+        Folders among `images` are searched. Memory does not grow with the number of images in them.
+        """
+        if top < 1:
+            raise AristotelianError(f"--top is {top}. Give it 1 or more.")
+        model, places, listing = self._fitted(), list(as_images(images)), Listing(Path())
+        file = writable(Path(output), self._inputs(files_among(find_images(places))))
+        total = sum(1 for _ in find_images(places, listing))
+        self._warn(listing.notes)
+        found = progress(find_images(places), "Predicting", total=total, unit=" images")
+        skipped: list[str] = []
+        pictures = read_pictures(found, model.config, skipped if skip_unreadable else None)
+        try:
+            return write_predictions(model, pictures, top, file)
+        except UnreadableImages as error:
+            raise AristotelianError(f"{error}\nTo go on without them, {self._advice('skip_unreadable')}.") from error
+        finally:
+            self._warn(f"Skipped {fault}" for fault in skipped)
+
+    def explain(self, image: ImageInput, *, output: PathInput | None = None) -> Explanation:
+        """Find the examples behind an image's label. `output` is a figure to draw, as PNG, JPEG, PDF or SVG."""
+        model, suffix = self._fitted(), Path(output or "").suffix[1:].lower()
+        if output and suffix not in ("png", "jpg", "jpeg", "pdf", "svg"):
+            raise AristotelianError(f"{output} should end in .png, .jpg, .pdf or .svg.")
+        file = writable(Path(output), self._inputs(files_among([image]))) if output else None
+        (picture,) = read_pictures([image], model.config)
+        why = explain(model, picture)
+        if file:
+            from aristotelian.classifier.explain.figure import write_figure  # matplotlib is slow to import.
+
+            write_figure(why, file, suffix)
+        return why
 
     def evaluate(
         self,
-        images: Iterable[ImageInput],
-        labels: Iterable[Any],
+        images: Iterable[ImageInput] | PathInput,
+        labels: Iterable[Any] | None = None,
         *,
         groups: Iterable[Any] | None = None,
         skip_seen: bool = False,
-        skip_conflicts: bool = False,
-        output: str | os.PathLike[str] | None = None,
+        output: PathInput | None = None,
+        **reading: Any,
     ) -> dict[str, Any]:
-        """Score the model, and give what `aristotelian evaluate` puts in `metrics.json`. `output` is for its files.
+        """Score the model on images that are given as for `fit`, and give the content of `metrics.json`.
 
         It warns of images that the model was fitted on, and others of their `groups`. `skip_seen` leaves those out.
+        `output` is a folder for the files of `aristotelian evaluate`.
         """
-        check_is_fitted(self)
-        model = self._model
-        labelled = _labelled(images, labels, model.classes.tolist())
-        files = evaluation_files(Path(output), self._inputs(image for image, _ in labelled)) if output else None
-        names = _group_names(groups, len(labelled))
-        _, pictures, notes = read_training_set(
-            labelled, model.config, skip_conflicts=skip_conflicts, groups=names, keep_scale=True
-        )
-        result = evaluate(model, pictures, skip_seen, "pass skip_seen=True")
-        _warn([*notes, *result.notes])
+        model = self._fitted()
+        sources = labelled_sources(images, labels, groups, ReadOptions(**reading), "test", self.classes_.tolist())
+        self._warn(sources.notes)
+        files = evaluation_files(Path(output), list(self._inputs(sources.files))) if output else None
+        found = self._decode(sources, model.config, keep_scale=True)
+        result = evaluate(model, found.pictures, skip_seen, self._advice("skip_seen"))
+        self._warn(result.notes)
         if files:
-            write_evaluation(result, files, f"Evaluation of {self._name()}")
+            name = self._name()
+            title = f"{Path(name).name} on {sources.origin}" if sources.origin else f"Evaluation of {name}"
+            write_evaluation(result, files, title)
         return result.metrics
 
-    def audit(self, *, output: str | os.PathLike[str] | None = None) -> pd.DataFrame:
+    def audit(self, *, output: PathInput | None = None) -> pd.DataFrame:
         """List every example, the likeliest wrong label first. `output` is a CSV to write, with its page beside it."""
-        check_is_fitted(self)
-        files = review_files(Path(output), self._inputs()) if output else None
-        review = audit(self._model)
+        model = self._fitted()
+        files = review_files(Path(output), list(self._inputs())) if output else None
+        review = audit(model)
         if files:
-            write_audit(review, self._model, files, self._name())
+            write_audit(review, model, files, self._name())
         return pd.DataFrame(review.columns)
 
-    def relabel(self, changes: Mapping[Any, Any] | str | os.PathLike[str]) -> Self:
+    def relabel(
+        self, changes: Mapping[Any, Any] | PathInput, *, path_column: str | None = None, label_column: str | None = None
+    ) -> Self:
         """Map examples' paths to new labels, or to None to remove them, and fit again without embedding anything.
 
-        `changes` may also be the table that `aristotelian relabel` takes.
+        `changes` may also be the table that `aristotelian relabel` takes, whose columns the keywords can name.
         """
-        check_is_fitted(self)
-        model = self._model
+        model = self._fitted()
         if isinstance(changes, str | os.PathLike):
-            listed = read_changes(Path(changes), model.examples, ReadOptions())
+            options = ReadOptions(path_column=path_column, label_column=label_column)
+            listed = read_changes(Path(changes), model.examples, options)
         else:
             listed = [
                 Change(str(path), None if pd.isna(label) else label, "A change") for path, label in changes.items()
             ]
         examples, notes = relabelled(model, listed)
-        _warn(notes)
-        return self if examples is model.examples else self._set_model(model.refit(examples)[0])
+        self._warn(notes)
+        return self if examples is model.examples else self._set_model(*model.refit(examples))
 
     def suggest(
-        self, images: Iterable[ImageInput], n: int = 20, *, output: str | os.PathLike[str] | None = None
+        self,
+        images: Iterable[ImageInput],
+        n: int = 20,
+        *,
+        output: PathInput | None = None,
+        skip_unreadable: bool = False,
     ) -> pd.DataFrame:
-        """List the `n` images most worth labelling, indexed by position in `images`. `output` is as in `audit`."""
-        check_is_fitted(self)
-        check_count(n)
-        sources = list(_several(images))
-        if output and not all(isinstance(source, str | os.PathLike) for source in sources):
+        """List the `n` images most worth labelling. Folders among `images` are searched, and `output` is as in `audit`.
+
+        The index is the position among the images that were read. `attrs["candidates"]` counts those that were new.
+        """
+        if n < 1:
+            raise AristotelianError(f"The number of images to suggest is {n}. Ask for 1 or more.")
+        model, sources = self._fitted(), unlabelled_sources(images, skip_unreadable)
+        if output and len(sources.files) < len(sources.images):
             raise AristotelianError("`output` lists files for `add` to read. Pass paths as `images`, or no `output`.")
-        files = review_files(Path(output), self._inputs(sources)) if output else None
-        _, pictures, notes = read_training_set([(each, None) for each in sources], self._model.config, keep_scale=True)
-        _warn(notes)
-        review = suggest(self._model, pictures, n)
+        files = review_files(Path(output), list(self._inputs(sources.files))) if output else None
+        self._warn(sources.notes)
+        pictures = self._decode(sources, model.config, keep_scale=True).pictures
+        fresh = fresh_rows(model, pictures)
+        if repeats := len(pictures) - len(fresh):
+            self._inform(f"Leaving out {counted(repeats, 'image')} that the model has already, or that came twice.")
+        review = suggest(model, pictures, fresh, n)
         if files:
-            write_suggestions(review, self._model, pictures, files, self._name())
-        return pd.DataFrame(review.columns, review.rows)
+            write_suggestions(review, model, pictures, files, self._name())
+        table = pd.DataFrame(review.columns, review.rows)
+        table.attrs["candidates"] = len(fresh)
+        return table
 
-    def embed(self, images: Iterable[ImageInput], *, layers: Sequence[str] | None = None) -> pd.DataFrame:
-        """Give the table that `aristotelian embed` writes. After `fit`, it uses the fitted model's settings."""
-        fitted = hasattr(self, "_model")
-        config = self._model.config if fitted else self._config()
-        backbone = self._model.backbone if fitted else config.load(self.device)
-        columns = columns_of(backbone, layers)
-        _, pictures, notes = read_training_set([(each, None) for each in _several(images)], config, keep_scale=fitted)
-        if not pictures:
-            raise AristotelianError("There are no images to embed. Pass at least one.")
-        _warn(notes)
-        return pa.concat_tables(feature_batches(backbone, pictures, columns)).to_pandas()
+    def embed(
+        self, images: Iterable[ImageInput], *, layers: Sequence[str] | None = None, skip_unreadable: bool = False
+    ) -> pd.DataFrame:
+        """Give the features of the images, a row for each. After `fit`, it uses the fitted model's settings."""
+        _, batches = self._features(unlabelled_sources(images, skip_unreadable), layers)
+        return pa.concat_tables(batches).to_pandas()
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def write_features(
+        self,
+        images: Iterable[ImageInput],
+        output: PathInput,
+        *,
+        layers: Sequence[str] | None = None,
+        skip_unreadable: bool = False,
+    ) -> tuple[int, list[str]]:
+        """Write the table of `embed` to a Parquet file, a batch at a time. Give its number of rows, and its columns."""
+        sources = unlabelled_sources(images, skip_unreadable)
+        file = writable(Path(output), self._inputs(sources.files))
+        return write_features(*self._features(sources, layers), file)
+
+    def export(self, path: PathInput) -> None:
         """Write the trimmed network and the classifier as one ONNX file."""
-        check_is_fitted(self)
+        model = self._fitted()
         with sole_writer(file := writable(Path(path), self._inputs())):
-            export(replace(self._model, device="cpu"), file)
+            export(replace(model, device="cpu"), file)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathInput) -> None:
         """Write the model. It refuses to overwrite changes that were made to the file since it was loaded from it."""
-        check_is_fitted(self)
-        file = Path(path).resolve()
-        with sole_writer(file):
-            if self._origin and self._origin[0] == file and file.exists() and file_digest(file) != self._origin[1]:
+        model, file = self._fitted(), Path(path).resolve()
+        with nullcontext() if file == self._locked else sole_writer(file):
+            if self._origin and self._origin[0] == file and file.exists() and header_digest(file) != self._origin[1]:
                 raise AristotelianError(
                     f"{path} has changed since this model was loaded or saved, and saving would undo that change. "
                     "Load it again and repeat your own change, or save under another name."
                 )
-            save_model(self._model, file)
+            save_model(model, file)
             if not self._origin or self._origin[0] == file:
-                self._origin = file, file_digest(file)
+                self._origin = file, header_digest(file)
 
     @classmethod
-    def load(
-        cls, path: str | os.PathLike[str], *, device: str = "auto", weights: str | os.PathLike[str] | None = None
-    ) -> Self:
+    def load(cls, path: PathInput, *, device: str = "auto", weights: PathInput | None = None) -> Self:
         """Read a model file. If it was fitted with a folder of weights that has moved, `weights` is the new path."""
         # The digest is taken first, so that a change during the load counts as a change.
-        origin = (Path(path).resolve(), file_digest(Path(path))) if Path(path).is_file() else None
+        origin = (Path(path).resolve(), header_digest(Path(path))) if Path(path).is_file() else None
         model = load_model(Path(path), device, weights)
         config = model.config
         loaded = cls(
@@ -266,63 +356,104 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         loaded._origin = origin
         return loaded._set_model(model)
 
-    def _inputs(self, images: Iterable[ImageInput] = ()) -> list[Path]:
-        """List the files that no output may overwrite."""
-        model, given = self._model, [Path(image) for image in images if isinstance(image, str | os.PathLike)]
-        own = [self._origin[0]] if self._origin else []
-        return [*own, *given, *example_files(model), *weight_files(model.config.weights)]
+    @classmethod
+    @contextmanager
+    def editing(
+        cls,
+        path: PathInput,
+        *,
+        device: str = "auto",
+        weights: PathInput | None = None,
+        inputs: Iterable[PathInput] = (),
+    ) -> Iterator[Self]:
+        """Load a model for a `with` block, and at its end save the model and its report if the block changed it.
 
-    def _name(self) -> str:
-        return str(self._origin[0]) if self._origin else "MODEL"
+        Other writers of the file wait until then, so that no change is lost. Neither file may be among the `inputs`.
+        """
+        if not Path(path).is_file():
+            raise AristotelianError(f"The model {path} is missing. Name a file that `aristotelian fit` wrote.")
+        with sole_writer(file := writable_model(Path(path), list(map(Path, inputs)))):
+            edited = cls.load(file, device=device, weights=weights)
+            before, edited._locked = edited._model, file.resolve()
+            try:
+                yield edited
+            finally:
+                edited._locked = None
+            if edited._model is not before:
+                edited._save_with_report(file)
+
+    def _decode(
+        self, sources: Sources, config: BackboneConfig, known: Examples | None = None, keep_scale: bool = False
+    ) -> TrainingSet:
+        found = read_training_set(sources, config, self._advice, known, keep_scale)
+        self._warn(found.notes, stacklevel=4)
+        check_enough_left(sources, found.pictures, known)
+        return found
+
+    def _fit(self, found: TrainingSet, backbone: Backbone, method: FitMethod, known: Examples | None = None) -> Self:
+        examples = Examples.embed(backbone, method, found.pictures, known)
+        if repeats := len(found.pictures) + len(known or ()) - len(examples):
+            self._inform(f"Leaving out {repeats:,} of the images, which repeat others of their class.")
+        return self._set_model(*Model.fit(found.config, backbone, method, examples))
+
+    def _predictions(self, images: Iterable[ImageInput]) -> Iterator[Prediction]:
+        return self._fitted().predict(read_pictures(as_images(images), self._model.config))
+
+    def _features(self, sources: Sources, layers: Sequence[str] | None) -> tuple[BackboneConfig, Iterator[pa.Table]]:
+        """Check the images, and give the settings that they are embedded with, and their features in batches."""
+        if not sources.images:
+            raise AristotelianError("There are no images to embed. Pass at least one.")
+        fitted = hasattr(self, "_model")
+        config = self._model.config if fitted else self._config()
+        backbone = self._model.backbone if fitted else config.load(self.device)
+        columns = feature_columns(backbone, layers)
+        self._warn(sources.notes, stacklevel=4)
+        config, pictures, _ = self._decode(sources, config, keep_scale=fitted)
+        return replace(config, revision=backbone.revision), feature_batches(backbone, pictures, columns)
+
+    def _save_with_report(self, file: Path) -> None:
+        assert self._held_out, "Only a model that was just fitted has a report."
+        save_with_report(self._model, self._held_out, file)
+        self._origin = file.resolve(), header_digest(file)
+
+    def _inputs(self, files: Iterable[Path] = ()) -> Iterator[Path]:
+        """Yield the files that no output may overwrite: these, the model's own, its weights and its examples'."""
+        yield from files
+        if self._origin:
+            yield self._origin[0]
+        if not hasattr(self, "_model"):
+            yield from weight_files(self._config().weights)
+            return
+        yield from weight_files(self._model.config.weights)
+        yield from map(Path, filter(os.path.isfile, self._model.examples.names))
 
     def _config(self) -> BackboneConfig:
         return BackboneConfig.of(self.backbone, self.weights, self.image_size, self.resize)
 
-    def _set_model(self, model: Model) -> Self:
-        self._model = model
-        self.classes_, self.method_, self.estimate_ = model.classes, model.head.method.name, model.estimate
-        self.balanced_estimate_ = model.balanced_estimate
+    def _fitted(self) -> Model:
+        check_is_fitted(self)
+        return self._model
+
+    def _set_model(self, model: Model, held_out: HeldOut | None = None) -> Self:
+        self._model, self._held_out = model, held_out
+        self.classes_, self.method_ = model.classes, model.head.method.name
+        self.estimate_, self.balanced_estimate_ = model.estimate, model.balanced_estimate
+        self.summary_ = summary(model, held_out) if held_out else []
         return self
 
-    def _predictions(self, images: Iterable[ImageInput]) -> Iterator[Prediction]:
-        check_is_fitted(self)
-        return self._model.predict(read_pictures(zip(_several(images), repeat(None)), self._model.config))
+    # The commands override these four, to speak to a user at a terminal.
 
+    def _name(self) -> str:
+        """Name the model's file, for pages and messages."""
+        return str(self._origin[0]) if self._origin else "MODEL"
 
-def _several(images: Iterable[ImageInput]) -> Iterable[ImageInput]:
-    one_in_colour = isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] in (3, 4)
-    if one_in_colour or isinstance(images, str | os.PathLike | Image.Image):
-        raise AristotelianError("`images` is a single image or path. Pass a list of them.")
-    return images
+    def _advice(self, option: str) -> str:
+        """Say how the user turns an option on."""
+        return f"pass {option}=True"
 
+    def _warn(self, notes: Iterable[str], stacklevel: int = 3) -> None:
+        for note in notes:
+            warnings.warn(note.removeprefix("Warning: "), stacklevel=stacklevel)
 
-def _labelled(
-    images: Iterable[ImageInput], labels: Iterable[Any], earlier: Sequence[Any] = ()
-) -> list[tuple[ImageInput, Any]]:
-    images, labels = (
-        list(_several(images)),
-        [label.item() if isinstance(label, np.generic) else label for label in labels],
-    )
-    if len(images) != len(labels):
-        raise AristotelianError(f"There are {len(images)} images and {len(labels)} labels. Give each image one.")
-    if not any(all(isinstance(label, kind) for label in (*earlier, *labels)) for kind in (str, int)):
-        raise AristotelianError("A model's labels must be all strings or all whole numbers. Convert them.")
-    if labels and isinstance(labels[0], str):
-        labels = list(map(merged_labels(labels, earlier).get, labels))
-        _warn(near_spellings(labels, earlier))
-    return list(zip(images, labels, strict=True))
-
-
-def _group_names(groups: Iterable[Any] | None, count: int) -> list[str | None] | None:
-    """None and NaN mean that an image has no group."""
-    if groups is None:
-        return None
-    names = [None if group is None or group != group else str(group) for group in groups]
-    if len(names) != count:
-        raise AristotelianError(f"There are {count} images and {len(names)} groups. Give each image one, or None.")
-    return names
-
-
-def _warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        warnings.warn(note.removeprefix("Warning: "), stacklevel=3)
+    def _inform(self, note: str) -> None:
+        """Drop a note that is too slight for a warning."""

@@ -15,7 +15,7 @@ def writable(output: Path, inputs: Iterable[Path]) -> Path:
     """Give the path to write to, with links followed. It refuses any of the `inputs`, and what cannot be written."""
     if len(os.fsencode(output.name)) > _LONGEST_NAME:
         raise AristotelianError(f"The name of {output} is too long. Give -o a shorter one.")
-    target = Path(os.path.realpath(output)) if output.is_symlink() else output
+    target = link_target(output)
     if os.path.lexists(target):
         if not target.is_file():
             raise AristotelianError(f"{output} is a folder, a device or a loop of links. Move it away, or name a file.")
@@ -32,6 +32,11 @@ def writable(output: Path, inputs: Iterable[Path]) -> Path:
             "another folder."
         ) from error
     return target
+
+
+def link_target(path: Path) -> Path:
+    """Give the file that a symbolic link leads to, or else the path as it is."""
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
 def weight_files(weights: str) -> list[Path]:

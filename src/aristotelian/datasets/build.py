@@ -17,7 +17,8 @@ from aristotelian.datasets.readers.imagenet_folders import keep_listed, list_ima
 from aristotelian.datasets.store import Sample, write_linked_store, write_store
 from aristotelian.digests import remembered_digests
 from aristotelian.errors import AristotelianError, first_line, some
-from aristotelian.images.decoding.bit_depth import Scale, Unreadable, shared_ranges
+from aristotelian.images.decoding.bit_depth import Scale, Unreadable
+from aristotelian.images.decoding.collection import DecodedImages
 from aristotelian.images.decoding.photos import read_photo
 from aristotelian.images.labels.conflicts import describe_conflicts, find_conflicts
 from aristotelian.progress import progress
@@ -35,7 +36,9 @@ def build_store(
     reader: str = "",
     own: Mapping[str, Any] | None = None,
 ) -> None:
-    """A reader takes the raw files and the rows of the class splits, and yields `Sample`s one at a time.
+    """Write a dataset's image store, from its raw files or from the user's own images.
+
+    A reader takes the raw files and the rows of the class splits, and yields `Sample`s one at a time.
 
     `own` has the `folder` and `content` digest of the user's own images, which then replace the reader: with a `way`
     for an ImageNet subset, a `listing` for a dataset that is theirs, or neither for HAM10000.
@@ -67,8 +70,7 @@ def build_store(
         folder = Path(own["folder"])
         files = list_images(dataset, own["way"], folder, classes)
         digests = remembered_digests(folder, [file.name for file in files])
-        if content_digest(digests) != own["content"]:
-            raise AristotelianError(f"The images in {folder} changed after this run began. Run again.")
+        _check_unchanged(folder, content_digest(digests), own)
         checksums[f"{dataset} ({own['way']})"] = own["content"]
         write_linked_store(output, keep_listed(files, raw) if raw else files, digests, checksums)
     else:
@@ -77,30 +79,24 @@ def build_store(
 
 
 def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
-    """Each image is decoded now, so that no unreadable one stops an extraction half way."""
+    """Write a store that links to the user's images. Each is decoded now, so that none stops an extraction later."""
     images = list_own(**own["listing"])
-    if images.content != own["content"]:
-        raise AristotelianError(f"The images in {images.folder} changed after this run began. Run again.")
+    _check_unchanged(images.folder, images.content, own)
     for note in images.notes:
         log.warning("%s", note)
-    pictures, own_ranges, unreadable = {}, {}, []
-    for file in progress(images.files, f"Checking {dataset}", unit=" images"):
-        try:
-            pictures[file.name] = _pixel_digest(images.folder / file.name, scale := Scale())
-            own_ranges[file.name] = scale.own
-        except Unreadable as reason:
-            unreadable.append(f"{images.folder / file.name}: {reason}")
-    ranges = shared_ranges(own_ranges.values())
-    rescaled = [name for name, each in own_ranges.items() if each and Scale(ranges).choose(each) != each]
+    names, title = [file.name for file in images.files], f"Checking {dataset}"
+    decoded = DecodedImages(names, lambda name, scale: _pixel_digest(images.folder / name, scale), title)
     if own.get("shared_scale"):
-        pictures |= {name: _pixel_digest(images.folder / name, Scale(ranges)) for name in rescaled}
-    elif rescaled:
+        decoded.rescale()
+    elif decoded.off_scale:
         log.warning(
             "The images of more than 8 bits in %s are each scaled by their own peak, so their brightness is not "
             "comparable. For one scale, set `shared_scale: true`.",
             dataset,
         )
 
+    pictures = decoded.images
+    unreadable = [f"{images.folder / name}: {reason}" for name, reason in decoded.unreadable.items()]
     readable = without_repeats([file for file in images.files if file.name in pictures], pictures)
     conflicts = find_conflicts(sorted((pictures[file.name], file.name, file.label) for file in readable))
     faults = []
@@ -119,13 +115,13 @@ def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
             f"In {dataset}, every image of the class {some(list(map(repr, lost)))} has another label too. Remove it."
         )
     checksums = {f"{dataset} (own)": own["content"]}
-    write_linked_store(output, kept, images.digests, checksums, True, ranges if own.get("shared_scale") else ())
+    write_linked_store(output, kept, images.digests, checksums, True, decoded.shared if own.get("shared_scale") else ())
 
 
 def _link_lesions(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
+    """Write a store that links to the user's copy of HAM10000, once every image is known to be readable."""
     images = list_lesions(Path(own["folder"]))
-    if images.content != own["content"]:
-        raise AristotelianError(f"The images in {images.folder} changed after this run began. Run again.")
+    _check_unchanged(images.folder, images.content, own)
     for file in progress(images.files, f"Checking {dataset}", unit=" images"):
         try:
             read_photo(images.folder / file.name)
@@ -136,6 +132,11 @@ def _link_lesions(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
     # Unlike `content`, this leaves out the subfolders, so that it identifies a copy however that was unpacked.
     checksum = content_digest({"images": sorted((file.label, images.digests[file.name]) for file in images.files)})
     write_linked_store(output, images.files, images.digests, {f"{dataset} (folder)": checksum}, photos=True)
+
+
+def _check_unchanged(folder: Path, content: str, own: Mapping[str, Any]) -> None:
+    if content != own["content"]:
+        raise AristotelianError(f"The images in {folder} changed after this run began. Run again.")
 
 
 def _pixel_digest(path: Path, scale: Scale) -> str:

@@ -1,4 +1,7 @@
-"""Recognise the images that we read and the first release could not: HEIC, DICOM and unfinished JPEG files."""
+"""Recognise the images that stores of the first release skipped: HEIC, DICOM and unfinished JPEG files.
+
+A dataset that has any gets a key of its own, so that such a store is not taken for a complete one.
+"""
 
 import os
 import warnings

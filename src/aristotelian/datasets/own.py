@@ -23,7 +23,10 @@ _HELD_OUT = 0.2
 
 
 class OwnImages(NamedTuple):
-    """`files` are named relative to `folder`, `digests` has each name's SHA-256, and `notes` are for the log."""
+    """A user's images, with their labels and splits.
+
+    `files` are named relative to `folder`, `digests` has each name's SHA-256, and `notes` are for the log.
+    """
 
     folder: Path
     files: list[ImageFile]
@@ -43,9 +46,10 @@ class OwnImages(NamedTuple):
 
 
 def list_own(source: str, seed: int, ways: int | None, **reading: Any) -> OwnImages:
-    """With `ways`, the splits are for episodes of that many classes, and share no class.
+    """List a user's dataset, and draw the validation and test splits that it lacks.
 
-    `reading` has the dataset's keys that are fields of `ReadOptions`.
+    With `ways`, the splits are for episodes of that many classes, and share no class. `reading` has the dataset's keys
+    that are fields of `ReadOptions`.
     """
     listing = list_labelled(Path(source).expanduser(), ReadOptions(**reading, seed=seed, in_study=True))
     folder, photos = listing.root, listing.photos
@@ -74,7 +78,7 @@ def list_own(source: str, seed: int, ways: int | None, **reading: Any) -> OwnIma
 def _refuse_copies_with_two_labels(
     folder: Path, files: list[ImageFile], digests: dict[str, str], doubts: list[str]
 ) -> None:
-    """Identical files are found before any job starts. Those that only decode alike are found by the store's job."""
+    """Raise if identical files have two labels. Those that only decode alike are found by the store's job."""
     conflicts = find_conflicts((digests[file.name], file.name, file.label) for file in files)
     for digest, name in {digests[file.name]: file.name for file in files if digests[file.name] in conflicts}.items():
         try:
@@ -113,6 +117,7 @@ def _hold_out_images(
 
 
 def _hold_out_classes(source: str, files: list[ImageFile], wanted: list[str], seed: int, ways: int) -> dict[str, str]:
+    """Draw the `wanted` splits from the training classes, and give the new split of each image that is drawn."""
     homes = Counter(label for label, _ in {(file.label, file.split) for file in files})
     if shared := [repr(label) for label in sorted(homes) if homes[label] > 1]:
         raise AristotelianError(

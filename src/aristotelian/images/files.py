@@ -60,7 +60,7 @@ def children(folder: Path, listing: Listing | None = None) -> Iterator[Path]:
 
 
 def is_photo(path: Path) -> bool:
-    """A broken link with an image's suffix counts, so that it is reported. A pipe or a device does not."""
+    """Say whether a path is an image. A broken link with an image's suffix is, so that it is reported."""
     named = path.suffix[1:].lower() in SUFFIXES.split()
     if not path.is_file():
         return named and not path.exists()

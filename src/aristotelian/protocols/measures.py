@@ -16,8 +16,15 @@ def measure(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray | None)
     if scores is not None and len(present) > 1:
         if scores.shape[-1] == 2:  # With two classes, rank by the difference of the two scores.
             scores = scores - scores[..., ::-1]
-        # Mann and Whitney's statistic, in which a tie counts as half.
-        rank_sums = (rankdata(scores[..., present], axis=-2) * members).sum(axis=-2)
-        auc = ((rank_sums - sizes * (sizes + 1) / 2) / (sizes * (len(truth) - sizes))).mean(axis=-1)
+        auc = one_against_rest_auc(rankdata(scores[..., present], axis=-2), members).mean(axis=-1)
     recalls = correct.astype(float) @ members / sizes
     return {"accuracy": 100 * correct.mean(axis=-1), "balanced_accuracy": 100 * recalls.mean(axis=-1), "auc": 100 * auc}
+
+
+def one_against_rest_auc(ranks: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Give each class's AUC, (..., C), from the (..., Q, C) ranks of its scores and the (Q, C) mask of its members.
+
+    It is Mann and Whitney's statistic, in which a tie counts as half.
+    """
+    sizes = members.sum(axis=0)
+    return ((ranks * members).sum(axis=-2) - sizes * (sizes + 1) / 2) / (sizes * (len(members) - sizes))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-_ROOMY, _MOST_SHOWN, _PAIRS = 20, 200, 10
+_DENSE_ABOVE, _MOST_SHOWN, _PAIRS = 20, 200, 10
 
 
 def confusion(truth: np.ndarray, predicted: np.ndarray, classes: Sequence[Any]) -> dict[str, Any]:
@@ -20,5 +20,5 @@ def confusion(truth: np.ndarray, predicted: np.ndarray, classes: Sequence[Any]) 
         "rows": [(classes[row], int(counts[row].sum()), counts[row, shown].tolist()) for row in shown],
         "pairs": [(classes[row], classes[other], counts[row, other]) for row, other in pairs if mistakes[row, other]],
         "hidden": count - len(shown),
-        "dense": count > _ROOMY,
+        "dense": count > _DENSE_ABOVE,
     }

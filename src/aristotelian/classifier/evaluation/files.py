@@ -8,6 +8,7 @@ import numpy as np
 
 from aristotelian.classifier.csv_files import write_csv
 from aristotelian.classifier.evaluation.confusion import confusion
+from aristotelian.classifier.evaluation.metrics import describe_metrics
 from aristotelian.classifier.evaluation.scoring import Evaluation
 from aristotelian.classifier.model.thumbnails import picture_url
 from aristotelian.classifier.outputs import writable
@@ -24,6 +25,7 @@ def evaluation_files(folder: Path, inputs: Collection[Path]) -> list[Path]:
 
 
 def write_evaluation(result: Evaluation, files: list[Path], title: str) -> None:
+    """Write the scores, the predictions and the report to the paths that `evaluation_files` gave."""
     scores, table, report = files
     winners = result.probabilities.argmax(1)
     columns = {
@@ -59,7 +61,7 @@ def _page(result: Evaluation, title: str) -> bytes:
         "evaluation.html",
         title,
         notes=result.notes,
-        summary=result.summary(),
+        summary=describe_metrics(result.metrics),
         matrix=confusion(result.truth, winners, result.classes),
         worst=worst,
         missed=len(missed),

@@ -7,9 +7,12 @@ import numpy as np
 from scipy.stats import rankdata
 
 from aristotelian.classifier.model.held_out import class_weights
+from aristotelian.images.labels.listing import counted
 from aristotelian.protocols.intervals import grouped_interval, wilson_interval
+from aristotelian.protocols.measures import one_against_rest_auc
 
 Interval = tuple[float, float, float]
+_TITLES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "auc": "AUC"}
 
 
 def metrics(truth: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, classes: Sequence[Any]) -> dict[str, Any]:
@@ -39,6 +42,18 @@ def metrics(truth: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, cl
     }
 
 
+def describe_metrics(scores: dict[str, Any]) -> list[str]:
+    """Put what `metrics` gave into a few lines."""
+    lines = [
+        f"Scored {counted(scores['images'], 'image')}. Always answering the "
+        f"commonest class would get {scores['majority_accuracy']:.1f}%."
+    ]
+    for name, title in _TITLES.items():
+        if ends := scores["intervals"][name]:
+            lines.append(f"{title}: {scores[name]:.1f}% (95% interval {ends[0]:.1f} to {ends[1]:.1f}).")
+    return lines
+
+
 def _macro_f1(
     truth: np.ndarray, predicted: np.ndarray, sizes: np.ndarray, claimed: np.ndarray, found: np.ndarray
 ) -> tuple[float, np.ndarray]:
@@ -58,7 +73,7 @@ def _auc(truth: np.ndarray, probabilities: np.ndarray) -> tuple[float, np.ndarra
         # For each image, the share of the other side that it outscores. A tie counts as half.
         above = (ranks[members] - rankdata(scores[members])) / (~members).sum()
         below = 1 - (ranks[~members] - rankdata(scores[~members])) / members.sum()
-        areas.append(above.mean())
+        areas.append(one_against_rest_auc(ranks[:, None], members[:, None])[0])
         influences[members] += (above - areas[-1]) / len(above)
         influences[~members] += (below - areas[-1]) / len(below)
     return float(np.mean(areas)), influences / len(areas)

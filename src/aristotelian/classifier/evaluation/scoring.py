@@ -12,11 +12,11 @@ from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import AristotelianError, some
 from aristotelian.images.labels.listing import counted
 
-_SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "auc": "AUC"}
-
 
 class Evaluation(NamedTuple):
-    """`classes` are the model's, followed by any other labels of the images. `truth` holds positions in them.
+    """A model's predictions and scores on labelled images.
+
+    `classes` are the model's, followed by any other labels of the images. `truth` holds positions in them.
 
     `seen` marks the images that the model was fitted on, or that share a group with one of those.
     """
@@ -30,30 +30,17 @@ class Evaluation(NamedTuple):
     metrics: dict[str, Any]
     notes: list[str]
 
-    def summary(self) -> list[str]:
-        scores = self.metrics
-        lines = [
-            f"Scored {counted(len(self.images), 'image')}. Always answering the "
-            f"commonest class would get {scores['majority_accuracy']:.1f}%."
-        ]
-        for name, title in _SCORES.items():
-            if ends := scores["intervals"][name]:
-                lines.append(f"{title}: {scores[name]:.1f}% (95% interval {ends[0]:.1f} to {ends[1]:.1f}).")
-        return lines
 
-
-def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool, cure: str) -> Evaluation:
-    """`cure` tells the user how to leave out the images that the model has seen."""
+def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool, advice: str) -> Evaluation:
+    """Classify the images and score the result. `advice` tells the user how to leave out those that were seen."""
     seen, which = _seen(model, images)
     notes = [
-        f"Warning: The scores are too high, because they include {each}. To leave those out, {cure}." for each in which
+        f"Warning: The scores are too high, because they include {each}. To leave those out, {advice}."
+        for each in which
     ]
     if skip_seen:
-        images, notes = (
-            list(compress(images, ~seen)),
-            [f"Leaving out {each}." for each in which],
-        )
-        seen = seen[~seen]
+        images, seen = list(compress(images, ~seen)), seen[~seen]
+        notes = [f"Leaving out {each}." for each in which]
     if not images:
         raise AristotelianError(
             "\n".join([*notes, "No image is left to score. Give some that the model has not seen."])

@@ -18,7 +18,7 @@ _NEAREST, _FOR, _AGAINST = 8, 5, 3
 
 
 class Neighbour(NamedTuple):
-    """An example. Its `view` is `view % 4` quarter turns, followed by a mirror for views 4 to 7."""
+    """An example behind a prediction. Its `view` is `view % 4` quarter turns, then a mirror for views 4 to 7."""
 
     name: str
     label: Any
@@ -42,7 +42,13 @@ class Contributions(NamedTuple):
     depths: dict[Column, float]
 
 
-class _Fields(NamedTuple):
+class Explanation(NamedTuple):
+    """A prediction, and the examples behind it.
+
+    The `neighbours` are those that `voted`, or those with the largest `contributions` for and against the label. For a
+    method with neither, they are merely the nearest examples.
+    """
+
     image: Image.Image
     label: Any
     confidence: float
@@ -50,19 +56,11 @@ class _Fields(NamedTuple):
     method: str
     voted: bool
     neighbours: list[Neighbour]
-
-
-class Explanation(_Fields):
-    """The `neighbours` are those that `voted`, or those with the largest `contributions` for and against the label.
-
-    For a method with neither, they are merely the nearest examples.
-    """
-
-    # It is no field, so that the tuple unpacks into seven values as it always has.
-    contributions: Contributions | None = None
+    contributions: Contributions | None
 
 
 def explain(model: Model, picture: Picture) -> Explanation:
+    """Classify a picture, and find the examples that voted, that count most, or else that are nearest."""
     features, method, examples = model.embed([picture]), model.head.method, model.examples
     (probabilities,), (unfamiliar,) = model.head(features)
     winner, contributions = int(probabilities.argmax()), None
@@ -79,11 +77,8 @@ def explain(model: Model, picture: Picture) -> Explanation:
         thumbnail = turned.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view >= 4 else turned
         neighbours.append(Neighbour(examples.names[row], examples.labels[row].item(), distance, thumbnail, view))
     label, confidence = model.classes[winner].item(), float(probabilities.max())
-    why = Explanation(
-        Image.fromarray(picture.pixels), label, confidence, bool(unfamiliar), method.name, voted, neighbours
-    )
-    why.contributions = contributions
-    return why
+    image = Image.fromarray(picture.pixels)
+    return Explanation(image, label, confidence, bool(unfamiliar), method.name, voted, neighbours, contributions)
 
 
 def _contributions(

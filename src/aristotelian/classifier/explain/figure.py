@@ -1,10 +1,10 @@
 """An image beside the examples behind its label."""
 
-import io
 import math
 import textwrap
 import warnings
 from contextlib import suppress
+from pathlib import Path
 
 from matplotlib import font_manager, rc_context
 from matplotlib.figure import Figure
@@ -12,13 +12,16 @@ from matplotlib.gridspec import SubplotSpec
 from PIL import Image
 
 from aristotelian.classifier.explain.explanation import Contributions, Explanation
-from aristotelian.classifier.explain.text import depth_name, figures, headline, reason
+from aristotelian.classifier.explain.text import depth_name, headline, neighbour_values, reason
+from aristotelian.locks import sole_writer
 from aristotelian.plots import COLOURS
+from aristotelian.storage import atomic
 
 _INCHES = 1.6
 
 
-def draw(explanation: Explanation, suffix: str) -> bytes:
+def write_figure(explanation: Explanation, path: Path, suffix: str) -> None:
+    """Draw the image beside its neighbours, in the format that `suffix` names."""
     neighbours = explanation.neighbours
     columns = max(2, min(5, math.ceil(len(neighbours) / 2)))
     rows = max(2, math.ceil(len(neighbours) / columns))
@@ -42,17 +45,14 @@ def draw(explanation: Explanation, suffix: str) -> bytes:
         grid = figure.add_gridspec(rows, len(widths), width_ratios=widths)
         title = f"{shown(explanation.label, 30)}\n{headline(explanation)}"
         _panel(figure, grid[:, 0], explanation.image, title, 11, agrees=True)
-        for number, (each, value) in enumerate(zip(neighbours, figures(explanation), strict=True)):
-            place, title = (
-                grid[number // columns, 1 + number % columns],
-                f"{shown(each.label, 18)}\n{value}",
-            )
+        for number, (each, value) in enumerate(zip(neighbours, neighbour_values(explanation), strict=True)):
+            place, title = grid[number // columns, 1 + number % columns], f"{shown(each.label, 18)}\n{value}"
             _panel(figure, place, each.thumbnail, title, 9, each.label == explanation.label)
         if parts:
             _depths(figure, grid[:, -1], parts)
         figure.supxlabel(textwrap.fill(caption, int(13 * figure.get_figwidth())), x=0.01, ha="left", fontsize=9)
-        figure.savefig(buffer := io.BytesIO(), format=suffix, dpi=130)
-    return buffer.getvalue()
+        with sole_writer(path), atomic(path) as scratch:
+            figure.savefig(scratch, format=suffix, dpi=130)
 
 
 def _panel(figure: Figure, place: SubplotSpec, image: Image.Image, title: str, size: int, agrees: bool) -> None:
@@ -73,7 +73,7 @@ def _depths(figure: Figure, place: SubplotSpec, parts: Contributions) -> None:
 
 
 def _fonts(text: str) -> tuple[list[str], set[str]]:
-    """The installed families that between them have the characters of `text`, and those that none has."""
+    """Find installed font families that cover the characters of `text`, and the characters that none has."""
     families, absent = ["DejaVu Sans"], set(text) - set(" \n")
     upright = [
         font for font in font_manager.fontManager.ttflist if font.style == "normal" and "Last Resort" not in font.name

@@ -20,7 +20,7 @@ def reason(why: Explanation) -> str:
     return f"The method, {why.method}, has no votes, so these are the nearest examples, by cosine distance."
 
 
-def figures(why: Explanation) -> list[str]:
+def neighbour_values(why: Explanation) -> list[str]:
     """Give each neighbour's contribution, or else its distance."""
     if why.contributions:
         return [f"{part:+.3f}" for part in why.contributions.shown]

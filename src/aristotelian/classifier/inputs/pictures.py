@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -20,18 +19,18 @@ ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray
 
 
 class UnreadableImages(AristotelianError):
-    """`faults` has a line for each image: its name, and the reason."""
+    """The error that lists each unreadable image, by its name and the reason."""
 
     def __init__(self, faults: list[str]) -> None:
         super().__init__("\n  ".join([f"{counted(len(faults), 'image')} cannot be read. Replace or remove:", *faults]))
 
 
 def read_pictures(
-    images: Iterable[tuple[ImageInput, Any]], config: BackboneConfig, skipped: list[str] | None = None
+    images: Iterable[ImageInput], config: BackboneConfig, skipped: list[str] | None = None
 ) -> Iterator[Picture]:
-    """Decode images with their labels. Unreadable ones are added to `skipped`, or else listed in one error."""
+    """Decode images one at a time. Unreadable ones are added to `skipped`, or else listed in one error."""
     faults = [] if skipped is None else skipped
-    for number, (source, label) in enumerate(images):
+    for number, source in enumerate(images):
         name = name_of(source, number)
         try:
             pixels = read_pixels(source, config, Scale(config.ranges))
@@ -39,13 +38,13 @@ def read_pictures(
             faults.append(f"{name}: {reason}")
             continue
         if skipped is not None or not faults:
-            yield Picture(name, label, pixels)
+            yield Picture(name, pixels)
     if faults and skipped is None:
         raise UnreadableImages(faults)
 
 
 def name_of(source: ImageInput, number: int) -> str:
-    """A file is named by its path, and an image in memory by its `number`."""
+    """Name a file by its path, and an image in memory by its `number`."""
     return str(source) if isinstance(source, str | os.PathLike) else f"image {number}"
 
 
@@ -55,6 +54,7 @@ def read_pixels(source: ImageInput, config: BackboneConfig, scale: Scale) -> np.
 
 
 def open_image(source: ImageInput, scale: Scale) -> Image.Image:
+    """Decode a path, PIL image or array as upright 8-bit RGB, or raise `Unreadable`."""
     if isinstance(source, str | os.PathLike):
         return read_photo(Path(source), scale)
     if not isinstance(source, Image.Image | np.ndarray):

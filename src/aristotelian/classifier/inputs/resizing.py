@@ -17,7 +17,7 @@ RESIZE_RULES = {
     "stretch": "Resize both sides to {size}.",
 }
 # A crop cuts a quarter off a photo of 4 by 3, which seldom matters, and a third off one of 3 by 2.
-_MUCH = 0.3
+_LARGE_LOSS = 0.3
 
 
 def to_square(image: Image.Image, size: int, resize: str) -> np.ndarray:
@@ -33,15 +33,16 @@ def to_square(image: Image.Image, size: int, resize: str) -> np.ndarray:
 
 
 def resize_rule(size: int, resize: str) -> str:
+    """Describe exactly how a picture is made square, for the user of an exported model."""
     return f"{RESIZE_RULES[resize].format(size=size)} Use Pillow's bicubic filter, on upright 8-bit RGB."
 
 
 def crop_warnings(shapes: Collection[tuple[int, int]]) -> list[str]:
     """Warn if the central square leaves out much of any of the pictures with these widths and heights."""
-    losses = [loss for shape in shapes if (loss := 1 - min(shape) / max(shape)) > _MUCH]
+    losses = [loss for shape in shapes if (loss := 1 - min(shape) / max(shape)) > _LARGE_LOSS]
     if not losses:
         return []
     return [
-        f"Warning: The central crop cuts up to {max(losses):.0%} off the picture, and over {_MUCH:.0%} off "
+        f"Warning: The central crop cuts up to {max(losses):.0%} off the picture, and over {_LARGE_LOSS:.0%} off "
         f"{counted(len(losses), 'image')} of {len(shapes):,}. To keep all of it, fit with --resize stretch or pad."
     ]

@@ -1,29 +1,30 @@
 """Decode the images that a model is to be fitted on, and find all their faults before any is embedded."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from aristotelian.classifier.inputs.pictures import ImageInput, UnreadableImages, name_of, open_image, read_pixels
+from aristotelian.classifier.inputs.pictures import UnreadableImages, name_of, open_image, read_pixels
 from aristotelian.classifier.inputs.resizing import crop_warnings, to_square
+from aristotelian.classifier.inputs.sources import Sources
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.examples import Examples, NewImage, pixel_digest
 from aristotelian.errors import AristotelianError, some
-from aristotelian.images.decoding.bit_depth import FOREIGN, Range, Scale, Unreadable, shared_ranges
+from aristotelian.images.decoding.bit_depth import OTHER_CAMERA_RATIO, Range, Scale
+from aristotelian.images.decoding.collection import DecodedImages
 from aristotelian.images.labels.conflicts import describe_conflicts, find_conflicts
 from aristotelian.images.labels.listing import counted
-from aristotelian.progress import progress
 
 # Pixels are kept in memory up to this many bytes. Further images are decoded again when they are embedded.
 _MOST_KEPT = 1 << 29
 
 
 class TrainingSet(NamedTuple):
-    """`config` has the scale of any deep images, and `notes` are lines to show the user."""
+    """The images that can be used, a `config` with the scale of any deep ones, and `notes` to show the user."""
 
     config: BackboneConfig
     pictures: list[NewImage]
@@ -31,64 +32,66 @@ class TrainingSet(NamedTuple):
 
 
 def read_training_set(
-    images: Sequence[tuple[ImageInput, Any]],
+    sources: Sources,
     config: BackboneConfig,
+    advice: Callable[[str], str],
     known: Examples | None = None,
-    skip_unreadable: bool = False,
-    skip_conflicts: bool = False,
-    cures: tuple[str, str] = ("leave them out", "pass skip_conflicts=True"),
-    groups: Sequence[str | None] | None = None,
     keep_scale: bool = False,
 ) -> TrainingSet:
-    """Decode labelled images, for a new model or for one that has the `known` examples and keeps its scale.
+    """Decode the images, for a new model or for one that has the `known` examples and keeps its scale.
 
-    `cures` tell the user how to go on despite unreadable images, and despite pictures with two labels. With
-    `keep_scale`, the images are for a fitted model to classify, and take the scale in its `config`.
+    `advice` says how to turn on the option that would skip a fault. With `keep_scale`, the images are for a fitted
+    model to classify, and take the scale in its `config`.
     """
-    first, pictures, own, unreadable = _next_number(known), {}, {}, []
-    shapes: dict[int, tuple[int, int]] = {}
+    first, shapes = _next_number(known), list[tuple[int, int]]()
 
-    def decode(row: int, config: BackboneConfig, scale: Scale) -> NewImage:
-        (source, label), group = images[row], groups[row] if groups else None
+    def decode(row: int, scale: Scale) -> NewImage:
+        source, label, group = sources.images[row], sources.labels[row], sources.groups[row]
         photo = open_image(source, scale)
-        pixels, shapes[row] = to_square(photo, config.image_size, config.resize), photo.size
+        shapes.append(photo.size)
+        pixels = to_square(photo, config.image_size, config.resize)
         kept = row * pixels.nbytes < _MOST_KEPT
         read = partial(np.asarray, pixels) if kept else partial(read_pixels, source, config, scale)
         return NewImage(name_of(source, first + row), label, group or "", pixel_digest(pixels), read)
 
-    for row, (source, _) in enumerate(progress(images, "Reading", unit=" images")):
-        try:
-            pictures[row], own[row] = decode(row, config, scale := Scale(config.ranges)), scale.own
-        except Unreadable as reason:
-            unreadable.append(f"{name_of(source, row)}: {reason}")
+    decoded = DecodedImages(range(len(sources.images)), decode, "Reading", config.ranges)
+    unreadable = [f"{name_of(sources.images[row], row)}: {reason}" for row, reason in decoded.unreadable.items()]
     notes = [f"Skipped {fault}" for fault in unreadable]
     if config.resize == "crop":
-        notes += crop_warnings(shapes.values())
+        notes += crop_warnings(shapes)
     if not (known or keep_scale):
-        config = replace(config, ranges=shared_ranges(own.values()))
-        # Only now is the dataset's scale known, so the images whose own scale differs are read again.
-        again = [row for row, each in own.items() if each and Scale(config.ranges).choose(each) != each]
-        for row in progress(again, "Rescaling", unit=" images"):
-            pictures[row] = decode(row, config, Scale(config.ranges))
-    notes += _describe_scale(config.ranges, {pictures[row].name: each for row, each in own.items() if each})
+        config = replace(config, ranges=decoded.shared)
+        decoded.rescale()
+    notes += _describe_scale(config.ranges, {decoded.images[row].name: own for row, own in decoded.own_ranges.items()})
 
-    digests = {row: picture.digest for row, picture in pictures.items()}
+    pictures = decoded.images.values()
     earlier = zip(known.digests.tolist(), known.names, known.labels.tolist(), strict=True) if known else ()
-    conflicts = find_conflicts([*earlier, *((digests[row], each.name, each.label) for row, each in pictures.items())])
+    conflicts = find_conflicts([*earlier, *((each.digest, each.name, each.label) for each in pictures)])
     faults = []
-    if unreadable and not skip_unreadable:
-        faults.append(f"{UnreadableImages(unreadable)}\nTo go on without them, {cures[0]}.")
-    if conflicts and not skip_conflicts:
-        faults.append(describe_conflicts(conflicts, cures[1]))
+    if unreadable and not sources.options.skip_unreadable:
+        faults.append(f"{UnreadableImages(unreadable)}\nTo go on without them, {advice('skip_unreadable')}.")
+    if conflicts and not sources.options.skip_conflicts:
+        faults.append(describe_conflicts(conflicts, advice("skip_conflicts")))
     if faults:
         raise AristotelianError("\n".join(faults))
-    if dropped := [picture.name for row, picture in pictures.items() if digests[row] in conflicts]:
+    if dropped := [each.name for each in pictures if each.digest in conflicts]:
         notes.append(f"Leaving out {counted(len(dropped), 'image')} with two labels: {some(dropped)}.")
-    return TrainingSet(config, [picture for row, picture in pictures.items() if digests[row] not in conflicts], notes)
+    return TrainingSet(config, [each for each in pictures if each.digest not in conflicts], notes)
+
+
+def check_enough_left(sources: Sources, pictures: Sequence[NewImage], known: Examples | None) -> None:
+    """Raise if skipping the faulty images left none, or none of some class in a folder or table."""
+    kept = {picture.label for picture in pictures} | set(known.labels.tolist() if known else ())
+    if sources.origin and (lost := sorted(set(sources.labels) - kept)):
+        raise AristotelianError(
+            f"No image of the class {some(list(map(repr, lost)))} can be read and used. Add some, or remove it."
+        )
+    if not pictures and (sources.origin or sources.options.skip_unreadable):
+        raise AristotelianError(f"None of the images can be read{' and used' if sources.origin else ''}.")
 
 
 def _next_number(known: Examples | None) -> int:
-    """Images in memory are numbered on from those that the model has, so that no two share a name."""
+    """Give the next free number for an image in memory, so that no two of a model's examples share a name."""
     found = [re.fullmatch(r"image ([0-9]+)", name) for name in (known.names if known else ())]
     return max((int(match[1]) + 1 for match in found if match), default=0)
 
@@ -100,7 +103,7 @@ def _describe_scale(ranges: Sequence[Range], own: dict[str, Range]) -> list[str]
         used = {name: Scale((shared,)).choose(own[name]) == shared for name in widths}
         if any(used[name] and own[name] != shared for name in widths):
             notes.append(f"Images of more than 8 bits share one scale: {shared}.")
-        if dark := [name for name, width in widths.items() if used[name] and FOREIGN * width < shared.width]:
+        if dark := [name for name, width in widths.items() if used[name] and OTHER_CAMERA_RATIO * width < shared.width]:
             notes.append(
                 f"Warning: That scale leaves {counted(len(dark), 'image')} nearly black: {some(dark, 3)}. If they "
                 f"come from another camera than {max(widths, key=widths.__getitem__)}, convert them to 8 bits."

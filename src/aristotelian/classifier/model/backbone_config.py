@@ -1,4 +1,4 @@
-"""Which backbone a model uses."""
+"""The backbone of a model, and how images are prepared for it."""
 
 import os
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from aristotelian.classifier.inputs.resizing import RESIZE_RULES
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.images.decoding.bit_depth import Range
 
-_LARGEST = 1024
+_LARGEST_SIZE = 1024
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,10 @@ class BackboneConfig:
 
     @classmethod
     def of(cls, name: str, weights: str | os.PathLike[str], image_size: int, resize: str) -> Self:
+        """Check the user's settings, and make a folder of weights absolute."""
         find_backbone(name).check_image_size(image_size)
-        if image_size > _LARGEST:
-            raise AristotelianError(f"image_size {image_size} is more than the limit of {_LARGEST}.")
+        if image_size > _LARGEST_SIZE:
+            raise AristotelianError(f"image_size {image_size} is more than the limit of {_LARGEST_SIZE}.")
         if resize not in RESIZE_RULES:
             raise unknown("resize", resize, RESIZE_RULES)
         place = str(weights if weights in (HUB, RANDOM) else Path(weights).expanduser().absolute())

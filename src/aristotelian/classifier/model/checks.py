@@ -15,7 +15,7 @@ from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import first_line
 from aristotelian.method.tensors import as_tensor
 
-_TRIED = 4
+_TRIAL_IMAGES = 4
 # Unlike pydantic's own `str`, this admits a file name that is not valid Unicode.
 _Text = InstanceOf[str]
 _Percent = Annotated[StrictFloat, Field(ge=-1e-6, le=100 + 1e-6)]
@@ -59,6 +59,7 @@ class _Header(BaseModel):
 
 
 def check_header(details: Mapping[str, Any]) -> None:
+    """Check the types and ranges of the header's fields, and that it has two classes or more."""
     json.dumps(details, allow_nan=False)
     try:
         _Header.model_validate(details)
@@ -83,7 +84,7 @@ def check_model(model: Model, arrays: Mapping[str, np.ndarray]) -> None:
     ):
         raise ValueError("its names, labels, features and thumbnails do not match")
     _check_backbone(model)
-    features = {column: as_tensor(examples.features[column][:_TRIED, 0]) for column in model.head.method.columns}
+    features = {column: as_tensor(examples.features[column][:_TRIAL_IMAGES, 0]) for column in model.head.method.columns}
     try:
         probabilities, _ = model.head(features)
     except Exception as error:  # Estimators with mismatched arrays can fail in any way.

@@ -17,8 +17,9 @@ _BATCH = 64
 
 
 class Picture(NamedTuple):
+    """A named image as the backbone takes it."""
+
     name: str
-    label: Any
     pixels: np.ndarray
     """uint8, already square and at the backbone's size."""
 
@@ -35,7 +36,7 @@ class NewImage(NamedTuple):
 
 def pictures_from(images: Sequence[NewImage], title: str) -> Iterator[Picture]:
     """Read the pixels one image at a time, with a progress bar."""
-    return (Picture(each.name, each.label, each.read()) for each in progress(images, title, unit=" images"))
+    return (Picture(each.name, each.read()) for each in progress(images, title, unit=" images"))
 
 
 def pixel_digest(pixels: np.ndarray) -> int:
@@ -44,7 +45,7 @@ def pixel_digest(pixels: np.ndarray) -> int:
 
 @dataclass(frozen=True)
 class Examples:
-    """In order of `digests`, so that nothing depends on the order in which they were added.
+    """A model's labelled images, sorted by `digests` so that nothing depends on the order in which they came.
 
     names, labels, digests: (N,)
     groups: (N,) the patient, lesion or part that the user gave for each, or an empty string

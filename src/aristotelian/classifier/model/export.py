@@ -18,7 +18,7 @@ from aristotelian.classifier.model.thumbnails import open_thumbnail
 from aristotelian.errors import AristotelianError, first_line
 from aristotelian.storage import atomic
 
-_TRIED, _TOLERANCE = 3, 1e-3
+_TRIAL_IMAGES, _TOLERANCE = 3, 1e-3
 
 
 class _ExportedModel(nn.Module):
@@ -37,16 +37,16 @@ class _ExportedModel(nn.Module):
 
 
 def export(model: Model, path: Path) -> None:
-    """Write the graph, once ONNX Runtime has given our own probabilities for a few of the examples' thumbnails."""
+    """Write the model as ONNX, after checking that ONNX Runtime gives its probabilities for a few thumbnails."""
     require_onnx("Exporting")
     import onnx
     import onnxruntime
 
     size = model.config.image_size
-    pixels = np.stack([square(open_thumbnail(thumbnail), size) for thumbnail in model.examples.thumbnails[:_TRIED]])
-    ours = np.stack(
-        [prediction.probabilities for prediction in model.predict(Picture("", None, each) for each in pixels)]
+    pixels = np.stack(
+        [square(open_thumbnail(thumbnail), size) for thumbnail in model.examples.thumbnails[:_TRIAL_IMAGES]]
     )
+    ours = np.stack([prediction.probabilities for prediction in model.predict(Picture("", each) for each in pixels)])
     try:
         graph = as_graph(_ExportedModel(model), torch.from_numpy(pixels), ["probabilities", "unfamiliar"])
     except torch.onnx.OnnxExporterError as error:

@@ -1,5 +1,6 @@
 """The one file that holds a model, in the format `image-classifier`."""
 
+import hashlib
 import os
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -63,15 +64,19 @@ def load_model(path: Path, device: str = "auto", weights: str | os.PathLike[str]
     return replace(model, config=replace(model.config, weights=str(Path(weights).expanduser().absolute())))
 
 
+def header_digest(path: Path) -> str:
+    """Identify a model file's content by its header alone, which holds a checksum of the rest."""
+    with path.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")  # As safetensors specifies.
+        return hashlib.sha256(file.read(min(length, path.stat().st_size))).hexdigest()
+
+
 def _restore(arrays: dict[str, np.ndarray], details: dict[str, Any], device: str) -> Model:
     check_header(details)
     features = {(layer, pooling): arrays[f"features/{layer}.{pooling}"] for layer, pooling in details["columns"]}
-    names, labels, groups = (
-        np.array(details["names"], object),
-        np.array(details["labels"]),
-        np.array(details["groups"], object),
-    )
-    examples = Examples(names, labels, groups, arrays["digests"], unpack_thumbnails(arrays), features)
+    names, groups = np.array(details["names"], object), np.array(details["groups"], object)
+    labels, thumbnails = np.array(details["labels"]), unpack_thumbnails(arrays)
+    examples = Examples(names, labels, groups, arrays["digests"], thumbnails, features)
     method = FittedMethod.restore(with_prefix(arrays, "method/"), details["method"])
     head = CalibratedHead(method, features, details["sharpness"], details["reach"])
     ranges = tuple(Range(*each) for each in details["backbone"].get("ranges", ()))

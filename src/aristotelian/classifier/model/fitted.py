@@ -49,7 +49,7 @@ class Model:
 
     @property
     def spec(self) -> MethodSpec:
-        """The method that was fitted, in the form that can be fitted again."""
+        """Describe the fitted method in the form that can be fitted again."""
         method = self.head.method
         return MethodSpec(method.name, method.columns, method.classifier, method.encoder, method.views)
 
@@ -60,16 +60,13 @@ class Model:
         """Fit and calibrate the method, and estimate its accuracy by cross-validation."""
         labels = np.unique(examples.labels, return_inverse=True)[1]
         head, held_out = fit_head(method, task_of(backbone), examples.features, labels, examples.groups)
-        pinned, estimates = (
-            replace(config, revision=backbone.revision),
-            (held_out.estimate(), held_out.estimate(balanced=True)),
-        )
-        model = cls(pinned, method, examples, head, *estimates, str(backbone.device))
+        pinned, device = replace(config, revision=backbone.revision), str(backbone.device)
+        model = cls(pinned, method, examples, head, held_out.estimate(), held_out.estimate(balanced=True), device)
         model.backbone = backbone
         return model, held_out
 
     def refit(self, examples: Examples) -> tuple[Self, HeldOut]:
-        """Do what `fit` does, for examples with the same columns as this model's. It needs no backbone."""
+        """Fit the method again, on examples with the same columns as this model's. It needs no backbone."""
         labels, method = np.unique(examples.labels, return_inverse=True)[1], self.fit_method
         choose = method.search or (lambda features, labels: self.spec)
         head, held_out = _fit_chosen(method, choose, examples.features, labels, examples.groups)
@@ -98,7 +95,7 @@ class Model:
 def fit_head(
     method: FitMethod, task: Task, features: Features, labels: np.ndarray, groups: np.ndarray
 ) -> tuple[CalibratedHead, HeldOut]:
-    """Do all that `fit` does once the images are embedded. Classes are numbered from 0."""
+    """Choose, fit and calibrate the method on embedded images. Classes are numbered from 0."""
     return _fit_chosen(method, partial(method.choose, task), features, labels, groups)
 
 

@@ -71,12 +71,15 @@ def _example_directions(method: FittedMethod, features: Features) -> Tensor:
 
 
 def _sample(rows: np.ndarray) -> np.ndarray:
-    """The examples are in order of their digests, so evenly spaced ones are a fair sample."""
+    """Take evenly spaced rows. The examples are in order of their digests, so these are a fair sample."""
     return rows[:: 1 + (len(rows) - 1) // _SAMPLE]
 
 
 def _fit_ood_threshold(directions: np.ndarray, groups: np.ndarray) -> float:
-    """An example's nearest neighbour is sought outside its own group, unless all examples are in one."""
+    """Find the distance beyond which an image is out of distribution.
+
+    An example's nearest neighbour is sought outside its own group, unless all examples are in one.
+    """
     rows, groups = _sample(np.arange(len(groups))), groups if groups.any() else np.arange(len(groups))
     cosines = directions[rows] @ directions.T
     cosines[groups[rows, None] == groups] = -1

@@ -48,6 +48,7 @@ class HeldOut(NamedTuple):
     predicted: np.ndarray
 
     def estimate(self, balanced: bool = False) -> Estimate | None:
+        """Give the accuracy or balanced accuracy with its interval, or None if nothing was held out."""
         if not (rows := self.folds >= 0).any():
             return None
         weights = class_weights(self.labels[rows]) if balanced else np.ones(rows.sum())

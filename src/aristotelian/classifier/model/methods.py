@@ -68,7 +68,7 @@ class FitMethod(NamedTuple):
                 )
 
     def _builtin(self, task: Task) -> MethodSpec:
-        """Where a method has a variant for each pooling, the last is on the CLS token if there is one."""
+        """Give the built-in method's last variant, which reads the CLS token if there is one."""
         *_, spec = import_module(f"aristotelian.method.builtin.{self.name}").contenders(task)
         return spec
 

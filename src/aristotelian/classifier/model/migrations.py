@@ -18,9 +18,9 @@ _RULES: dict[str, tuple[str, str, dict[str, Any]]] = {
 
 
 def from_version_1(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """Version 1 named one of four methods in a `recipe`, and stored its fitted arrays without its settings.
+    """Convert version 1, which named one of four methods in a `recipe` and stored its arrays without its settings.
 
-    It always chose them by the method `search`, and stored its thumbnails as plain pixels.
+    It always chose the method by `search`, and stored its thumbnails as plain pixels.
     """
     recipe, old = details.pop("recipe"), with_prefix(arrays, "method/")
     columns = [(layer, pooling) for layer, pooling in recipe["columns"]]
@@ -40,7 +40,7 @@ def from_version_1(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, A
 
 
 def from_version_2(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """Up to version 2, a model always saw the central square of a picture."""
+    """Convert version 2, whose models always saw the central square of a picture."""
     return details | {"backbone": details["backbone"] | {"resize": "crop"}}, arrays
 
 

@@ -20,7 +20,7 @@ def make_thumbnail(pixels: np.ndarray) -> bytes:
 
 
 def lossless_thumbnail(pixels: np.ndarray) -> bytes:
-    """Wrap pixels that are a thumbnail already."""
+    """Encode pixels that have a thumbnail's size already, without loss."""
     Image.fromarray(pixels).save(buffer := io.BytesIO(), "PPM")
     return buffer.getvalue()
 
@@ -49,7 +49,7 @@ def as_png(content: bytes) -> bytes:
 
 
 def pack_thumbnails(thumbnails: Sequence[bytes] | np.ndarray) -> dict[str, np.ndarray]:
-    """Lay the files end to end."""
+    """Join the thumbnails' files into one array, and give the offset at which each ends."""
     ends = np.cumsum([len(each) for each in thumbnails], dtype=np.int64)
     return {"thumbnails": np.frombuffer(b"".join(thumbnails), np.uint8), "thumbnail_ends": ends}
 

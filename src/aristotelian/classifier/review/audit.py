@@ -17,22 +17,27 @@ _ROUNDS, _DISTRUSTED = 3, 0.1
 
 
 def audit(model: Model) -> Review:
-    """An example that cannot be held out has no `doubt`, and comes last."""
+    """Rank the examples by their `doubt`. One that cannot be held out has none, and comes last."""
     examples = model.examples
     labels = np.searchsorted(model.classes, examples.labels)
     probabilities = cleaned_probabilities(
         model.spec, examples.features, labels, examples.groups, model.head.logit_scale
     )
-    own = probabilities[np.arange(len(labels)), labels]
-    rows = np.argsort(own, kind="stable")
-    suggested = np.where(np.isnan(own), labels, probabilities.argmax(1))
+    rows, doubts = rank_by_doubt(probabilities, labels)
+    suggested = np.where(np.isnan(doubts), labels, probabilities.argmax(1))
     columns = {
         "path": np.array(example_paths(examples), object),
         "label": examples.labels,
         "suggested": model.classes[suggested],
-        "doubt": 1 - own,
+        "doubt": doubts,
     }
     return Review(rows, {name: column[rows] for name, column in columns.items()}, probabilities[rows])
+
+
+def rank_by_doubt(probabilities: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the rows, the likeliest wrong label first, and each row's probability of being of another class."""
+    own = probabilities[np.arange(len(labels)), labels]
+    return np.argsort(own, kind="stable"), 1 - own
 
 
 def cleaned_probabilities(
@@ -52,7 +57,7 @@ def cleaned_probabilities(
     trusted, random = np.ones(len(labels), bool), np.random.RandomState(0)
     for _ in progress(range(_ROUNDS), "Auditing", unit=" rounds"):
         for held_out in fold_masks(assign_folds(labels, random.permutation(groups.max() + 1)[groups])):
-            method = FittedMethod.fit(spec, features, labels, _fitted_on(~held_out, trusted, labels))
+            method = FittedMethod.fit(spec, features, labels, _trusted_rows(~held_out, trusted, labels))
             totals[held_out] += method.scores_of(features, np.flatnonzero(held_out))
             counts[held_out] += 1
         probabilities = softmax(logit_scale * totals / np.maximum(counts, 1), axis=1)
@@ -61,7 +66,10 @@ def cleaned_probabilities(
     return np.where(counts > 0, probabilities, np.nan)
 
 
-def _fitted_on(available: np.ndarray, trusted: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A class that would lose most of its examples is more likely hard than mislabelled, and keeps them all."""
+def _trusted_rows(available: np.ndarray, trusted: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Mark the available examples that are trusted.
+
+    A class that would lose most of its examples is more likely hard than mislabelled, and keeps them all.
+    """
     hard = 2 * np.bincount(labels, available & trusted) < np.bincount(labels, available)
     return available & (trusted | hard[labels])

@@ -1,4 +1,4 @@
-"""Images that a person should look at, and the table and page that `audit` and `suggest` write about them."""
+"""Write the table and the page of `audit` and `suggest`."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -13,7 +13,7 @@ from aristotelian.classifier.inputs.pictures import read_pixels
 from aristotelian.classifier.model.examples import NewImage, pixel_digest
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.thumbnails import open_thumbnail, picture_url
-from aristotelian.classifier.outputs import writable
+from aristotelian.classifier.outputs import link_target, writable
 from aristotelian.classifier.review.page import Card, review_page
 from aristotelian.errors import AristotelianError
 from aristotelian.images.decoding.bit_depth import Scale, Unreadable
@@ -39,12 +39,13 @@ def review_files(table: Path, inputs: Collection[Path]) -> tuple[Path, Path]:
     return checked, writable(table.with_suffix(".html"), [checked, *inputs])
 
 
-def example_files(model: Model) -> list[Path]:
-    return [Path(name) for name in model.examples.names if os.path.isfile(name)]  # noqa: PTH113
+def describe_files(table: Path) -> str:
+    """Name the table and its page."""
+    return f"{link_target(table)} and {link_target(table.with_suffix('.html'))}"
 
 
 def write_audit(review: Review, model: Model, files: tuple[Path, Path], name: str) -> None:
-    """`name` is the model's file, as the page's command should spell it."""
+    """Write the audit's table and page. `name` is the model's file, as the page's command should spell it."""
     columns, cards = review.columns, []
     for rank, row in enumerate(review.rows[:_MOST_SUSPECTS]):
         path, label, doubt = (columns[each][rank] for each in ("path", "label", "doubt"))
@@ -58,7 +59,10 @@ def write_audit(review: Review, model: Model, files: tuple[Path, Path], name: st
 def write_suggestions(
     review: Review, model: Model, images: Sequence[NewImage], files: tuple[Path, Path], name: str
 ) -> None:
-    """`add` looks for images below its table's folder. The page cannot know that folder, and gives whole paths."""
+    """Write the table and page of suggested images.
+
+    `add` looks for images below its table's folder. The page cannot know that folder, and so gives whole paths.
+    """
     paths, cards = [Path(path).absolute() for path in review.columns["path"]], []
     for rank, (row, path) in enumerate(zip(review.rows, paths, strict=True)):
         note = "It is unlike every example." if review.columns["unfamiliar"][rank] else ""
@@ -85,7 +89,7 @@ def _choices(model: Model, probabilities: np.ndarray, given: np.intp | None = No
 
 
 def _example_pixels(model: Model, row: int) -> np.ndarray:
-    """The example's own file is sharper than its thumbnail, if it is still there and unchanged."""
+    """Read an example's own file if it is still there and unchanged, or else its coarser thumbnail."""
     examples = model.examples
     with suppress(Unreadable):
         if os.path.isfile(name := examples.names[row]):  # noqa: PTH113

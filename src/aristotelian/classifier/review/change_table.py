@@ -12,7 +12,7 @@ from aristotelian.images.labels.options import ReadOptions
 
 
 class _AmongExamples(Finder):
-    """A table with no header is recognised by its first path, which here names an example and not a file."""
+    """A finder that looks among a model's examples, by which a table with no header is recognised."""
 
     def __init__(self, examples: Examples) -> None:
         self._examples = examples
@@ -22,14 +22,14 @@ class _AmongExamples(Finder):
 
 
 def read_changes(table: Path, examples: Examples, options: ReadOptions) -> list[Change]:
-    """An empty label removes an example, so a line that may have lost its label is refused."""
+    """Read the table's changes. An empty label removes an example, so a line that may have lost one is refused."""
     if not table.is_file():
         raise AristotelianError(f"There is no file {table}. Name a CSV with the columns `path` and `label`.")
     layout = find_layout(table, _AmongExamples(examples), options)
     if layout.classes:
         raise AristotelianError(f"{table} has no column `label`. Name the one to use with --label-column.")
-    if layout.rivals and not options.label_column:
-        headings = some(list(map(repr, [layout.header[layout.columns["label"]], *layout.rivals])))
+    if layout.other_label_columns and not options.label_column:
+        headings = some(list(map(repr, [layout.header[layout.columns["label"]], *layout.other_label_columns])))
         raise AristotelianError(f"{table} has several columns of labels: {headings}. Choose with --label-column.")
     path, label = layout.columns["path"], layout.columns["label"]
     changes, faults = [], []

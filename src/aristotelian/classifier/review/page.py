@@ -23,7 +23,7 @@ class Card(NamedTuple):
 def review_page(
     command: Literal["relabel", "add"], model: str, classes: Sequence[Any], cards: Sequence[Card], total: int
 ) -> bytes:
-    """The `cards` are the first of `total` images, and `command` is the one that takes the downloaded file."""
+    """Render the `cards`, which are the first of `total` images. `command` is the one that takes the download."""
     if command == "relabel":
         title, file = f"Labels to check in {model}", "changes.csv"
         which = f"all {total:,} examples" if len(cards) == total else f"the first {len(cards):,} of {total:,} examples"

@@ -43,7 +43,7 @@ class ExampleFinder:
         self._exact = {path: row for row, path in enumerate(self.paths)}
         self._whole, self._endings = defaultdict(list), defaultdict(list)
         for row, (path, name) in enumerate(zip(self.paths, examples.names, strict=True)):
-            for spelling in {_plain(path), _plain(name)}:
+            for spelling in {_normalised(path), _normalised(name)}:
                 self._whole[os.path.abspath(spelling)].append(row)  # noqa: PTH100
                 parts = spelling.split("/")
                 for start in range(1, len(parts)):
@@ -53,7 +53,7 @@ class ExampleFinder:
         """Try the path as the model has it, then another spelling of the whole path, then the end of one."""
         if typed in self._exact:
             return [self._exact[typed]]
-        plain = _plain(from_text(typed))
+        plain = _normalised(from_text(typed))
         return self._whole.get(os.path.abspath(plain)) or self._endings.get(plain, [])  # noqa: PTH100
 
 
@@ -76,6 +76,7 @@ def relabelled(model: Model, changes: list[Change]) -> tuple[Examples, list[str]
 
 
 def describe_changes(old: Examples, new: Examples) -> list[str]:
+    """Say how many labels changed and examples went, and which classes came or went."""
     before, after = old.labels[np.isin(old.digests, new.digests)], new.labels
     lines = [f"Labels changed: {np.count_nonzero(before != after):,}. Examples removed: {len(old) - len(new):,}."]
     for title, have, lack in (("New to it", new, old), ("Classes with no example left", old, new)):
@@ -120,6 +121,6 @@ def _by_row(finder: ExampleFinder, changes: list[Change]) -> dict[int, Any]:
     return wanted
 
 
-def _plain(path: str) -> str:
-    """Windows separates folders with backslashes, and macOS may store accents decomposed."""
+def _normalised(path: str) -> str:
+    """Normalise a path's separators and accents, which Windows and macOS write differently."""
     return unicodedata.normalize("NFC", path.strip().replace("\\", "/")).removeprefix("./")

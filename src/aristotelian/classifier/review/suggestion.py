@@ -16,20 +16,15 @@ _NOISE = 0.3
 _LEAST_WEIGHT = 1e-6
 
 
-def check_count(count: int) -> None:
-    if count < 1:
-        raise AristotelianError(f"The number of images to suggest is {count}. Ask for 1 or more.")
-
-
 def fresh_rows(model: Model, images: Sequence[NewImage]) -> np.ndarray:
     """Give the positions of the images that repeat neither an example nor an earlier image."""
     digests, firsts = np.unique(np.array([each.digest for each in images], np.uint64), return_index=True)
     return np.sort(firsts[~np.isin(digests, model.examples.digests)])
 
 
-def suggest(model: Model, images: Sequence[NewImage], count: int) -> Review:
-    """The review's `rows` are positions in `images`. Its column `label` is empty, for the user to fill in."""
-    if not len(fresh := fresh_rows(model, images)):
+def suggest(model: Model, images: Sequence[NewImage], fresh: np.ndarray, count: int) -> Review:
+    """Pick `count` of the `fresh` rows of `images`. The column `label` is empty, for the user to fill in."""
+    if not len(fresh):
         raise AristotelianError("There is no image that the model does not have already. Give it some new ones.")
     last, batches = model.head.method.columns[-1], []
     for _, features in model.embedded(pictures_from([images[row] for row in fresh], "Embedding")):

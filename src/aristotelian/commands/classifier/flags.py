@@ -4,13 +4,6 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from aristotelian.commands.classifier.reading_flags import (
-    add_column_flags,
-    add_group_flags,
-    add_reading_flags,
-    add_skip_unreadable,
-)
-
 Command = Callable[[str, str], argparse.ArgumentParser]
 
 _LABELLED = "a folder with a folder for each class, or a CSV, TSV or workbook of paths and labels"
@@ -53,7 +46,7 @@ def add_classifier_commands(command: Command) -> None:
     relabel = on_model("relabel", "Correct or remove a model's examples. Nothing is embedded again.", False)
     changes = "a table of paths and labels, where an empty label removes the example"
     relabel.add_argument("changes", metavar="CHANGES.csv", type=Path, help=changes)
-    add_column_flags(relabel)
+    _add_column_flags(relabel)
 
     suggest = on_model("suggest", "Pick the unlabelled images most worth labelling, in a CSV and a page.")
     suggest.add_argument("images", metavar="IMAGES", type=Path, nargs="+", help=_UNLABELLED)
@@ -83,10 +76,9 @@ def add_classifier_commands(command: Command) -> None:
     for parser in (fit, evaluate, predict, explain, suggest, add, embed):
         parser.add_argument("--device", default="auto", help=f"cpu, mps, cuda or cuda:N ({_DEFAULT})")
     for parser in (fit, evaluate, add):
-        add_reading_flags(parser)
-        add_group_flags(parser)
+        _add_reading_flags(parser)
     for parser in (predict, suggest, embed):
-        add_skip_unreadable(parser)
+        _add_skip_unreadable(parser)
 
 
 def _add_backbone_flags(parser: argparse.ArgumentParser) -> None:
@@ -96,3 +88,27 @@ def _add_backbone_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--image-size", metavar="PIXELS", type=int, default=224, help=_DEFAULT)
     square = f"how a picture is made square ({_DEFAULT})"
     parser.add_argument("--resize", choices=("crop", "pad", "stretch"), default="stretch", help=square)
+
+
+def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say how to read labelled images. Each is a field of `ReadOptions`."""
+    flags = parser.add_argument_group("which images to read")
+    glob = "whose name, or path below IMAGES, matches; repeatable"
+    flags.add_argument("--include", metavar="GLOB", action="append", default=[], help=f"read only the images {glob}")
+    flags.add_argument("--exclude", metavar="GLOB", action="append", default=[], help=f"leave out the images {glob}")
+    flags.add_argument("--per-class", metavar="N", type=int, help="read at most N images a class, by a seeded draw")
+    _add_column_flags(flags)
+    flags.add_argument("--skip-conflicts", action="store_true", help="leave out pictures filed under two labels")
+    _add_skip_unreadable(flags)
+    flags = parser.add_argument_group("images of one patient, lesion or part, which are held out together")
+    flags.add_argument("--group-column", metavar="C", help="the table's column of groups")
+    flags.add_argument("--group-pattern", metavar="REGEX", help="searched in each path; its first (...) is the group")
+
+
+def _add_column_flags(flags: argparse._ActionsContainer) -> None:
+    flags.add_argument("--path-column", metavar="C", help="the table's column of paths, file names or ids")
+    flags.add_argument("--label-column", metavar="C", help="the table's column of labels")
+
+
+def _add_skip_unreadable(flags: argparse._ActionsContainer) -> None:
+    flags.add_argument("--skip-unreadable", action="store_true", help="name unreadable images, and go on without them")

@@ -16,7 +16,7 @@ _OVERSHOOT = 0.25
 # Floats that stay below this were never meant to reach 255.
 _DIM = 32
 # An image whose range is more than this many times a dataset's comes from another kind of camera.
-FOREIGN = 5
+OTHER_CAMERA_RATIO = 5
 
 
 class Unreadable(AristotelianError):
@@ -54,7 +54,7 @@ class Scale:
         shared = next((each for each in self.shared if each.kind == own.kind), own)
         # Floats run to 1 or to 255 by convention, and not because one image is darker than another.
         other_convention = own == ("float", 0, 1) and shared.white >= 255
-        return own if other_convention or own.width > FOREIGN * shared.width else shared
+        return own if other_convention or own.width > OTHER_CAMERA_RATIO * shared.width else shared
 
 
 def shared_ranges(ranges: Iterable[Range | None]) -> tuple[Range, ...]:
@@ -94,9 +94,10 @@ def eight_bits(samples: np.ndarray, scale: Scale | None = None) -> np.ndarray:
 
 
 def _own_range(values: np.ndarray, floats: bool) -> Range:
-    """White is the first of `_WHITES` that holds the brightest sample. For floats, 1 is tried first.
+    """Find the values that are black and white in an image on its own.
 
-    Samples that no such range holds, such as a CT scan's negative ones, run from their minimum to their maximum.
+    White is the first of `_WHITES` that holds the brightest sample. For floats, 1 is tried first. Samples that no such
+    range holds, such as a CT scan's negative ones, run from their minimum to their maximum.
     """
     whites: tuple[float, ...]
     whites, slack = ((1, *_WHITES), _OVERSHOOT) if floats else (_WHITES, 0)

@@ -13,7 +13,10 @@ _COEFFICIENTS = 64
 
 
 def read_unfinished_jpeg(content: bytes) -> Image.Image:
-    """Decode it twice, with different bytes appended. The two agree only if no pixel depends on what is missing."""
+    """Decode a JPEG that has no end marker, or raise if any of its picture is missing.
+
+    It is decoded twice, with different bytes appended. The two agree only if no pixel depends on those.
+    """
     content = content.removesuffix(_END[:1])
     stream = io.BytesIO(content)
     header = Image.open(stream, formats=["JPEG"])

@@ -87,7 +87,7 @@ def as_photo(image: Image.Image | np.ndarray, scale: Scale | None = None) -> Ima
 
 
 def _orientation(image: Image.Image) -> int:
-    """Pillow's `exif_transpose` rewrites every tag, and so fails on an odd one that has no bearing on the picture."""
+    """Read the EXIF orientation. Pillow's `exif_transpose` rewrites every tag, and so fails on any odd one."""
     try:
         return int(image.getexif().get(_ORIENTATION, 1))
     except (SyntaxError, ValueError, TypeError, struct.error):

@@ -20,7 +20,10 @@ ONES, _ZEROS = ("1", "1.0", "true"), ("0", "0.0", "false", "")
 
 
 class Layout(NamedTuple):
-    """`columns` has each role's position. A one-hot table has no label column, but one for each of `classes`."""
+    """A table's header and rows, and the position of each role's column.
+
+    A one-hot table has no label column, but one for each of `classes`.
+    """
 
     header: list[str]
     columns: dict[str, int]
@@ -28,11 +31,11 @@ class Layout(NamedTuple):
     classes: tuple[int, ...] = ()
 
     @property
-    def rivals(self) -> list[str]:
-        """The other headings that could have been the label column."""
+    def other_label_columns(self) -> list[str]:
+        """List the other headings that could have been the label column."""
         used = {*self.columns.values(), *self.classes}
         others = [cell for position, cell in enumerate(self.header) if cell and position not in used]
-        return others if self.classes else [cell for cell in others if _word(cell) in _HEADINGS["label"]]
+        return others if self.classes else [cell for cell in others if _bare_heading(cell) in _HEADINGS["label"]]
 
 
 def find_layout(table: Path, finder: Finder, options: ReadOptions) -> Layout:
@@ -63,7 +66,7 @@ def _with_label_column(table: Path, sheet: Sheet, options: ReadOptions) -> Layou
 
 
 def _one_hot(table: Path, sheet: Sheet, options: ReadOptions) -> Layout | None:
-    """The classes are the columns that hold only zeros and ones.
+    """Read the sheet as a one-hot table, whose classes are the columns that hold only zeros and ones.
 
     Beside other columns these could be mere attributes, so they then count only if every row has exactly one 1.
     """
@@ -111,15 +114,17 @@ def _headers(table: Path, sheet: Sheet, options: ReadOptions) -> Iterator[tuple[
 def _positions(cells: list[str], heading: str, exact: bool) -> list[int]:
     """Find a heading, ignoring case and punctuation. With `exact`, a cell that is spelled just so comes first."""
     same = [position for position, cell in enumerate(cells) if exact and cell == heading]
-    return same or [position for position, cell in enumerate(cells) if _word(cell) == (_word(heading) or heading)]
+    return same or [
+        position for position, cell in enumerate(cells) if _bare_heading(cell) == (_bare_heading(heading) or heading)
+    ]
 
 
 def _below(sheet: Sheet, header: Row) -> list[Row]:
-    """Tables that were pasted together repeat their header, which is dropped."""
+    """Give the rows below the header, without its repeats in tables that were pasted together."""
     return [(line, cells) for line, cells in sheet.rows() if line > header[0] and cells != header[1]]
 
 
-def _word(cell: str) -> str:
+def _bare_heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())
 
 
@@ -128,11 +133,11 @@ def _no_columns(table: Path, sheets: list[Sheet], options: ReadOptions) -> Arist
     if not rows:
         return AristotelianError(f"{table} is empty. Add a line for each image, with its path and label.")
     header = max(rows, key=len)
-    columns, words = some(list(map(repr, header)), 30), list(map(_word, header))
+    columns, words = some(list(map(repr, header)), 30), list(map(_bare_heading, header))
     if absent := [
         options.spelled(f"{role}_column", heading)
         for role, heading in options.columns.items()
-        if _word(heading) not in words
+        if _bare_heading(heading) not in words
     ]:
         return AristotelianError(f"{table} has no column for {some(absent)}. Its columns are {columns}.")
     return AristotelianError(

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def find_conflicts(images: Iterable[tuple[Hashable, str, Any]]) -> dict[Hashable, str]:
-    """Take each image's digest, name and label. Give a line that names the copies, for each digest with two labels."""
+    """Map each digest that has two labels to a line that names its copies. An image is a digest, name and label."""
     copies = defaultdict(list)
     for digest, name, label in images:
         copies[digest].append((name, label))
@@ -18,7 +18,7 @@ def find_conflicts(images: Iterable[tuple[Hashable, str, Any]]) -> dict[Hashable
 
 
 def describe_conflicts(conflicts: dict[Hashable, str], cure: str) -> str:
-    """`cure` says how to leave them out."""
+    """Word the error for these conflicts. `cure` says how to leave them out."""
     if len(conflicts) == 1:
         return f"The same image has two labels: {next(iter(conflicts.values()))}. Keep one, or {cure}."
     heading = f"The same image has two labels, in {len(conflicts):,} cases. Keep one of each, or {cure}:"

@@ -10,7 +10,7 @@ from aristotelian.images.files import files_below, is_photo
 
 
 class Finder:
-    """Paths are relative to `folder`. Its files are indexed only if some path is not found as it was typed."""
+    """Find files by their paths below `folder`, which is indexed only if some path is not found as it was typed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -20,6 +20,11 @@ def read_folder(listing: Listing) -> list[Labelled]:
     return _read(listing.root, photos, listing) if photos else []
 
 
+def may_hold_labels(folder: Path) -> bool:
+    """Say whether the folder has folders of its own, or a table of metadata."""
+    return any(path.is_dir() or path.stem == "metadata" for path in folder.glob("[!.]*"))
+
+
 def _read(folder: Path, photos: list[Path], listing: Listing) -> list[Labelled]:
     loose, below = _by_child(folder, photos)
     table, splits = _metadata(folder), _splits(below)

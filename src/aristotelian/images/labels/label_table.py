@@ -14,27 +14,27 @@ from aristotelian.images.labels.splits import SPLIT_NAMES
 
 
 class _BadRow(Exception):
-    """Its arguments are what is wrong with the row, and the cure. Rows with the same cure are reported together."""
+    """A fault in a row, and its cure. Rows with the same cure are reported together."""
 
 
-def read_table(table: Path, listing: Listing, keep_unlabelled: bool = False) -> list[Labelled]:
-    """Paths are relative to the table's folder. With `keep_unlabelled`, a row with no label gets the label ""."""
+def read_table(table: Path, listing: Listing) -> list[Labelled]:
+    """List the labelled images of a table, whose paths are relative to its folder."""
     finder = Finder(table.parent)
     layout = find_layout(table, finder, listing.options)
     if not layout.rows:
         raise AristotelianError(f"{table} lists no images. Add a line for each, with its path and label.")
-    if layout.rivals and not listing.options.label_column:
+    if layout.other_label_columns and not listing.options.label_column:
         used = [repr(layout.header[position]) for position in layout.classes or [layout.columns["label"]]]
         listing.warnings.append(
             f"The labels of {table} are taken from {some(used)}. To use another column, add "
-            f"{listing.options.spelled('label_column', layout.rivals[0])}."
+            f"{listing.options.spelled('label_column', layout.other_label_columns[0])}."
         )
     listing.inputs.add(table)
     listing.left_out.pop(table, None)
     found, faults = [], defaultdict(list)
     for line, cells in layout.rows:
         try:
-            if photo := _read_row(cells, layout, finder, listing, keep_unlabelled):
+            if photo := _read_row(cells, layout, finder, listing):
                 found.append(photo)
         except _BadRow as fault:
             faults[fault.args[1]].append(f"Line {line} of {table} {fault.args[0]}")
@@ -45,9 +45,7 @@ def read_table(table: Path, listing: Listing, keep_unlabelled: bool = False) -> 
     return found
 
 
-def _read_row(
-    cells: list[str], layout: Layout, finder: Finder, listing: Listing, keep_unlabelled: bool
-) -> Labelled | None:
+def _read_row(cells: list[str], layout: Layout, finder: Finder, listing: Listing) -> Labelled | None:
     width = len(layout.header)
     if any(cells[width:]):
         raise _BadRow(
@@ -66,10 +64,8 @@ def _read_row(
         return None
     label = _hot_label(padded, layout) if layout.classes else row["label"]
     if not plain_label(label):
-        if not keep_unlabelled:
-            listing.leave_out(path, "with no label")
-            return None
-        label = ""
+        listing.leave_out(path, "with no label")
+        return None
     return Labelled(path, label, _split(row["split"]) if "split" in row else None, row.get("group") or None)
 
 

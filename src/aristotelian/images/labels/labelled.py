@@ -26,14 +26,12 @@ def list_labelled(
     use: Use = "all",
     label: str | None = None,
     classes: Iterable[str] = (),
-    keep_unlabelled: bool = False,
 ) -> Listing:
     """List the images with their labels, splits and groups. One error names everything that is wrong or ambiguous.
 
     use: "train" leaves out the test split, and "test" keeps only the test split if there is one
     label: take `source` as one image, or one folder of images, of this class
     classes: a model's classes, whose spelling a label takes if it looks the same
-    keep_unlabelled: keep a table's rows that have no label, with the label ""
     """
     if not source.exists():
         raise AristotelianError(f"There is no {source}. Name a folder of class folders, or a CSV of paths and labels.")
@@ -41,15 +39,15 @@ def list_labelled(
     if label is not None:
         listing.photos = _of_one_class(source, label, listing)
     else:
-        listing.photos = read_folder(listing) if source.is_dir() else read_table(source, listing, keep_unlabelled)
+        listing.photos = read_folder(listing) if source.is_dir() else read_table(source, listing)
     if source.is_dir() and (masks := find_masks([photo.path for photo in listing.photos], listing)):
         listing.doubts.append(masks)
     _check_globs(listing)
-    _keep_splits(listing, use)
+    _select_splits(listing, use)
     _merge_labels(listing, list(classes))
     _find_groups(listing)
     _refuse_faults(source, listing)
-    _draw(listing, by_split=use == "all")
+    _draw_per_class(listing, by_split=use == "all")
     return listing
 
 
@@ -69,7 +67,7 @@ def _check_globs(listing: Listing) -> None:
                 listing.warnings.append(f"{options.spelled(option, glob)} matches no image.")
 
 
-def _keep_splits(listing: Listing, use: Use) -> None:
+def _select_splits(listing: Listing, use: Use) -> None:
     test = [photo for photo in listing.photos if photo.split == "test"]
     rest = [photo for photo in listing.photos if photo.split != "test"]
     if use == "all" or not test:
@@ -86,7 +84,7 @@ def _merge_labels(listing: Listing, classes: list[str]) -> None:
 
 
 def _find_groups(listing: Listing) -> None:
-    """A table's rows have their groups already. An image with an empty cell belongs to no group."""
+    """Apply `group_pattern`, and report the images that it or `group_column` leaves without a group."""
     options = listing.options
     if pattern := options.group_pattern:
         found = [re.search(pattern, listing.name(photo.path)) for photo in listing.photos]
@@ -106,7 +104,10 @@ def _find_groups(listing: Listing) -> None:
 
 
 def _refuse_faults(source: Path, listing: Listing) -> None:
-    """A doubt stops a command, unless the user asks for every image. A study, which runs unattended, only warns."""
+    """Raise if there is a fault, or if the layout is ambiguous and `--include '*'` was not given.
+
+    A study runs unattended, and so only warns of an ambiguous layout.
+    """
     options, faults = listing.options, listing.faults
     if options.in_study:
         listing.warnings += listing.doubts
@@ -124,7 +125,7 @@ def _refuse_faults(source: Path, listing: Listing) -> None:
     raise AristotelianError("\n".join(faults))
 
 
-def _draw(listing: Listing, by_split: bool) -> None:
+def _draw_per_class(listing: Listing, by_split: bool) -> None:
     """Keep `per_class` images of each class. The draw follows their names, so a larger one holds a smaller."""
     options, pools = listing.options, defaultdict(set)
     if not options.per_class:
@@ -132,10 +133,10 @@ def _draw(listing: Listing, by_split: bool) -> None:
     for photo in listing.photos:
         pools[photo.label, photo.split if by_split else None].add(photo.path)
 
-    def lot(path: Path) -> tuple[bool, bytes]:
+    def draw_key(path: Path) -> tuple[bool, bytes]:
         return not path.exists(), hashlib.sha256(ascii((options.seed, listing.name(path))).encode()).digest()
 
-    drawn = {path for pool in pools.values() for path in sorted(pool, key=lot)[: options.per_class]}
+    drawn = {path for pool in pools.values() for path in sorted(pool, key=draw_key)[: options.per_class]}
     for photo in listing.photos:
         if photo.path not in drawn:
             listing.leave_out(photo.path, f"because of {options.spelled('per_class')}")

@@ -13,7 +13,7 @@ _NAMED = 3
 
 
 class Labelled(NamedTuple):
-    """`group` is the patient, lesion or part that the image shows, if the user gave groups."""
+    """An image with its label. `group` is the patient, lesion or part that it shows, if the user gave groups."""
 
     path: Path
     label: str
@@ -58,7 +58,7 @@ class Listing:
 
     @property
     def notes(self) -> list[str]:
-        """The lines to show the user: how many files were left out for each reason, and then the warnings."""
+        """List the lines to show the user: how many files were left out for each reason, and then the warnings."""
         names = defaultdict(list)
         for path, why in self.left_out.items():
             names[why].append(self.name(path))

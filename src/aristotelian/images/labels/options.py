@@ -10,7 +10,7 @@ from aristotelian.errors import AristotelianError
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field up to `skip_conflicts` is the flag of that name.
+    """The options for reading labelled images. Each field up to `skip_conflicts` is the flag of that name.
 
     `seed` seeds the draw of `per_class`. With `in_study`, messages name config keys in place of flags.
     """
@@ -44,7 +44,7 @@ class ReadOptions:
 
     @property
     def columns(self) -> dict[str, str]:
-        """The headings that the user named, by role: "path", "label" or "group"."""
+        """Give the headings that the user named, by role: "path", "label" or "group"."""
         named = {"path": self.path_column, "label": self.label_column, "group": self.group_column}
         return {role: heading for role, heading in named.items() if heading}
 

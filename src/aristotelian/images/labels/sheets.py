@@ -38,6 +38,7 @@ class Sheet(NamedTuple):
 
 
 def read_sheets(table: Path) -> list[Sheet]:
+    """Give each way to read the file: a workbook's visible sheets, or the text under each delimiter."""
     content = table.read_bytes()
     if content.startswith(_WORKBOOK_STARTS):
         return _workbook(table, content)
@@ -64,7 +65,7 @@ def _sheet(rows: Iterable[tuple[int, Iterable[object]]], name: str | None = None
 
 
 def _as_text(value: object) -> str:
-    """A workbook stores the label 1 as the float 1.0."""
+    """Turn a cell into text. A workbook stores the label 1 as the float 1.0."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value).strip()

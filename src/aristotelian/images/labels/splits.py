@@ -18,7 +18,7 @@ _FILLER = re.compile("((data)?sets?|data|images?|imgs?|split)$")
 
 
 class SplitName(NamedTuple):
-    """`seg_train` has the split "train" and the rest ("seg",). Words such as "set" or "images" are not kept."""
+    """A folder's name, parsed: `seg_train` has the split "train" and the rest ("seg",), without words like "set"."""
 
     split: str
     rest: tuple[str, ...]

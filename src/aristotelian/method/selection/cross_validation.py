@@ -3,14 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics.pairwise import cosine_distances
 
 from aristotelian.method.fitted import Features, FittedMethod
 from aristotelian.method.spec import MethodSpec
 
 FOLDS = 5
-# Near-duplicates lie within this share of the median distance between images of different classes.
-_NEAR = 0.05
 
 
 class CVResult(NamedTuple):
@@ -22,6 +19,7 @@ class CVResult(NamedTuple):
 
 
 def cross_validate(spec: MethodSpec, features: Features, labels: np.ndarray, folds: np.ndarray) -> CVResult:
+    """Score each image with a fit on the other folds. One in fold -1 keeps scores of zero."""
     scores = np.zeros((len(labels), labels.max() + 1), np.float32)
     for held_out in fold_masks(folds):
         scores[held_out] = fold_scores(spec, features, labels, held_out)
@@ -58,17 +56,6 @@ def fold_masks(folds: np.ndarray) -> list[np.ndarray]:
 def _has_one_value(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Mark the images of the classes whose `values` are all the same."""
     return np.bincount(np.unique(np.stack([labels, values]), axis=1)[0])[labels] == 1
-
-
-def drop_near_duplicates(features: Features, labels: np.ndarray) -> np.ndarray:
-    """Give the rows that do not nearly repeat an earlier image of their class, judged by the last column.
-
-    A near-duplicate in another fold would inflate the cross-validated accuracy.
-    """
-    distances = cosine_distances(list(features.values())[-1][:, 0])
-    alike = labels[:, None] == labels
-    duplicates = alike & (distances < _NEAR * np.median(distances[~alike]))
-    return np.flatnonzero(~np.tril(duplicates, -1).any(1))
 
 
 def take(features: Features, rows: np.ndarray) -> Features:

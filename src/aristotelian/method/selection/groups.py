@@ -3,7 +3,10 @@
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
+
+from aristotelian.method.fitted import Features
 
 # Each is a share of the median cosine distance between images of different classes. Near-duplicates lie within the
 # first. The shots of a burst lie within the second, and within `_GAP` times the distance to the rest of their class.
@@ -19,7 +22,9 @@ def find_groups(embeddings: np.ndarray, labels: np.ndarray, given: np.ndarray) -
     Near-duplicates always join one group. Bursts are looked for only among the images that have no given group.
     """
     directions, count = normalize(embeddings), len(labels)
-    typical = _distance_between_classes(directions, labels)
+    # The sample has an image of every class, so that it always has two classes.
+    sample = np.union1d(np.arange(0, count, 1 + count // _SAMPLE), np.unique(labels, return_index=True)[1])
+    typical = max(float(_between_classes(1 - directions[sample] @ directions[sample].T, labels[sample])), 1e-6)
     named = np.flatnonzero(given != "")
     _, firsts, numbers = np.unique(given[named], return_index=True, return_inverse=True)
     links = [(named, named[firsts][numbers])]
@@ -27,7 +32,7 @@ def find_groups(embeddings: np.ndarray, labels: np.ndarray, given: np.ndarray) -
         own = directions[members]
         for rows in np.split(members, range(_CHUNK, len(members), _CHUNK)):
             distances = (1 - directions[rows] @ own.T) / typical
-            sources, targets = np.nonzero(distances <= _reach(distances, given[rows] == "")[:, None])
+            sources, targets = np.nonzero(distances <= _group_radius(distances, given[rows] == "")[:, None])
             # A chain through each image's first few partners joins the same groups, and keeps the links few.
             few = np.arange(len(sources)) - np.searchsorted(sources, sources) <= _LONGEST_BURST
             links.append((rows[sources[few]], members[targets[few]]))
@@ -35,7 +40,19 @@ def find_groups(embeddings: np.ndarray, labels: np.ndarray, given: np.ndarray) -
     return connected_components(coo_array((np.ones(len(ends[0]), bool), ends), (count, count)), directed=False)[1]
 
 
-def _reach(distances: np.ndarray, may_be_burst: np.ndarray) -> np.ndarray:
+def drop_near_duplicates(features: Features, labels: np.ndarray) -> np.ndarray:
+    """Give the rows that do not nearly repeat an earlier image of their class, judged by the last column."""
+    distances = cosine_distances(list(features.values())[-1][:, 0])
+    duplicates = (labels[:, None] == labels) & (distances < _NEAR * _between_classes(distances, labels))
+    return np.flatnonzero(~np.tril(duplicates, -1).any(1))
+
+
+def _between_classes(distances: np.ndarray, labels: np.ndarray) -> np.floating:
+    """Give the median of the (N, N) distances between images of different classes."""
+    return np.median(distances[labels[:, None] != labels])
+
+
+def _group_radius(distances: np.ndarray, may_be_burst: np.ndarray) -> np.ndarray:
     """For each row of distances to a class's images, give the distance within which they belong to its group."""
     # A burst is at most half of its class. Or else a tight class would be one, as soon as it had a single outlier.
     count = min(distances.shape[1] // 2, _LONGEST_BURST) + 1
@@ -43,10 +60,3 @@ def _reach(distances: np.ndarray, may_be_burst: np.ndarray) -> np.ndarray:
     inner, outer = nearest[:, 1:-1], nearest[:, 2:]
     before_gap = (inner < _GAP * outer) & (inner < _BURST) & may_be_burst[:, None]
     return np.where(before_gap, inner, 0).max(axis=1, initial=_NEAR)
-
-
-def _distance_between_classes(directions: np.ndarray, labels: np.ndarray) -> float:
-    """The sample has an image of every class, so that it always has two classes."""
-    rows = np.union1d(np.arange(0, len(labels), 1 + len(labels) // _SAMPLE), np.unique(labels, return_index=True)[1])
-    distances = 1 - directions[rows] @ directions[rows].T
-    return max(float(np.median(distances[labels[rows, None] != labels[rows]])), 1e-6)

@@ -16,22 +16,17 @@ from aristotelian.method.linear.ridge import BalancedRidge
 from aristotelian.method.paper.dictionary import CappedDictionary
 from aristotelian.method.paper.distances import DISTANCES
 from aristotelian.method.paper.hierarchical_encoder import HierarchicalEncoder
-from aristotelian.method.selection.cross_validation import (
-    CVResult,
-    assign_folds,
-    cross_validate,
-    drop_near_duplicates,
-    take,
-)
+from aristotelian.method.selection.cross_validation import CVResult, assign_folds, cross_validate, take
+from aristotelian.method.selection.groups import drop_near_duplicates
 from aristotelian.method.spec import Column, MethodSpec
 
 # The standard errors by which a candidate must beat the default. Of some forty, one would lead by two through chance.
 _SIGNIFICANT = 2.5
-_POOLINGS = {"mean": "patch mean", "cls": "CLS token"}
+POOLING_NAMES = {"mean": "patch mean", "cls": "CLS token", "sd": "standard deviation"}
 
 
 class SearchResult(NamedTuple):
-    """`cv_results` are by method name, the default's first. There are none if no image could be held out."""
+    """The `best` method, and the `cv_results` by name, the default's first. With nothing held out there are none."""
 
     best: MethodSpec
     cv_results: dict[str, CVResult]
@@ -89,7 +84,7 @@ def search(features: Features, labels: np.ndarray) -> SearchResult:
 
 
 def best_method(features: Features, labels: np.ndarray) -> MethodSpec:
-    """Run `search` on the images that are no near-duplicates."""
+    """Run `search` without the near-duplicates, which would inflate every accuracy."""
     rows = drop_near_duplicates(features, labels)
     return search(take(features, rows), labels[rows]).best
 
@@ -107,7 +102,7 @@ def ridge(widths: Mapping[Column, int]) -> MethodSpec:
 
 
 def other_candidates(columns: Sequence[Column], best: Column, views: int) -> Iterator[MethodSpec]:
-    """`FusedRidge` on all the `columns`, and on the `best` one the nearest centroid and the paper's vote."""
+    """Yield `FusedRidge` on all the `columns`, and on the `best` one the nearest centroid and the paper's votes."""
     yield MethodSpec(describe("kernel ridge regression", columns), columns, FusedRidge(balanced=True))
     yield MethodSpec(describe("the nearest centroid", [best]), [best], NearestCentroid())
     for stage, metric in product((1, 2, 3), DISTANCES):
@@ -118,7 +113,7 @@ def describe(rule: str, columns: Sequence[Column]) -> str:
     """Name a method in words, such as "ridge regression on the CLS token of the final norm"."""
     layers, poolings = (list(dict.fromkeys(each)) for each in zip(*columns, strict=True))
     where = " to ".join(dict.fromkeys((layers[0], layers[-1]))).replace("norm", "the final norm")
-    return f"{rule} on the {' and '.join(_POOLINGS[name] for name in poolings)} of {where}"
+    return f"{rule} on the {' and '.join(POOLING_NAMES[name] for name in poolings)} of {where}"
 
 
 def _vote(column: Column, stage: int, metric: str, views: int) -> MethodSpec:
@@ -127,6 +122,6 @@ def _vote(column: Column, stage: int, metric: str, views: int) -> MethodSpec:
 
 
 def _is_better(candidate: np.ndarray, default: np.ndarray) -> bool:
-    """McNemar's test, on the images that only one of the two gets right."""
+    """Say whether the candidate wins McNemar's test, on the images that only one of the two gets right."""
     won, lost = (candidate & ~default).sum(), (default & ~candidate).sum()
     return bool(won > lost and won - lost >= _SIGNIFICANT * np.sqrt(won + lost))

@@ -1,24 +1,51 @@
 """The report of `fit` and `add`, as an HTML page."""
 
+from collections.abc import Collection
+from pathlib import Path
+
 import numpy as np
+from scipy.special import softmax
 
 from aristotelian.classifier.evaluation.confusion import confusion
-from aristotelian.classifier.fit_summary import summary
+from aristotelian.classifier.model.file import save_model
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.held_out import HeldOut
 from aristotelian.classifier.model.thumbnails import as_png
+from aristotelian.classifier.outputs import writable
+from aristotelian.classifier.report.summary import summary
+from aristotelian.classifier.review.audit import rank_by_doubt
 from aristotelian.method.linear.ridge import BalancedRidge
 from aristotelian.method.selection.cross_validation import assign_folds, cross_validate, take
+from aristotelian.method.selection.search import POOLING_NAMES
 from aristotelian.method.spec import MethodSpec
 from aristotelian.pages import render_page
+from aristotelian.storage import atomic
 
 _SUSPECTS = 48
 # The layer profile is measured on a sample of about this many images, in no more than this many classes.
 _PROFILE_IMAGES, _PROFILE_CLASSES = 200, 20
-_POOLINGS = {"mean": "patch mean", "cls": "CLS token", "sd": "standard deviation"}
 
 
-def page(model: Model, held_out: HeldOut, title: str) -> bytes:
+def report_path(model: Path) -> Path:
+    return model.with_name(f"{model.name}.html")
+
+
+def writable_model(path: Path, inputs: Collection[Path]) -> Path:
+    """Check that both the model and its report can be written, and give the model's path."""
+    path = writable(path, inputs)
+    writable(report_path(path), [path, *inputs])
+    return path
+
+
+def save_with_report(model: Model, held_out: HeldOut, path: Path) -> None:
+    """Write the model and its report. The caller holds `sole_writer(path)`."""
+    # The page is renamed into place after the model, so that a failure leaves both old files as they were.
+    with atomic(report_path(path)) as scratch:
+        scratch.write_bytes(_page(model, held_out, path.name))
+        save_model(model, path)
+
+
+def _page(model: Model, held_out: HeldOut, title: str) -> bytes:
     rows = _classes(model, held_out) if model.estimate else []
     content = _suspects(model, held_out) | _profile(model, held_out)
     tested = held_out.folds >= 0
@@ -45,13 +72,14 @@ def _profile(model: Model, held_out: HeldOut) -> dict[str, object]:
     folds, profile = assign_folds(labels, held_out.groups[rows]), []
     for layer, pooling in features if len(features) > 1 and (folds >= 0).any() else ():
         result = cross_validate(MethodSpec("", [(layer, pooling)], BalancedRidge()), features, labels, folds)
-        profile.append((f"{layer}, {_POOLINGS[pooling]}", result.correct.mean()))
+        profile.append((f"{layer}, {POOLING_NAMES[pooling]}", result.correct.mean()))
     return {"profile": profile, "profiled": len(rows)}
 
 
 def _suspects(model: Model, held_out: HeldOut) -> dict[str, object]:
     scores, examples = held_out.scores, model.examples
-    doubt = scores.max(1) - scores[np.arange(len(scores)), held_out.labels]
+    ranked, _ = rank_by_doubt(softmax(model.head.logit_scale * scores.astype(float), axis=1), held_out.labels)
+    missed = ranked[(scores[np.arange(len(scores)), held_out.labels] < scores.max(1))[ranked]]
     suspects = [
         {
             "name": examples.names[row],
@@ -59,6 +87,6 @@ def _suspects(model: Model, held_out: HeldOut) -> dict[str, object]:
             "guess": model.classes[scores[row].argmax()],
             "png": as_png(examples.thumbnails[row]),
         }
-        for row in np.argsort(-doubt, kind="stable")[: min(_SUSPECTS, np.count_nonzero(doubt))]
+        for row in missed[:_SUSPECTS]
     ]
-    return {"suspects": suspects, "missed": np.count_nonzero(doubt)}
+    return {"suspects": suspects, "missed": len(missed)}

@@ -10,6 +10,7 @@ from aristotelian.method.linear.blend import BlendedRidge
 
 
 def summary(model: Model, held_out: HeldOut) -> list[str]:
+    """Describe the model's examples, method, groups and estimated accuracy."""
     config, count = model.config, len(model.examples)
     lines = [
         f"{count:,} images in {len(model.classes):,} classes, embedded by {config.name} at {config.image_size} px."

@@ -1,0 +1,1 @@
+"""What `fit`, `add` and `relabel` say about the model that they made."""

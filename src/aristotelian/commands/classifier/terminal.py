@@ -1,0 +1,45 @@
+"""`ImageClassifier` as the commands use it."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+from aristotelian.classifier.estimator import ImageClassifier
+from aristotelian.classifier.inputs.sources import PathInput
+from aristotelian.classifier.model.fitted import Model
+from aristotelian.classifier.outputs import link_target
+from aristotelian.classifier.report.page import report_path
+
+
+class TerminalClassifier(ImageClassifier):
+    """An `ImageClassifier` that prints its notes, names flags in its advice, and names its file as it was typed."""
+
+    _typed: str
+
+    @classmethod
+    def load(cls, path: PathInput, **options: Any) -> Self:
+        loaded = super().load(path, **options)
+        loaded._typed = str(path)
+        return loaded
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    def print_summary(self, output: Path) -> None:
+        file = link_target(output)
+        print(*self.summary_, f"Wrote {file}, and its report {report_path(file)}.", sep="\n")
+
+    def _name(self) -> str:
+        return self._typed
+
+    def _advice(self, option: str) -> str:
+        return f"add --{option.replace('_', '-')}"
+
+    def _warn(self, notes: Iterable[str], stacklevel: int = 3) -> None:
+        for note in notes:
+            self._inform(note)
+
+    def _inform(self, note: str) -> None:
+        print(note, file=sys.stderr)
