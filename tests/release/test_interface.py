@@ -17,6 +17,10 @@ RELEASED = json.loads(Path(__file__).with_name("interface.json").read_text())
 @pytest.mark.parametrize("name", RELEASED["signatures"])
 def test_a_callable_keeps_its_parameters_and_any_new_one_is_optional(name):
     released, present = RELEASED["signatures"][name], interface.signatures()[name]
+    # A parameter that was required may gain a default, and `**options` is optional although it has none.
+    required = {parameter for parameter, _, default in released if default is None}
+    present = [[each, kind, None if each in required else default] for each, kind, default in present]
+    present = [each for each in present if each[1] != "VAR_KEYWORD"]
     assert [each for each in present if each[0] in {parameter for parameter, _, _ in released}] == released
     positional = [each for each in released if each[1] == "POSITIONAL_OR_KEYWORD"]
     assert present[: len(positional)] == positional
