@@ -82,14 +82,14 @@ def without_test_classes(plan: Plan, classes: list[str]) -> Plan:
 
 def main() -> None:
     graph, rows = Graph(scope.as_run(read_study(ROOT / "studies/laptop.yaml"), "val_scored"), ROOT), []
-    for role, candidates in {"episodic": episodic, "all_way": all_way}.items():
-        for pair in scope.pairs(graph.study, role):
-            plan = Plan.load(path := Path(graph.plan(pair.dataset, role).path))
-            features = FeatureSet([Path(node.path) for node in graph.features(*pair, role)], plan)
+    for experiment, candidates in {"episodic": episodic, "all_way": all_way}.items():
+        for pair in scope.pairs(graph.study, experiment):
+            plan = Plan.load(path := Path(graph.plan(pair.dataset, experiment).path))
+            features = FeatureSet([Path(node.path) for node in graph.features(*pair, experiment)], plan)
             if plan.episodic:
                 plan = without_test_classes(plan, FORMAT.load_arrays(path)[1]["classes"])
             for candidate in candidates(task_of(plan, features)):
-                place = {"protocol": role, "candidate": candidate.name, "dataset": pair.dataset, "shots": ""}
+                place = {"protocol": experiment, "candidate": candidate.name, "dataset": pair.dataset, "shots": ""}
                 rows += [place | row for row in score_method(candidate, plan, features, SHOTS)]
     by_dataset = (
         pd.DataFrame(rows).groupby(["protocol", "candidate", "shots", "dataset"], sort=False)["accuracy"].mean()

@@ -47,7 +47,7 @@ wildcard_constraints:
     key=one_of(node.key for node in RUN.graph.nodes.values()),
     dataset=one_of(scope.datasets(STUDY)),
     backbone=one_of(map(as_folder, scope.backbones(STUDY))),
-    role="sweep|all_way|episodic",
+    experiment="sweep|all_way|episodic",
     split="validation|test",
     part=rf"part\d+of{STUDY.parts}(-sd)?",
 

@@ -55,11 +55,11 @@ rule sampling_plan:
         store=output_of("image_store"),
         clock=clock,
     output:
-        plan=f"{WORK}/plans/{{dataset}}/{{role}}-{{split}}/{{key}}.safetensors",
+        plan=f"{WORK}/plans/{{dataset}}/{{experiment}}-{{split}}/{{key}}.safetensors",
     log:
-        f"{WORK}/logs/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.log",
+        f"{WORK}/logs/sampling_plan/{{dataset}}/{{experiment}}-{{split}}/{{key}}.log",
     benchmark:
-        f"{WORK}/benchmarks/sampling_plan/{{dataset}}/{{role}}-{{split}}/{{key}}.tsv"
+        f"{WORK}/benchmarks/sampling_plan/{{dataset}}/{{experiment}}-{{split}}/{{key}}.tsv"
     threads: 1
     resources:
         mem_mb=memory,

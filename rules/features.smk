@@ -1,5 +1,5 @@
 rule weights:
-    """Bring a backbone's weights into the Hub's cache, and note their revision. It goes first, since it may be refused."""
+    """Bring a backbone's weights into the Hub's cache, and note their revision."""
     input:
         clock=clock,
     output:
@@ -8,7 +8,7 @@ rule weights:
         f"{WORK}/logs/weights/{{backbone}}/{{key}}.log",
     benchmark:
         f"{WORK}/benchmarks/weights/{{backbone}}/{{key}}.tsv"
-    priority: 10
+    priority: 10  # The Hub may refuse them, which should show before any large download.
     localrule: True
     threads: 1
     resources:
@@ -22,9 +22,9 @@ rule weights:
 
 
 rule extract:
-    """Embed one part of a plan at every layer, into a folder of Parquet shards. A killed job resumes at its last shard.
+    """Embed one part of a plan at every layer, into a folder of Parquet shards.
 
-    A part whose name ends in `-sd` also has the pooling `sd`, for the methods that read it.
+    A killed job resumes at its last shard. A part whose name ends in `-sd` also has the pooling `sd`.
     """
     input:
         store=output_of("image_store"),
@@ -33,11 +33,11 @@ rule extract:
         weights=output_of("weights"),
         clock=clock,
     output:
-        features=directory(f"{WORK}/features/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}/{{part}}"),
+        features=directory(f"{WORK}/features/{{dataset}}/{{backbone}}/{{experiment}}-{{split}}/{{key}}/{{part}}"),
     log:
-        f"{WORK}/logs/extract/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-{{part}}.log",
+        f"{WORK}/logs/extract/{{dataset}}/{{backbone}}/{{experiment}}-{{split}}/{{key}}-{{part}}.log",
     benchmark:
-        f"{WORK}/benchmarks/extract/{{dataset}}/{{backbone}}/{{role}}-{{split}}/{{key}}-{{part}}.tsv"
+        f"{WORK}/benchmarks/extract/{{dataset}}/{{backbone}}/{{experiment}}-{{split}}/{{key}}-{{part}}.tsv"
     threads: threads_to_extract
     resources:
         gpu=int(scope.may_use_gpu(STUDY)),

@@ -59,7 +59,9 @@ def store_of(dataset, **changes):
 def test_episodes_draw_from_every_class_and_score_no_image_that_served_before(dataset):
     graph, store = studies.graph_of(STUDY), store_of(dataset)
     assert Counter(store.splits) == {"train": 12, "validation": 36, "test": 72}
-    sweep, episodes = (Plan.load(studies.make(graph, graph.plan(dataset, role))) for role in ("sweep", "episodic"))
+    sweep, episodes = (
+        Plan.load(studies.make(graph, graph.plan(dataset, experiment))) for experiment in ("sweep", "episodic")
+    )
     scored = np.union1d(episodes.images[episodes.evaluated], episodes.images[episodes.labelled])
     assert sorted(set(store.labels[scored])) == CLASSES
     assert not np.isin(scored, [*sweep.images, *episodes.images[episodes.unlabelled]]).any()
@@ -127,7 +129,7 @@ def test_a_dataset_of_the_users_own_may_have_either_name(name):
     for label in "01":
         shutil.copytree(f"ham/part_{label}", f"photos/class{label}")
     graph = studies.graph_of({f"datasets.{name}": {"images": "photos"}, "all_way.datasets": [name]})
-    assert scope.role_of(graph.study, name) == "all_way"
+    assert scope.protocol_of(graph.study, name) == "all_way"
     assert Counter(ImageStore(studies.make(graph, graph.store(name))).labels) == {"class0": 75, "class1": 75}
 
 

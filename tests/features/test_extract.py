@@ -174,11 +174,11 @@ def test_overlapped_work_keeps_its_order_stays_near_and_passes_on_a_failure():
         next(results)
 
 
-def embedding(monkeypatch, dataset="breastmnist", role="sweep"):
+def embedding(monkeypatch, dataset="breastmnist", experiment="sweep"):
     """Extract a set again, beside the pair's others. It gives the number of forward passes, and the shards' bytes."""
     graph, passes, embed = studies.graph_of(), [], extract.embed_pixels
     all_scores(graph)
-    (node,) = graph.features(dataset, "toy-vit", role)
+    (node,) = graph.features(dataset, "toy-vit", experiment)
     shutil.rmtree(Path(node.path).parent, ignore_errors=True)
     with monkeypatch.context() as patch:
         patch.setattr(extract, "embed_pixels", lambda *given: passes.append(len(given[1])) or embed(*given))
@@ -186,12 +186,12 @@ def embedding(monkeypatch, dataset="breastmnist", role="sweep"):
     return sum(passes), {path.name: path.read_bytes() for path in folder.glob("*.parquet")}
 
 
-@pytest.mark.parametrize(("dataset", "other_role"), [("breastmnist", "all_way"), ("mini_imagenet", "episodic")])
-def test_an_image_that_another_set_has_is_not_embedded_again(monkeypatch, dataset, other_role):
+@pytest.mark.parametrize(("dataset", "other_experiment"), [("breastmnist", "all_way"), ("mini_imagenet", "episodic")])
+def test_an_image_that_another_set_has_is_not_embedded_again(monkeypatch, dataset, other_experiment):
     passes, alone = embedding(monkeypatch, dataset)
-    embedding(monkeypatch, dataset, other_role)
+    embedding(monkeypatch, dataset, other_experiment)
     graph = studies.graph_of()
-    own, other = (Plan.load(graph.plan(dataset, role).path) for role in ("sweep", other_role))
+    own, other = (Plan.load(graph.plan(dataset, experiment).path) for experiment in ("sweep", other_experiment))
     shared = np.isin(own.images, other.images[other.views == 0]).sum()
     assert shared
     assert embedding(monkeypatch, dataset) == (passes - shared, alone)
@@ -200,7 +200,7 @@ def test_an_image_that_another_set_has_is_not_embedded_again(monkeypatch, datase
 @pytest.mark.parametrize("spoil", ["damaged", "another precision"])
 def test_nothing_is_reused_from_a_doubtful_shard(monkeypatch, spoil):
     alone = embedding(monkeypatch)
-    embedding(monkeypatch, role="all_way")
+    embedding(monkeypatch, experiment="all_way")
     for path in Path().glob("data/studies/tiny/features/*/*/all_way-test/*/*/*.parquet"):
         start = 64 * int(path.stem[5:])
         columns, origin = shards.read_shard(path, start, pq.read_schema(path).names)
@@ -227,7 +227,7 @@ def test_a_shard_from_a_newer_release_stops_the_job_and_is_not_overwritten(monke
 
 
 def test_a_shard_from_a_newer_release_stops_a_job_that_would_reuse_it(monkeypatch):
-    embedding(monkeypatch, role="all_way")
+    embedding(monkeypatch, experiment="all_way")
     for path in Path().glob("data/studies/tiny/features/*/*/all_way-test/*/*/*.parquet"):
         rewrite_as_newer(path, monkeypatch)
     with pytest.raises(NewerFormat):

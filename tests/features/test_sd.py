@@ -61,8 +61,8 @@ def stored(pattern):
     return {path: path.read_bytes() for path in Path("data/studies/tiny/features").rglob(pattern)}
 
 
-def plan_of(graph, role="all_way"):
-    return Plan.load(studies.make(graph, graph.plan(PAIR.dataset, role)))
+def plan_of(graph, experiment="all_way"):
+    return Plan.load(studies.make(graph, graph.plan(PAIR.dataset, experiment)))
 
 
 def feature_set(graph):
@@ -73,7 +73,7 @@ def feature_set(graph):
 @pytest.mark.parametrize("parts", [1, 2])
 def test_a_new_study_embeds_each_image_once(passes, parts):
     graph, targets = study(parts=parts)
-    plans = [plan_of(graph, role) for role in ("sweep", "all_way")]
+    plans = [plan_of(graph, experiment) for experiment in ("sweep", "all_way")]
     left = left_of(graph, targets)
     assert (left.passes, left.sd_passes) == (sum(map(len, plans)), 0)
     run(graph, targets)

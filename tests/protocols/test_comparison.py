@@ -14,7 +14,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from support import standins, studies
 
-from aristotelian import AristotelianError, ConceptDictionary, FusedRidge, MethodSpec
+from aristotelian import ConceptDictionary, FusedRidge, MethodSpec
 from aristotelian.features.reader import FeatureSet
 from aristotelian.method.builtin import ours
 from aristotelian.method.paper.dictionary import UncentredDictionary
@@ -26,8 +26,6 @@ from aristotelian.storage import SCORES
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.result_nodes import result_nodes
 from aristotelian.study.dag.score_nodes import all_scores, scores_of
-from aristotelian.study.dag.status import Status
-from aristotelian.study.forecast.work_left import forecast
 
 COMPARED = {"comparison.methods": ["knn", "nearest_mean", "logistic", "ours"], "sweep.backbones": ["toy-resnet"]}
 MEDICAL, NATURAL = Pair("breastmnist", "toy-vit"), Pair("mini_imagenet", "toy-vit")
@@ -44,12 +42,12 @@ def graph(folder, monkeypatch):
     return studies.graph_of(COMPARED)
 
 
-def scores(graph, role, pair):
-    return pd.concat([load_scores(studies.make(graph, node)) for node in scores_of(graph, role, pair)])
+def scores(graph, experiment, pair):
+    return pd.concat([load_scores(studies.make(graph, node)) for node in scores_of(graph, experiment, pair)])
 
 
-def embedded(graph, pair, role):
-    plan, *parts = (studies.make(graph, node) for node in graph.embedded(*pair, role))
+def embedded(graph, pair, experiment):
+    plan, *parts = (studies.make(graph, node) for node in graph.embedded(*pair, experiment))
     return Plan.load(plan), FeatureSet(parts, Plan.load(plan))
 
 
@@ -136,12 +134,12 @@ def test_an_uncentred_two_class_lda_can_leave_every_cosine_distance_zero():
 
 
 def test_the_comparison_is_the_same_under_either_selection_and_leaves_the_papers_scores_alone(graph):
-    def paths(changes, roles):
+    def paths(changes, experiments):
         other = studies.graph_of(changes)
-        return [node.path for role in roles for node in scores_of(other, role, NATURAL)]
+        return [node.path for experiment in experiments for node in scores_of(other, experiment, NATURAL)]
 
-    roles = ("val_selected", "test_selected", "val_scored", "methods", "ablations")
-    assert paths(COMPARED | {"selection": "test"}, roles) == paths(COMPARED, roles)
+    experiments = ("val_selected", "test_selected", "val_scored", "methods", "ablations")
+    assert paths(COMPARED | {"selection": "test"}, experiments) == paths(COMPARED, experiments)
     assert paths(COMPARED, ["val_selected", "sweep"]) == paths({}, ["episodic", "sweep"])
     assert paths(COMPARED, ["test_selected"]) == paths({"selection": "test"}, ["episodic"])
 
@@ -242,32 +240,3 @@ def test_the_csv_has_every_methods_balanced_accuracy_and_auc_unless_its_stored_s
     SCORES.save_table(path, content.drop_columns(["balanced_accuracy", "auc"]), details)
     lacking = table().query("auc.isna() and balanced_accuracy.isna()")
     assert lacking[["method", "protocol"]].values.tolist() == [["ridge", "episodic"]] * 2
-
-
-def test_the_forecast_allows_for_reused_images(tmp_path, monkeypatch):
-    studies.enter(tmp_path, monkeypatch)
-    sizes = {"all_way.datasets": ["digits"], "all_way.unlabelled_per_class": 40, "sweep.unlabelled": 300}
-    graph = studies.graph_of(sizes | {"episodic.datasets": [], "comparison.methods": "knn"})
-    left = forecast(status := Status(graph), status.pending(node.path for node in all_scores(graph)))
-    plans = [
-        Plan.load(studies.make(graph, node)) for node in list(graph.nodes.values()) if node.rule == "sampling_plan"
-    ]
-    distinct = len(np.unique(np.concatenate([plan.images for plan in plans])))
-    assert left.passes * (1 - left.reused_flops / left.flops) == pytest.approx(distinct, rel=0.05)
-    assert distinct < 0.7 * left.passes
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"comparison.methods": "logistc"}, "Did you mean 'logistic'"),
-        ({"episodic.layer": "norm"}, "Remove episodic.layer, or comparison.methods"),
-        ({"all_way.split": "validation"}, "Remove all_way.split"),
-        ({"episodic.datasets": ["digits_fs"]}, "validation classes too. digits_fs has"),
-        ({"comparison.validation_images_per_class": 7}, "raise comparison.validation_images_per_class"),
-        ({"episodic.datasets": [], "all_way.datasets": [], "sweep.datasets": ["digits"]}, "needs a dataset"),
-    ],
-)
-def test_a_comparison_that_cannot_run_is_refused(changes, message):
-    with pytest.raises(AristotelianError, match=message):
-        studies.graph_of(COMPARED | changes)

@@ -20,7 +20,7 @@ from aristotelian.protocols.selection import load_selection
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.score_nodes import scores_of
 
-ROLES = [
+SAMPLED = [
     ("breastmnist", "sweep"),
     ("breastmnist", "all_way"),
     ("mini_imagenet", "sweep"),
@@ -41,13 +41,13 @@ def with_repeated_pictures():
 
 
 @pytest.mark.parametrize("split", ["validation", "test"])
-@pytest.mark.parametrize(("dataset", "role"), ROLES)
-def test_no_evaluated_picture_is_among_the_fitted_ones(tmp_path, monkeypatch, dataset, role, split):
+@pytest.mark.parametrize(("dataset", "experiment"), SAMPLED)
+def test_no_evaluated_picture_is_among_the_fitted_ones(tmp_path, monkeypatch, dataset, experiment, split):
     studies.enter(tmp_path, monkeypatch, with_repeated_pictures())
     graph = studies.graph_of(
         {"selection": split, "all_way.split": split, "episodic.split": split, "episodic.queries": 2}
     )
-    plan = Plan.load(studies.make(graph, graph.plan(dataset, role)))
+    plan = Plan.load(studies.make(graph, graph.plan(dataset, experiment)))
     store = ImageStore(studies.make(graph, graph.store(dataset)))
 
     def pictures(rows):
@@ -55,7 +55,11 @@ def test_no_evaluated_picture_is_among_the_fitted_ones(tmp_path, monkeypatch, da
 
     assert set(store.splits[plan.images[plan.evaluated.ravel()]]) == {split}
     assert pictures(plan.evaluated).isdisjoint(pictures(plan.unlabelled))
-    tasks = zip(plan.labelled, plan.evaluated, strict=True) if role == "episodic" else [(plan.labelled, plan.evaluated)]
+    tasks = (
+        zip(plan.labelled, plan.evaluated, strict=True)
+        if experiment == "episodic"
+        else [(plan.labelled, plan.evaluated)]
+    )
     for labelled, evaluated in tasks:
         assert pictures(evaluated).isdisjoint(pictures(labelled))
 
@@ -81,13 +85,13 @@ def test_nothing_that_scores_reads_a_shard_in_another_way():
     assert readers == {"shards", "reader", "extract", "reuse"}
 
 
-@pytest.mark.parametrize("role", ["methods", "ablations", "alignment"])
+@pytest.mark.parametrize("experiment", ["methods", "ablations", "alignment"])
 @pytest.mark.parametrize("dataset", ["breastmnist", "mini_imagenet"])
-def test_no_evaluated_image_moves_anything_that_the_comparison_fits(tmp_path, monkeypatch, dataset, role):
+def test_no_evaluated_image_moves_anything_that_the_comparison_fits(tmp_path, monkeypatch, dataset, experiment):
     studies.enter(tmp_path, monkeypatch)
     methods = [module.name for module in pkgutil.iter_modules(builtin.__path__)]
     graph = studies.graph_of({"episodic.episodes": 2, "episodic.shots": [2], "comparison.methods": methods})
-    nodes = scores_of(graph, role, Pair(dataset, "toy-vit"))
+    nodes = scores_of(graph, experiment, Pair(dataset, "toy-vit"))
     paths, fitted = [studies.make(graph, node) for node in nodes], []
 
     def watching(original, position):
@@ -114,16 +118,16 @@ def test_no_evaluated_image_moves_anything_that_the_comparison_fits(tmp_path, mo
     spoiled_scores, spoiled_fits = fits()
     assert spoiled_fits == clean_fits != []
     for spoiled, clean in zip(spoiled_scores, clean_scores, strict=True):
-        assert (spoiled == clean) == (role == "alignment")
+        assert (spoiled == clean) == (experiment == "alignment")
 
 
-@pytest.mark.parametrize(("dataset", "role"), ROLES)
-def test_no_evaluated_image_moves_anything_that_is_fitted(tmp_path, monkeypatch, dataset, role):
+@pytest.mark.parametrize(("dataset", "experiment"), SAMPLED)
+def test_no_evaluated_image_moves_anything_that_is_fitted(tmp_path, monkeypatch, dataset, experiment):
     """The protocols must keep to their plans: with the evaluated rows' features spoiled, every fit is the same."""
     studies.enter(tmp_path, monkeypatch)
     graph = studies.graph_of({"episodic.episodes": 2, "episodic.shots": [1]})
-    scores = studies.make(graph, graph.scores(dataset, "toy-vit", role))
-    plan = Plan.load(graph.plan(dataset, role).path)
+    scores = studies.make(graph, graph.scores(dataset, "toy-vit", experiment))
+    plan = Plan.load(graph.plan(dataset, experiment).path)
     fitted = []
 
     def watch(owner, name, position):

@@ -14,9 +14,9 @@ def workspace(tmp_path, monkeypatch):
     studies.enter(tmp_path, monkeypatch)
 
 
-def drawn(dataset, role, changes=()):
+def drawn(dataset, experiment, changes=()):
     graph = studies.graph_of(changes)
-    plan = Plan.load(studies.make(graph, graph.plan(dataset, role)))
+    plan = Plan.load(studies.make(graph, graph.plan(dataset, experiment)))
     return plan, ImageStore(studies.make(graph, graph.store(dataset)))
 
 

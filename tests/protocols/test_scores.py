@@ -21,17 +21,17 @@ def workspace(tmp_path, monkeypatch):
     studies.enter(tmp_path, monkeypatch)
 
 
-def run(dataset, role, changes=()):
+def run(dataset, experiment, changes=()):
     """The scores, the plan, and a function from a row of the scores to the encodings behind it."""
     graph = studies.graph_of(changes)
-    scores = load_scores(studies.make(graph, graph.scores(dataset, "toy-vit", role)))
-    plan = Plan.load(graph.plan(dataset, role).path)
-    features = FeatureSet([studies.make(graph, node) for node in graph.features(dataset, "toy-vit", role)], plan)
+    scores = load_scores(studies.make(graph, graph.scores(dataset, "toy-vit", experiment)))
+    plan = Plan.load(graph.plan(dataset, experiment).path)
+    features = FeatureSet([studies.make(graph, node) for node in graph.features(dataset, "toy-vit", experiment)], plan)
 
     def encode(row):
         raw = features.read(row.layer, graph.study.pooling)
         sizes = {name: int(size) for name in ("n_components", "n_words") if pd.notna(size := getattr(row, name))}
-        encoder = HierarchicalEncoder(row.stage, **sizes, concatenate=role != "sweep", random_state=42)
+        encoder = HierarchicalEncoder(row.stage, **sizes, concatenate=experiment != "sweep", random_state=42)
         return encoder.fit(raw[plan.unlabelled]).transform(raw)
 
     return scores, plan, encode

@@ -26,7 +26,7 @@ def inputs(study, name, shift):
     made = made_up.inputs(study, name, lambda frame: frame.merge(published, "left", CELL)["accuracy"] + shift)
     sizes = dict.fromkeys(set(few_shot._COUNTS) - {"episodes"} | {"n_components_used", "n_words_used"}, 5)
     scores = made.scores.assign(**sizes, split="test", pooling="mean", weights="hub")
-    return replace(made, by_role={"episodic": scores})
+    return replace(made, by_experiment={"episodic": scores})
 
 
 def cells(shift, **changes):
@@ -88,7 +88,7 @@ def on_versions(study, name):
         made_up.PUBLISHED.query("method == 'Aristotelian'"), "left", CELL
     )
     scores = made.scores.assign(accuracy=theirs["accuracy_y"] + made.scores["dataset"].map({"fc100": 10}).fillna(1))
-    return replace(made, by_role={"episodic": scores})
+    return replace(made, by_experiment={"episodic": scores})
 
 
 @pytest.mark.parametrize("datasets", [("fc100", "fc100_mtl"), ("fc100_mtl",)])

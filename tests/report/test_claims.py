@@ -52,7 +52,7 @@ def verdict(name, sign, study=PAPER):
         scatter = spread * (frame.get("episode", 0) % 2 - 0.5)
         return (edge(frame) if callable(edge) else edge) + sign * pattern(frame) + scatter
 
-    return evaluate_claim(CLAIMS[name], study, made_up.scores(study, CLAIMS[name].role, accuracy))
+    return evaluate_claim(CLAIMS[name], study, made_up.scores(study, CLAIMS[name].experiment, accuracy))
 
 
 @pytest.mark.parametrize(("sign", "expected"), [(1, "holds"), (-1, "fails"), (0.001, "inconclusive")])

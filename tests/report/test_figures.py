@@ -88,9 +88,17 @@ def test_figure_6_has_each_datasets_peaks_and_figure_11_its_means(draw):
     assert [line.get_ydata()[4] for line in draw(PAIR, "figure11", sweep_pattern).axes[2].lines] == [83, 63]
 
 
+SIDE_BY_SIDE = {
+    "sweep": {"backbones": "resnet18"},
+    "all_way": {"datasets": ["breastmnist", "retinamnist"], "backbones": "dinov2-large"},
+    "episodic": {"datasets": ["cifar_fs", "fc100"], "backbones": "vit-base"},
+    "tables": {},
+}
+
+
 @pytest.mark.parametrize("name", ["figure3", "figure6"])
 def test_backbones_that_each_ran_on_one_group_stand_side_by_side(draw, name):
-    figure = draw(made_up.study("studies/workstation.yaml"), name, made_up.plausible)
+    figure = draw(made_up.study(**SIDE_BY_SIDE), name, made_up.plausible)
     assert {axes.get_title(): axes.get_subplotspec().get_geometry() for axes in figure.axes} == {
         "vit-base, few-shot datasets": (1, 2, 0, 0),
         "dinov2-large, all-way datasets": (1, 2, 1, 1),

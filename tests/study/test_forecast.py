@@ -20,12 +20,13 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("dataset", "role"), [("digits", "sweep"), ("digits", "all_way"), ("digits_fs", "sweep"), ("digits_fs", "episodic")]
+    ("dataset", "experiment"),
+    [("digits", "sweep"), ("digits", "all_way"), ("digits_fs", "sweep"), ("digits_fs", "episodic")],
 )
-def test_the_forecast_of_a_plans_length_is_near_the_real_one(dataset, role):
+def test_the_forecast_of_a_plans_length_is_near_the_real_one(dataset, experiment):
     graph = studies.graph_of({"sweep.unlabelled": 200, "all_way.unlabelled_per_class": 50})
-    node = graph.plan(dataset, role)
-    expected = expected_passes(DATASETS[dataset], role, node.settings["split"], node.settings["sizes"], 8)
+    node = graph.plan(dataset, experiment)
+    expected = expected_passes(DATASETS[dataset], experiment, node.settings["split"], node.settings["sizes"], 8)
     assert expected == pytest.approx(len(Plan.load(studies.make(graph, node))), rel=0.05)
 
 

@@ -25,8 +25,8 @@ def kind(path):
     parts = Path(path).parts
     if parts[1] != "studies":
         return parts[1]
-    roles = [part.split("-")[0] for part in parts if part.endswith(("-test", "-validation"))]
-    return "/".join([parts[3], *roles])
+    experiments = [part.split("-")[0] for part in parts if part.endswith(("-test", "-validation"))]
+    return "/".join([parts[3], *experiments])
 
 
 @pytest.mark.parametrize(

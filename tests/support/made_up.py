@@ -39,37 +39,37 @@ def hits(right, count):
     return pack_hits(np.arange(count) < right)
 
 
-def scores(study, role, accuracy):
+def scores(study, experiment, accuracy):
     """`accuracy` is a function of the frame, which also has `height`: a layer's relative depth."""
     frames = []
-    for dataset, backbone in scope.pairs(study, role):
+    for dataset, backbone in scope.pairs(study, experiment):
         layers = scope.backbone_spec(study, backbone).layers
-        if role == "sweep":
+        if experiment == "sweep":
             sizes = [(1, None, None), (2, 64, None), (2, 128, None), (3, 512, 64), (3, 512, 128)]
             rows = [(layer, depth, *size) for (depth, layer), size in product(enumerate(layers, 1), sizes)]
             frame = pd.DataFrame(rows, columns=["layer", "depth", "stage", "n_components", "n_words"])
             frame = frame.assign(height=frame["depth"] / len(layers), n_evaluated=200)
         else:
-            repeats = {"trial": range(5)} if role == "all_way" else {"shots": [1, 5], "episode": range(1, 101)}
-            grid = {"stage": [1, 2, 3], "metric": getattr(study, role).metrics} | repeats
+            repeats = {"trial": range(5)} if experiment == "all_way" else {"shots": [1, 5], "episode": range(1, 101)}
+            grid = {"stage": [1, 2, 3], "metric": getattr(study, experiment).metrics} | repeats
             frame = pd.DataFrame(product(*grid.values()), columns=list(grid))
             frame = frame.assign(layer=layers[-1], n_evaluated=5000, identical_trials=False)
-        frames.append(frame.assign(dataset=dataset, backbone=backbone, group=scope.role_of(study, dataset)))
+        frames.append(frame.assign(dataset=dataset, backbone=backbone, group=scope.protocol_of(study, dataset)))
     frame = pd.concat(frames, ignore_index=True)
     frame["accuracy"] = accuracy(frame) + np.zeros(len(frame))
     counts = frame["n_evaluated"]
-    if role == "episodic":
+    if experiment == "episodic":
         frame, counts = frame.join(EPISODES, "episode"), [75] * len(frame)
     frame["hits"] = list(map(hits, (frame["accuracy"] * counts / 100).round(), counts))
     return frame.assign(study=study.name, selection=study.selection, precision="fp32", n_unlabelled=1000, copy="")
 
 
 def inputs(study, name, accuracy):
-    (role,) = RESULTS[name].roles
-    frame = scores(study, role, accuracy)
+    (experiment,) = RESULTS[name].experiments
+    frame = scores(study, experiment, accuracy)
     wanted = {pair for _, pair in RESULTS[name].pairs(study)}
     kept = frame[[pair in wanted for pair in zip(frame["dataset"], frame["backbone"], strict=True)]]
-    return ReportInputs(name, study, {role: kept.reset_index(drop=True)}, PUBLISHED)
+    return ReportInputs(name, study, {experiment: kept.reset_index(drop=True)}, PUBLISHED)
 
 
 def plausible(frame):

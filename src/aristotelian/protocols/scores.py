@@ -1,4 +1,4 @@
-"""Read and write scores: a tidy table for one dataset, backbone and role, with a header of shared metadata."""
+"""Read and write scores: a tidy table for one dataset, backbone and experiment, with a header of shared metadata."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

@@ -8,7 +8,7 @@ from pathlib import Path
 from aristotelian.report import paper
 from aristotelian.study.config import scope
 from aristotelian.study.config.schema import Study
-from aristotelian.study.config.scope import ALL_ROLES, ROLES, Pair
+from aristotelian.study.config.scope import EXPERIMENTS, SAMPLED, Pair
 
 SUFFIXES = {
     "csv": ("csv",),
@@ -31,18 +31,18 @@ class Result:
     `title` is its heading in the report.
     `kind` is a key of `SUFFIXES`, which gives the files that it has.
     `module`, within `aristotelian.report`, has a `render(inputs)` that returns each file's bytes by suffix.
-    `roles` are the scores that it reads, from `scope.ALL_ROLES`: usually one of `sweep`, `all_way` and `episodic`.
+    `experiments` are the scores that it reads, from `scope.EXPERIMENTS`, such as `sweep` or `episodic`.
     `keep` filters the pairs of dataset and backbone. A study in which no pair is left does not have this result.
     `reads_scores` is False for a result that needs no scores, such as a table of the config's settings.
     `published` names the file in `data/published` that it is given.
     `cross_domain` says that it is given the published episodes on the cross-domain datasets too.
-    `unvalidated` replaces `roles` in a study that has `comparison.validation: false`.
+    `unvalidated` replaces `experiments` in a study that has `comparison.validation: false`.
     """
 
     title: str
     kind: str
     module: str
-    roles: tuple[str, ...]
+    experiments: tuple[str, ...]
     keep: Keep = field(default=lambda study, pair: True)
     reads_scores: bool = True
     published: str = "few_shot"
@@ -51,8 +51,13 @@ class Result:
 
     def pairs(self, study: Study) -> list[tuple[str, Pair]]:
         unvalidated = study.comparison.methods and not study.comparison.validation
-        roles = self.unvalidated if unvalidated and self.unvalidated else self.roles
-        return [(role, pair) for role in roles for pair in scope.pairs(study, role) if self.keep(study, pair)]
+        experiments = self.unvalidated if unvalidated and self.unvalidated else self.experiments
+        return [
+            (experiment, pair)
+            for experiment in experiments
+            for pair in scope.pairs(study, experiment)
+            if self.keep(study, pair)
+        ]
 
 
 def _in_table(table: str) -> Keep:
@@ -73,7 +78,8 @@ def _featured(study: Study, pair: Pair) -> bool:
 def _family_figure(group: str, family: str) -> Result:
     def keep(study: Study, pair: Pair) -> bool:
         return (
-            scope.role_of(study, pair.dataset) == group and scope.backbone_spec(study, pair.backbone).family == family
+            scope.protocol_of(study, pair.dataset) == group
+            and scope.backbone_spec(study, pair.backbone).family == family
         )
 
     title = f"{FAMILIES.get(family, family)} layers on the {GROUPS[group]} datasets"
@@ -82,9 +88,9 @@ def _family_figure(group: str, family: str) -> Result:
 
 _FAMILY_FIGURES = [_family_figure(group, family) for group in GROUPS for family in FAMILIES]
 
-_PAPER_ROLES = ("val_selected", "test_selected", "val_scored")
-_VALIDATED_ROLES = (*_PAPER_ROLES, "methods")
-_UNVALIDATED_ROLES = ("all_way", "episodic", "methods")
+_PAPER_EXPERIMENTS = ("val_selected", "test_selected", "val_scored")
+_VALIDATED_EXPERIMENTS = (*_PAPER_EXPERIMENTS, "methods")
+_UNVALIDATED_EXPERIMENTS = ("all_way", "episodic", "methods")
 
 AGAINST_PAPER = {
     "against_paper_plot": Result(
@@ -97,18 +103,24 @@ AGAINST_PAPER = {
 
 COMPARISON_RESULTS = {
     "gains": Result(
-        "Gains over the paper's method", "figure", "comparison.gains", _VALIDATED_ROLES, unvalidated=_UNVALIDATED_ROLES
+        "Gains over the paper's method",
+        "figure",
+        "comparison.gains",
+        _VALIDATED_EXPERIMENTS,
+        unvalidated=_UNVALIDATED_EXPERIMENTS,
     ),
     "comparison": Result(
         "Other methods",
         "table",
         "comparison.methods",
-        _VALIDATED_ROLES,
+        _VALIDATED_EXPERIMENTS,
         published="medmnist",
         cross_domain=True,
-        unvalidated=_UNVALIDATED_ROLES,
+        unvalidated=_UNVALIDATED_EXPERIMENTS,
     ),
-    "selection_cost": Result("The cost of choosing on test data", "table", "comparison.selection_cost", _PAPER_ROLES),
+    "selection_cost": Result(
+        "The cost of choosing on test data", "table", "comparison.selection_cost", _PAPER_EXPERIMENTS
+    ),
     "ablations": Result("Ablations", "table", "comparison.ablations", ("ablations",)),
     "layer_shapes": Result("How accuracy changes with depth", "table", "comparison.shapes", ("sweep",), _compares),
     "alignment": Result("The similarity of layers (CKA)", "csv", "comparison.alignment", ("alignment",)),
@@ -120,7 +132,7 @@ RESULTS = {
     "all_way": Result("All-way scores", "csv", "tidy", ("all_way",)),
     "episodic": Result("Episodic scores", "csv", "tidy", ("episodic",)),
     "table1": Result("The sweep's protocol", "table", "tables.protocols", ("sweep",), reads_scores=False),
-    "table2": Result("The evaluation protocols", "table", "tables.protocols", ROLES[1:], reads_scores=False),
+    "table2": Result("The evaluation protocols", "table", "tables.protocols", SAMPLED[1:], reads_scores=False),
     "table3": Result("Few-shot accuracy", "table", "tables.few_shot", ("episodic",), _in_table("table3")),
     "table4": Result("Few-shot accuracy, continued", "table", "tables.few_shot", ("episodic",), _in_table("table4")),
     "figure1": Result("Each backbone's best accuracy", "figure", "figures.backbone_bars", ("sweep",)),
@@ -134,12 +146,12 @@ RESULTS = {
     **AGAINST_PAPER,
     "layer_episodes": Result("Episodic scores at every layer", "csv", "tidy", ("every_layer",)),
     "layer_episodes_plot": Result("Episodes at every layer", "figure", "figures.layer_episodes", ("every_layer",)),
-    "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", ROLES),
+    "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", SAMPLED),
     **COMPARISON_RESULTS,
-    "metrics": Result("Each dataset's headline accuracy", "metrics", "dvc_metrics", ROLES[1:]),
-    "provenance": Result("Provenance", "provenance", "provenance", ALL_ROLES),
+    "metrics": Result("Each dataset's headline accuracy", "metrics", "dvc_metrics", SAMPLED[1:]),
+    "provenance": Result("Provenance", "provenance", "provenance", EXPERIMENTS),
     # Last, because it is made from the files of all that come before it.
-    "report": Result("The report", "page", "page", ROLES, reads_scores=False),
+    "report": Result("The report", "page", "page", SAMPLED, reads_scores=False),
 }
 
 
@@ -180,10 +192,10 @@ def explain_absence(study: Study, name: str) -> str:
         return f"The study {study.name} leaves out the runs that {name} needs. Remove comparison.validation."
     if name in AGAINST_PAPER:
         return f"{name} needs five-way episodes of vit-large-augreg or vit-large on one of the paper's datasets."
-    if wanted.roles == ("every_layer",):
+    if wanted.experiments == ("every_layer",):
         return f"The study {study.name} has no episodes at every layer. Set episodic.every_layer to true."
     present = ", ".join(other for other, result in results_for(study).items() if result.pairs(study))
     return (
-        f"The study {study.name} has no {' or '.join(wanted.roles)} scores for {name} ({wanted.title}). Add its "
+        f"The study {study.name} has no {' or '.join(wanted.experiments)} scores for {name} ({wanted.title}). Add its "
         f"datasets and backbones to the study, or ask for one of: {present}."
     )

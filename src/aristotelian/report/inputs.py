@@ -17,7 +17,7 @@ class ReportInputs:
     """All that a table or figure is drawn from.
 
     `name` is the result's key in `RESULTS`.
-    `by_role` has a data frame of scores for each role that the result reads.
+    `by_experiment` has a data frame of scores for each experiment that the result reads.
     `published` is the table of published figures from `data/published`.
     `origins` says how the features behind each file of scores were made.
     `results` are the other results' files, by name. Only the page has them.
@@ -31,7 +31,7 @@ class ReportInputs:
 
     name: str
     study: Study
-    by_role: Mapping[str, pd.DataFrame]
+    by_experiment: Mapping[str, pd.DataFrame]
     published: pd.DataFrame
     origins: Sequence[Mapping[str, Any]] = ()
     results: Mapping[str, Path] = field(default_factory=dict)
@@ -40,12 +40,12 @@ class ReportInputs:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """The scores of a result that reads exactly one role."""
-        (scores,) = self.by_role.values()
+        """The scores of a result that reads exactly one experiment."""
+        (scores,) = self.by_experiment.values()
         return scores
 
-    def only(self, role: str) -> "ReportInputs":
-        return replace(self, by_role={role: self.by_role[role]})
+    def only(self, experiment: str) -> "ReportInputs":
+        return replace(self, by_experiment={experiment: self.by_experiment[experiment]})
 
 
 def as_csv(frame: pd.DataFrame, decimals: int = 2) -> bytes:

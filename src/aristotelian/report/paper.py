@@ -54,8 +54,8 @@ def has_cells(study: Study, pair: scope.Pair) -> bool:
     return same_task and published_as(pair.dataset) in NATURAL and counts_as(pair.backbone) == "vit-large"
 
 
-def departures(study: Study, role: str, dataset: str) -> list[str]:
-    """List the settings in which a role's protocol differs from the paper's.
+def departures(study: Study, experiment: str, dataset: str) -> list[str]:
+    """List the settings in which an experiment's protocol differs from the paper's.
 
     Settings that the paper does not state are ignored. So is a cap on the images that episodes are drawn from, because
     it does not change their expected accuracy, and the intervals allow for it.
@@ -66,7 +66,7 @@ def departures(study: Study, role: str, dataset: str) -> list[str]:
         for name in ("selection", "image_size", "pooling", "stage3_components")
         if getattr(study, name) != getattr(paper, name)
     ]
-    for section in dict.fromkeys(("sweep", role)):
+    for section in dict.fromkeys(("sweep", experiment)):
         ours, theirs = (getattr(each, section).model_dump(exclude=_NOT_DEPARTURES) for each in (study, paper))
         found += [f"{section}.{name}" for name in ours if ours[name] != theirs[name]]
     if scope.reduced_resolution(study, dataset):

@@ -52,7 +52,7 @@ def _pieces(inputs: ReportInputs) -> dict[str, dict[str, list[Any]]]:
     pieces: dict[str, dict[str, list[Any]]] = {}
     present = current_commit()
     for origin in inputs.origins:
-        name = piece_of(inputs.study, origin["role"], origin["dataset"])
+        name = piece_of(inputs.study, origin["experiment"], origin["dataset"])
         piece = pieces.setdefault(name, {"commit": [], "machine": [], "precision": []})
         machines = [machine["hardware"] for machine in origin["machines"]]
         found = {"commit": [origin.get("commit", present)], "machine": machines, "precision": [origin["precision"]]}

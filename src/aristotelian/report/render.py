@@ -28,17 +28,17 @@ def write_result(
     study: Study,
     pairs: Sequence[tuple[str, str, str]],
 ) -> None:
-    """Render the result `name` to `outputs`. `pairs` gives the role, dataset and backbone of each of `scores`."""
+    """Render the result `name` to `outputs`. `pairs` gives the experiment, dataset and backbone of each of `scores`."""
     frames, origins = defaultdict(list), []
-    for (role, dataset, backbone), path in zip(pairs, scores, strict=True):
+    for (experiment, dataset, backbone), path in zip(pairs, scores, strict=True):
         pair, origin = scope.Pair(dataset, backbone), load_origin(path)
-        context = _context(scope.as_run(study, role), role, pair) | {"copy": describe_copy(origin["data"])}
-        frames[role].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
-        origins.append({**pair._asdict(), "role": role, **origin})
+        context = _context(scope.as_run(study, experiment), experiment, pair) | {"copy": describe_copy(origin["data"])}
+        frames[experiment].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
+        origins.append({**pair._asdict(), "experiment": experiment, **origin})
     inputs = ReportInputs(
         name,
         study,
-        {role: pd.concat(parts, ignore_index=True) for role, parts in frames.items()},
+        {experiment: pd.concat(parts, ignore_index=True) for experiment, parts in frames.items()},
         pd.read_csv(published[0], dtype={"stage": "Int64"}),
         origins,
         {path.name: path for path in results},
@@ -58,10 +58,10 @@ def _committed_episodes(path: Path) -> pd.DataFrame:
     return load_scores(path).assign(dataset=dataset, backbone=backbone, images_per_class=pool, copy=copy)
 
 
-def _context(study: Study, role: str, pair: scope.Pair) -> dict[str, Any]:
+def _context(study: Study, experiment: str, pair: scope.Pair) -> dict[str, Any]:
     """Give the settings behind a file of scores, to be added to it as columns."""
-    group = scope.role_of(study, pair.dataset)
-    protocol = None if role in ("sweep", "alignment") else scope.protocols(study)[group]
+    group = scope.protocol_of(study, pair.dataset)
+    protocol = None if experiment in ("sweep", "alignment") else scope.protocols(study)[group]
     return {
         "study": study.name,
         "selection": "fixed" if protocol and protocol.layer else study.selection,

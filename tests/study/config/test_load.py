@@ -5,7 +5,7 @@ from support.studies import tiny
 
 from aristotelian import AristotelianError
 from aristotelian.study.config import scope
-from aristotelian.study.config.load import load_study
+from aristotelian.study.config.load import load_study, study_from_snakemake
 
 FAULTS = [
     ({"imagesize": 32}, "Unknown key 'imagesize'. Did you mean 'image_size'"),
@@ -64,7 +64,7 @@ def test_a_key_set_twice_is_refused(tmp_path):
     file = tmp_path / "study.yaml"
     file.write_text("name: twice\nepisodic:\n  ways: 5\n  shots: 1\n  ways: 3\n")
     with pytest.raises(AristotelianError, match="sets 'ways' twice, on lines 3 and 5"):
-        load_study(yaml.safe_load(file.read_text()), [file])
+        study_from_snakemake(yaml.safe_load(file.read_text()), [file])
 
 
 def test_spellings_of_one_setting_give_one_study():
@@ -91,12 +91,12 @@ def test_a_protocols_backbone_is_swept_on_its_own_datasets_and_the_sweeps_on_all
 
 @pytest.mark.parametrize("file", sorted(standins.ROOT.glob("studies/*.yaml")), ids=lambda file: file.name)
 def test_each_shipped_study_is_sound_and_named_after_its_file(file):
-    assert load_study(yaml.safe_load(file.read_text()), [file]).name == file.stem
+    assert study_from_snakemake(yaml.safe_load(file.read_text()), [file]).name == file.stem
 
 
 def test_the_papers_study_has_every_dataset_and_backbone_at_the_default_sizes():
     study = load_study(yaml.safe_load((standins.ROOT / "config.yaml").read_text()))
-    assert [len(scope.pairs(study, role)) for role in ("sweep", "all_way", "episodic")] == [16 * 11, 11, 5]
+    assert [len(scope.pairs(study, experiment)) for experiment in ("sweep", "all_way", "episodic")] == [16 * 11, 11, 5]
     for section in (study.sweep, study.all_way, study.episodic):
         names = {"datasets", "backbones"}
         assert section.model_dump(exclude=names) == type(section)().model_dump(exclude=names)

@@ -26,7 +26,7 @@ def main(study: str) -> None:
     nodes = result_nodes(Graph(settings, WORKFLOW, outline=True))
     with hold(settings.name):
         for name, node in progress(nodes.items(), "Drawing", unit=" results"):
-            pairs = dict.fromkeys((role, scope.Pair(*pair)) for role, *pair in node.settings["pairs"])
+            pairs = dict.fromkeys((experiment, scope.Pair(*pair)) for experiment, *pair in node.settings["pairs"])
             inputs: dict[str, Any] = {kind: list(map(Path, paths)) for kind, paths in node.inputs.items()}
             inputs["scores"] = [committed.path(entry) for each in pairs for entry in entries_of(settings, *each)]
             write_result(files_of(settings, name), **inputs, **node.settings)
@@ -43,7 +43,7 @@ def _check(committed: CommittedScores, study: str) -> None:
         )
     problems = {entry: problem for entry in all_entries(committed.study) if (problem := committed.problem(entry))}
     if problems := problems or outdated_entries(committed, WORKFLOW):
-        pieces = dict.fromkeys(piece_of(committed.study, entry.role, entry.pair.dataset) for entry in problems)
+        pieces = dict.fromkeys(piece_of(committed.study, entry.experiment, entry.pair.dataset) for entry in problems)
         raise AristotelianError(
             "\n  ".join(
                 ["Nothing was drawn, since some scores are missing or do not match the study:", *problems.values()]

@@ -1,4 +1,4 @@
-"""The sampling plan: which images a role embeds, and what each is used for."""
+"""The sampling plan: which images an experiment embeds, and what each is used for."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass

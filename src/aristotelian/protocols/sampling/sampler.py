@@ -1,4 +1,4 @@
-"""Draw each role's images, trials and episodes. Every backbone and method then uses the same ones."""
+"""Draw each experiment's images, trials and episodes. Every backbone and method then uses the same ones."""
 
 import hashlib
 import logging
@@ -121,19 +121,19 @@ def write_plan(
     *,
     dataset: str,
     few_shot: bool,
-    role: str,
+    experiment: str,
     split: str,
     seed: int,
     sizes: dict[str, Any],
     views: int = 1,
 ) -> None:
-    """Draw a role's images and store them as a `Plan`. `sizes` are the arguments of the `Sampler` method `role`."""
+    """Draw an experiment's images and store them as a `Plan`. `sizes` go to the `Sampler` method of its name."""
     images = ImageStore(store)
-    draw: Draw = getattr(Sampler(images, dataset, split, few_shot, seed), role)(**sizes)
+    draw: Draw = getattr(Sampler(images, dataset, split, few_shot, seed), experiment)(**sizes)
 
     # Number each pair as `image * views + view`, so that `np.unique` lists everything that must be embedded.
     labelled = draw.labelled * views
-    if role == "episodic":
+    if experiment == "episodic":
         labelled = labelled[..., None] + np.arange(views)
     uses = (draw.unlabelled * views, labelled, draw.evaluated * views)
     embedded = np.unique(np.concatenate([use.ravel() for use in uses]))

@@ -40,7 +40,7 @@ class Gap(NamedTuple):
 class Claim:
     """One of the paper's claims, with the rule that tests it.
 
-    `test` gets the scores of `role` on `datasets`, and returns gaps that must all exceed their thresholds.
+    `test` gets the scores of `experiment` on `datasets`, and returns gaps that must all exceed their thresholds.
     `backbones` are those that the paper makes the claim about. Empty means all.
     `published` is the paper's own figure, or a function that computes it from the paper's Tables 3 and 4.
     `exact` marks a published number, which only the paper's own backbone, datasets and protocol can test.
@@ -50,7 +50,7 @@ class Claim:
     section: str
     claim: str
     rule: str
-    role: str
+    experiment: str
     datasets: Sequence[str]
     test: Callable[[pd.DataFrame], list[Gap]]
     published: str | Callable[[pd.DataFrame], str]

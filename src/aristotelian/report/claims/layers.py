@@ -90,8 +90,8 @@ def _transformers_lead(sweep: pd.DataFrame) -> list[Gap]:
     return _peak_gaps(sweep, matches[:1], "the sweep does not have both a built-in transformer and a built-in CNN")
 
 
-_natural_claim = partial(Claim, role="sweep", datasets=NATURAL)
-_medical_claim = partial(Claim, role="sweep", datasets=MEDICAL)
+_natural_claim = partial(Claim, experiment="sweep", datasets=NATURAL)
+_medical_claim = partial(Claim, experiment="sweep", datasets=MEDICAL)
 
 CLAIMS = [
     _natural_claim(

@@ -69,8 +69,8 @@ def _published_leads(cells: pd.DataFrame) -> str:
     return f"Ahead in {(leads > 0).sum()} of {leads.size} comparisons, by {leads.min():+.1f} to {leads.max():+.1f}"
 
 
-_all_way_claim = partial(Claim, role="all_way", datasets=MEDICAL, backbones=["dinov2-large"])
-_episodic_claim = partial(Claim, role="episodic", datasets=NATURAL, backbones=["vit-large"])
+_all_way_claim = partial(Claim, experiment="all_way", datasets=MEDICAL, backbones=["dinov2-large"])
+_episodic_claim = partial(Claim, experiment="episodic", datasets=NATURAL, backbones=["vit-large"])
 
 CLAIMS = [
     _all_way_claim(

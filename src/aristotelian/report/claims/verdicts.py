@@ -19,7 +19,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     cells = inputs.published[inputs.published["method"] == paper.METHOD]
     rows = [
         {"study": inputs.study.name, "id": claim.name, "section": claim.section, "claim": claim.claim}
-        | {"rule": claim.rule, **evaluate_claim(claim, inputs.study, inputs.by_role.get(claim.role))}
+        | {"rule": claim.rule, **evaluate_claim(claim, inputs.study, inputs.by_experiment.get(claim.experiment))}
         | {"published": claim.published if isinstance(claim.published, str) else claim.published(cells)}
         for claim in claims
     ]
@@ -28,7 +28,9 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
 
 def evaluate_claim(claim: Claim, study: Study, scores: pd.DataFrame | None) -> dict[str, str]:
     if scores is None or not scores["dataset"].isin(claim.datasets).any():
-        reason = f"The study has no {claim.role.replace('_', '-')} scores on the datasets that the claim is about."
+        reason = (
+            f"The study has no {claim.experiment.replace('_', '-')} scores on the datasets that the claim is about."
+        )
         return {"ours": "", "verdict": NOT_TESTABLE, "scope": reason}
     scores = scores[scores["dataset"].isin(claim.datasets)]
     scores = scores[scores["backbone"].isin(_backbones(claim, study, scores))]
@@ -52,7 +54,7 @@ def _backbones(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
     present = [name for name in scope.backbones(study) if name in set(scores["backbone"])]
     if not claim.backbones:
         return present
-    own = scope.protocols(study)[scope.role_of(study, claim.datasets[0])].backbones
+    own = scope.protocols(study)[scope.protocol_of(study, claim.datasets[0])].backbones
     present.sort(key=lambda name: name not in own)
     # Of two checkpoints of one of the paper's backbones, the protocol's own comes first.
     firsts = {paper.counts_as(name): name for name in reversed(present)}
@@ -71,7 +73,9 @@ def _limits(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
         limits.append("With RANDOM weights, so it means nothing.")
     if (count := scores["dataset"].nunique()) < len(claim.datasets):
         limits.append(f"On {count} of the paper's {len(claim.datasets)} datasets.")
-    settings = [name for dataset in scores["dataset"].unique() for name in paper.departures(study, claim.role, dataset)]
+    settings = [
+        name for dataset in scores["dataset"].unique() for name in paper.departures(study, claim.experiment, dataset)
+    ]
     if settings:
         limits.append(f"The protocol differs in {', '.join(dict.fromkeys(settings))}.")
     return limits
@@ -79,7 +83,7 @@ def _limits(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
 
 def _conditions(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
     """Give a sentence for each condition that is worth stating but leaves a published number testable."""
-    cap = study.episodic.images_per_class if claim.role == "episodic" else None
+    cap = study.episodic.images_per_class if claim.experiment == "episodic" else None
     return ([f"Episodes were drawn from {captions.pool(cap)} a class."] if cap else []) + captions.copies(scores)
 
 

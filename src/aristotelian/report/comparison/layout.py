@@ -25,9 +25,9 @@ def blocks(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"{backbone}, {'all-way' if pd.isna(shots) else f'{shots}-shot'}", block
 
 
-def conditions(inputs: ReportInputs, role: str) -> str:
-    """Say which images `role` was scored on, and what its intervals cover."""
-    study, scores, sentences = inputs.study, inputs.by_role[role], []
+def conditions(inputs: ReportInputs, experiment: str) -> str:
+    """Say which images `experiment` was scored on, and what its intervals cover."""
+    study, scores, sentences = inputs.study, inputs.by_experiment[experiment], []
     if study.all_way.datasets:
         own = scores[scores["group"] == "all_way"]
         sentences.append(
@@ -41,7 +41,7 @@ def conditions(inputs: ReportInputs, role: str) -> str:
             f"{episodic.images_per_class or 'all'} images of each test class; intervals cover the draw of both "
             "the episodes and those images."
         )
-    return " ".join([*sentences, captions.conditions(inputs.only(role))])
+    return " ".join([*sentences, captions.conditions(inputs.only(experiment))])
 
 
 def as_tables(

@@ -47,7 +47,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
 
 
 def entries(inputs: ReportInputs) -> Iterator[PairedRun]:
-    runs = {role: dict(cells(scores)) for role, scores in inputs.by_role.items()}
+    runs = {experiment: dict(cells(scores)) for experiment, scores in inputs.by_experiment.items()}
     for cell, methods in runs["methods"].items():
         if inputs.study.comparison.validation:
             reference, test_selected = paper_runs(runs, cell)
@@ -69,7 +69,7 @@ def entries(inputs: ReportInputs) -> Iterator[PairedRun]:
 def describe_reference(inputs: ReportInputs) -> str:
     if inputs.study.comparison.validation:
         return "The paper's method has its layer, sizes, stage and metric chosen on validation data."
-    if (inputs.by_role["methods"]["selection"] == "test").all():
+    if (inputs.by_experiment["methods"]["selection"] == "test").all():
         return (
             "The paper's method has its layer, sizes, stage and metric chosen on test data, which inflates its "
             "accuracy."

@@ -33,7 +33,7 @@ def _text(row: Any) -> str:
 
 
 def _entries(inputs: ReportInputs) -> Iterator[PairedRun]:
-    runs = {role: dict(cells(scores)) for role, scores in inputs.by_role.items()}
+    runs = {experiment: dict(cells(scores)) for experiment, scores in inputs.by_experiment.items()}
     for cell, scores in runs["val_selected"].items():
         for (stage, metric), val_selected in scores.groupby(["stage", "metric"], sort=False):
             yield _entry(

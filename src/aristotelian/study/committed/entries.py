@@ -14,35 +14,37 @@ from aristotelian.study.dag.score_nodes import scores_of
 
 
 class Entry(NamedTuple):
-    """Identifies one file of scores. The role `methods` has a file for each `method`, and other roles have one."""
+    """Identifies one file of scores. The experiment `methods` has a file for each `method`, and others have one."""
 
-    role: str
+    experiment: str
     pair: Pair
     method: str = ""
 
     @property
     def path(self) -> Path:
         """The file's path, relative to the study's folder of committed scores."""
-        name = "method-" + re.sub(r"[^\w.-]", "--", self.method) if self.method else self.role
+        name = "method-" + re.sub(r"[^\w.-]", "--", self.method) if self.method else self.experiment
         return Path(self.pair.dataset, as_folder(self.pair.backbone), f"{name}.parquet")
 
 
-def entries_of(study: Study, role: str, pair: Pair) -> list[Entry]:
-    methods = study.comparison.methods if role == "methods" else [""]
-    return [Entry(role, pair, method) for method in methods]
+def entries_of(study: Study, experiment: str, pair: Pair) -> list[Entry]:
+    methods = study.comparison.methods if experiment == "methods" else [""]
+    return [Entry(experiment, pair, method) for method in methods]
 
 
 def all_entries(study: Study) -> list[Entry]:
-    return [entry for role, pair in scope.all_pairs(study) for entry in entries_of(study, role, pair)]
+    return [entry for experiment, pair in scope.all_pairs(study) for entry in entries_of(study, experiment, pair)]
 
 
-def piece_of(study: Study, role: str, dataset: str) -> str:
-    """Name the piece that a role's scores belong to, such as `fc100/sweep` or `fc100/episodic`."""
-    return f"{dataset}/{'sweep' if role in ('sweep', 'alignment') else scope.role_of(study, dataset)}"
+def piece_of(study: Study, experiment: str, dataset: str) -> str:
+    """Name the piece that an experiment's scores belong to, such as `fc100/sweep` or `fc100/episodic`."""
+    return f"{dataset}/{'sweep' if experiment in ('sweep', 'alignment') else scope.protocol_of(study, dataset)}"
 
 
 def node_of(graph: Graph, entry: Entry) -> Node:
-    return scores_of(graph, entry.role, entry.pair)[entries_of(graph.study, entry.role, entry.pair).index(entry)]
+    return scores_of(graph, entry.experiment, entry.pair)[
+        entries_of(graph.study, entry.experiment, entry.pair).index(entry)
+    ]
 
 
 def settings_of(graph: Graph, entry: Entry) -> dict[str, Any]:

@@ -53,7 +53,9 @@ class CommittedScores:
         if differences := list(_differences(wanted, stored)):
             return f"{path} does not match the study: {'; '.join(differences)}."
         sweep = Entry("sweep", entry.pair)
-        chosen = entry.role in scope.protocols(self.study) and not scope.protocols(self.study)[entry.role].layer
+        chosen = (
+            entry.experiment in scope.protocols(self.study) and not scope.protocols(self.study)[entry.experiment].layer
+        )
         if chosen and not self.problem(sweep, any_precision) and details["choices"] != self.details(sweep)["choices"]:
             return f"{path} was run at other layers or sizes than {self.path(sweep)} chose."
         return None
@@ -61,7 +63,7 @@ class CommittedScores:
     def _unrecorded_ways(self, entry: Entry, wanted: int | str) -> int | str:
         """Work out the ways that a user's dataset was split for, where release 0.1.0 left them out of a header."""
         default, episodes = Episodic().ways, sorted((self.folder / entry.pair.dataset).glob("*/episodic.parquet"))
-        if entry.role not in ("sweep", "alignment"):
+        if entry.experiment not in ("sweep", "alignment"):
             return default if entry.pair.dataset in self.study.episodic.datasets else wanted
         return read_details(episodes[0])["settings"].get(_WAYS, default) if episodes else wanted
 

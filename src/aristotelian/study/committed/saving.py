@@ -15,7 +15,7 @@ def save_entry(source: Path, target: Path, graph: Graph, entry: Entry, commit: s
     """Save `source` as `target`, and say whether `target` changed. Equal scores from a later commit do not."""
     table, details = SCORES.load_table(source)
     details |= {"settings": settings_of(graph, entry), "source": file_digest(source)}
-    if entry.role in ("sweep", "all_way", "episodic"):
+    if entry.experiment in ("sweep", "all_way", "episodic"):
         # A protocol's scores have one layer and size for each stage, so `best_choices` returns exactly those.
         details["choices"] = [choice._asdict() for choice in best_choices(load_scores(source))]
     with suppress(AristotelianError):

@@ -102,24 +102,26 @@ def _check_backbone_options(study: Study) -> None:
 
 
 def _check_protocols(study: Study) -> None:
-    for role, protocol in scope.protocols(study).items():
+    for experiment, protocol in scope.protocols(study).items():
         if protocol.datasets and not protocol.backbones:
-            raise AristotelianError(f"{role}.datasets has no backbone to run on. Name one in {role}.backbones.")
+            raise AristotelianError(
+                f"{experiment}.datasets has no backbone to run on. Name one in {experiment}.backbones."
+            )
         for name in protocol.datasets:
-            if (proper := scope.role_of(study, name)) != role:
+            if (proper := scope.protocol_of(study, name)) != experiment:
                 if name in CROSS_DOMAIN:
                     raise AristotelianError(f"{name} is a benchmark of episodes. Move it to {proper}.datasets.")
                 reason = "share no class" if proper == "episodic" else "share their classes"
                 raise AristotelianError(
-                    f"The splits of {name} {reason}, so it does not suit {role}. Move it to {proper}.datasets."
+                    f"The splits of {name} {reason}, so it does not suit {experiment}. Move it to {proper}.datasets."
                 )
         if protocol.layer is not None:
             for name in protocol.backbones:
                 scope.backbone_spec(study, name).check_layer(protocol.layer)
         elif sizes := sorted(protocol.model_fields_set & {"n_components", "n_words"}):
             raise AristotelianError(
-                f"{role}.{sizes[0]} applies only to a fixed layer; otherwise the sweep chooses it. "
-                f"Set {role}.layer, or set sweep.{sizes[0]} in its place."
+                f"{experiment}.{sizes[0]} applies only to a fixed layer; otherwise the sweep chooses it. "
+                f"Set {experiment}.layer, or set sweep.{sizes[0]} in its place."
             )
 
 
@@ -158,13 +160,13 @@ def _check_comparison(study: Study) -> None:
             find_method(name, study._folder)
     if not scope.pairs(study, "methods"):
         raise AristotelianError("A comparison needs a dataset in all_way.datasets or episodic.datasets. Name one.")
-    for role, protocol in scope.protocols(study).items():
+    for experiment, protocol in scope.protocols(study).items():
         if protocol.datasets and protocol.split != "test":
-            raise AristotelianError(f"A comparison scores test data. Remove {role}.split, or comparison.methods.")
+            raise AristotelianError(f"A comparison scores test data. Remove {experiment}.split, or comparison.methods.")
         if protocol.datasets and protocol.layer and study.comparison.validation:
             raise AristotelianError(
-                f"A comparison chooses its layers on validation data. Remove {role}.layer, or comparison.methods, "
-                "or set comparison.validation to false."
+                f"A comparison chooses its layers on validation data. Remove {experiment}.layer, or "
+                "comparison.methods, or set comparison.validation to false."
             )
     if not study.comparison.validation:
         return

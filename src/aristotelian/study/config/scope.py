@@ -11,15 +11,16 @@ from aristotelian.errors import unknown
 from aristotelian.study.config.schema import AllWay, BackboneOptions, DatasetOptions, Episodic, Study
 from aristotelian.study.methods.sources import MethodSource, find_method
 
-ROLES = ("sweep", "all_way", "episodic")
+# An experiment gives one kind of scores. These three draw images of their own, which the others use too.
+SAMPLED = ("sweep", "all_way", "episodic")
 # The paper's method is scored on test data with layers selected on validation data, and with layers selected on test
 # data. It is also scored on validation data, to choose its stage and metric.
-VALIDATION_ROLES = ("val_selected", "test_selected", "val_scored", "ablations")
-COMPARISON_ROLES = (*VALIDATION_ROLES, "methods", "alignment")
+VALIDATION_EXPERIMENTS = ("val_selected", "test_selected", "val_scored", "ablations")
+COMPARISON_EXPERIMENTS = (*VALIDATION_EXPERIMENTS, "methods", "alignment")
 # `every_layer` is Stage 1's episodes at every layer.
-ALL_ROLES = (*ROLES, "every_layer", *COMPARISON_ROLES)
+EXPERIMENTS = (*SAMPLED, "every_layer", *COMPARISON_EXPERIMENTS)
 
-# The settings of each role that decide which images it embeds.
+# The settings of each experiment that decide which images it embeds.
 SIZES = {
     "sweep": {"unlabelled", "labelled_per_class", "evaluated"},
     "all_way": {"unlabelled_per_class", "labelled_per_class", "trials", "evaluated"},
@@ -43,7 +44,7 @@ def is_built_in(study: Study, dataset: str) -> bool:
     return dataset in DATASETS and not dataset_options(study, dataset).images
 
 
-def role_of(study: Study, dataset: str) -> str:
+def protocol_of(study: Study, dataset: str) -> str:
     """The protocol that a dataset is evaluated by."""
     few_shot = DATASETS[dataset].few_shot if is_built_in(study, dataset) else dataset in study.episodic.datasets
     return "episodic" if few_shot else "all_way"
@@ -61,17 +62,17 @@ def backbones(study: Study) -> list[str]:
     return list(dict.fromkeys([*study.episodic.backbones, *study.all_way.backbones, *study.sweep.backbones]))
 
 
-def pairs(study: Study, role: str) -> list[Pair]:
-    """The pairs that one of `ALL_ROLES` runs."""
-    if role == "every_layer":
+def pairs(study: Study, experiment: str) -> list[Pair]:
+    """The pairs that one of `EXPERIMENTS` runs."""
+    if experiment == "every_layer":
         return pairs(study, "episodic") if study.episodic.every_layer else []
-    if role in VALIDATION_ROLES and not study.comparison.validation:
+    if experiment in VALIDATION_EXPERIMENTS and not study.comparison.validation:
         return []
-    if role in COMPARISON_ROLES:
-        roles = ("sweep",) if role == "alignment" else protocols(study)
-        return [pair for each in roles for pair in pairs(study, each) if study.comparison.methods]
-    if role != "sweep":
-        protocol = protocols(study)[role]
+    if experiment in COMPARISON_EXPERIMENTS:
+        experiments = ("sweep",) if experiment == "alignment" else protocols(study)
+        return [pair for each in experiments for pair in pairs(study, each) if study.comparison.methods]
+    if experiment != "sweep":
+        protocol = protocols(study)[experiment]
         return [Pair(*pair) for pair in product(protocol.datasets, protocol.backbones)]
     swept = [Pair(*pair) for pair in product(datasets(study), study.sweep.backbones)]
     for name, protocol in protocols(study).items():
@@ -80,19 +81,19 @@ def pairs(study: Study, role: str) -> list[Pair]:
 
 
 def all_pairs(study: Study) -> list[tuple[str, Pair]]:
-    return [(role, pair) for role in ALL_ROLES for pair in pairs(study, role)]
+    return [(experiment, pair) for experiment in EXPERIMENTS for pair in pairs(study, experiment)]
 
 
 def methods(study: Study) -> list[MethodSource]:
     return [find_method(name, study._folder) for name in study.comparison.methods]
 
 
-def as_run(study: Study, role: str) -> Study:
-    """The settings that a role runs under. The comparison's are the same whatever the study's `selection` is."""
-    if role not in (*VALIDATION_ROLES, "methods") or not study.comparison.validation:
+def as_run(study: Study, experiment: str) -> Study:
+    """The settings that an experiment runs under. The comparison's are the same whatever the study's `selection` is."""
+    if experiment not in (*VALIDATION_EXPERIMENTS, "methods") or not study.comparison.validation:
         return study
-    changes: dict[str, object] = {"selection": "test" if role == "test_selected" else "validation"}
-    if role == "val_scored":
+    changes: dict[str, object] = {"selection": "test" if experiment == "test_selected" else "validation"}
+    if experiment == "val_scored":
         pool = study.comparison.validation_images_per_class or study.episodic.images_per_class
         changes["all_way"] = study.all_way.model_copy(update={"split": "validation"})
         changes["episodic"] = study.episodic.model_copy(update={"split": "validation", "images_per_class": pool})

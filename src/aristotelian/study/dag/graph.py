@@ -84,20 +84,25 @@ class Graph:
         source, file = name.split("/")
         return self.add("raw_file", {"source": source, "file": file}, [], ConfigReader(self.study), {"name": name})
 
-    def plan(self, dataset: str, role: str) -> Node:
+    def plan(self, dataset: str, experiment: str) -> Node:
         read = ConfigReader(self.study)
-        split = read("", "selection")["selection"] if role == "sweep" else read(role, "split")["split"]
-        wildcards, sizes = {"dataset": dataset, "role": role, "split": split}, read(role, *scope.SIZES[role])
-        if role == "episodic":
+        split = read("", "selection")["selection"] if experiment == "sweep" else read(experiment, "split")["split"]
+        wildcards, sizes = (
+            {"dataset": dataset, "experiment": experiment, "split": split},
+            read(experiment, *scope.SIZES[experiment]),
+        )
+        if experiment == "episodic":
             sizes["shots"] = max(sizes["shots"])
-        settings = wildcards | read("", "seed") | read(role, "views") | {"sizes": sizes}
-        settings["few_shot"] = scope.role_of(self.study, dataset) == "episodic"
-        return self.add("sampling_plan", wildcards, [self.store(dataset)], read, settings)
+        settings = wildcards | read("", "seed") | read(experiment, "views") | {"sizes": sizes}
+        settings["few_shot"] = scope.protocol_of(self.study, dataset) == "episodic"
+        # Stored plans are keyed with the experiment under this name.
+        identity = {"role" if name == "experiment" else name: value for name, value in settings.items()}
+        return self.add("sampling_plan", wildcards, [self.store(dataset)], read, settings, identity)
 
-    def features(self, dataset: str, backbone: str, role: str, with_sd: bool = False) -> list[Node]:
+    def features(self, dataset: str, backbone: str, experiment: str, with_sd: bool = False) -> list[Node]:
         """Give a node for each part of a feature set. The parts share a key, with or without the pooling `sd`."""
         study, read = self.study, ConfigReader(self.study)
-        store, plan, weights = upstream = [self.store(dataset), self.plan(dataset, role), self.weights(backbone)]
+        store, plan, weights = upstream = [self.store(dataset), self.plan(dataset, experiment), self.weights(backbone)]
         # Scores record the precision that `auto` came to, so it is not noted with the config.
         computed = read("", "image_size") | {"precision": study.precision}
         identity = computed | ({"int8": _INT8_VERSION} if study.precision == "int8" else {})
@@ -107,7 +112,7 @@ class Graph:
             "folder": store.settings.get("own", {}).get("folder"),
             "parts": study.parts,
             "with_sd": with_sd,
-            "title": f"{backbone} on {dataset}, {role}",
+            "title": f"{backbone} on {dataset}, {experiment}",
         }
         parts = []
         for part in range(1, study.parts + 1):
@@ -116,36 +121,36 @@ class Graph:
         self.feature_sets[dataset, backbone][Path(parts[0].path).parent.as_posix()] = plan.path
         return parts
 
-    def embedded(self, dataset: str, backbone: str, role: str) -> list[Node]:
-        """Give a role's sampling plan and the parts of its feature set."""
+    def embedded(self, dataset: str, backbone: str, experiment: str) -> list[Node]:
+        """Give an experiment's sampling plan and the parts of its feature set."""
         if self.study.comparison.methods:  # Which of the two is extracted depends on what the methods read.
-            self.features(dataset, backbone, role, with_sd=True)
-        return [self.plan(dataset, role), *self.features(dataset, backbone, role)]
+            self.features(dataset, backbone, experiment, with_sd=True)
+        return [self.plan(dataset, experiment), *self.features(dataset, backbone, experiment)]
 
-    def _scores(self, dataset: str, backbone: str, role: str, every_layer: bool = False) -> Node:
+    def _scores(self, dataset: str, backbone: str, experiment: str, every_layer: bool = False) -> Node:
         """Give the scores of `sweep`, `all_way` or `episodic`. Episodes at every layer need no encoders."""
-        upstream, read = self.embedded(dataset, backbone, role), ConfigReader(self.study)
+        upstream, read = self.embedded(dataset, backbone, experiment), ConfigReader(self.study)
         settings = read("", "pooling", "covariance", "ridge")
-        settings |= read(role, "n_neighbors", "lda", "metric", "metrics", "shots")
-        if role == "sweep":
+        settings |= read(experiment, "n_neighbors", "lda", "metric", "metrics", "shots")
+        if experiment == "sweep":
             settings |= read("sweep", "n_components", "n_words") | read("", "stage3_components", "seed")
         elif not every_layer:
             upstream.append(self.encoders(dataset, backbone))
-        return self.add(role, {"dataset": dataset, "backbone": backbone}, upstream, read, settings)
+        return self.add(experiment, {"dataset": dataset, "backbone": backbone}, upstream, read, settings)
 
     def selection(self, dataset: str, backbone: str) -> Node:
-        read, role = ConfigReader(self.study), scope.role_of(self.study, dataset)
+        read, experiment = ConfigReader(self.study), scope.protocol_of(self.study, dataset)
         wildcards = {"dataset": dataset, "backbone": backbone}
         if choices := self.choices.get((dataset, backbone, self.study.selection)):
             return self.add("selection", wildcards, [], read, {"committed": choices})
-        if read(role, "layer")["layer"] is None:
+        if read(experiment, "layer")["layer"] is None:
             return self.add("selection", wildcards, [self.scores(dataset, backbone, "sweep")], read, {})
-        fixed = read(role, "layer", "n_components", "n_words") | read("", "stage3_components")
+        fixed = read(experiment, "layer", "n_components", "n_words") | read("", "stage3_components")
         return self.add("selection", wildcards, [], read, {"fixed": fixed})
 
     def encoders(self, dataset: str, backbone: str) -> Node:
-        read, role = ConfigReader(self.study), scope.role_of(self.study, dataset)
-        upstream = [*self.embedded(dataset, backbone, role), self.selection(dataset, backbone)]
+        read, experiment = ConfigReader(self.study), scope.protocol_of(self.study, dataset)
+        upstream = [*self.embedded(dataset, backbone, experiment), self.selection(dataset, backbone)]
         settings = read("", "pooling", "seed")
         return self.add("encoders", {"dataset": dataset, "backbone": backbone}, upstream, read, settings)
 

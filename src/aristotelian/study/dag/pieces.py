@@ -14,7 +14,7 @@ from aristotelian.study.dag.graph import Graph
 def pieces(graph: Graph) -> dict[str, list[Entry]]:
     found = defaultdict(list)
     for entry in all_entries(graph.study):
-        found[piece_of(graph.study, entry.role, entry.pair.dataset)].append(entry)
+        found[piece_of(graph.study, entry.experiment, entry.pair.dataset)].append(entry)
     return dict(found)
 
 
@@ -57,4 +57,8 @@ def finished(graph: Graph) -> dict[Entry, Path]:
 def _choosing_sweeps(graph: Graph, entries: list[Entry]) -> list[Entry]:
     """List the sweeps whose choice of layers the trials or episodes among `entries` depend on."""
     protocols = scope.protocols(graph.study)
-    return [Entry("sweep", pair) for role, pair, _ in entries if role in protocols and not protocols[role].layer]
+    return [
+        Entry("sweep", pair)
+        for experiment, pair, _ in entries
+        if experiment in protocols and not protocols[experiment].layer
+    ]

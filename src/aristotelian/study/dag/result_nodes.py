@@ -39,7 +39,7 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
             "published": list(map(str, published)),
             "committed": list(map(str, committed)),
         }
-        settings = {"name": name, "study": study, "pairs": [(role, *pair) for (role, pair), _ in read]}
+        settings = {"name": name, "study": study, "pairs": [(experiment, *pair) for (experiment, pair), _ in read]}
         stamp = _stamp_path(graph, name).as_posix()
         nodes[name] = Node(result.kind, {"result": name}, stamp, key, inputs, settings, code=code)
         graph.nodes |= dict.fromkeys([stamp, *result_files(graph, name)], nodes[name])

@@ -8,21 +8,21 @@ from aristotelian.study.methods.sources import find_method
 
 
 def all_scores(graph: Graph) -> list[Node]:
-    return [node for role, pair in scope.all_pairs(graph.study) for node in scores_of(graph, role, pair)]
+    return [node for experiment, pair in scope.all_pairs(graph.study) for node in scores_of(graph, experiment, pair)]
 
 
-def scores_of(graph: Graph, role: str, pair: Pair) -> list[Node]:
-    """Give the nodes of a role's scores for one dataset and backbone. Only `methods` has more than one."""
-    if role in scope.ROLES:
-        return [graph.scores(*pair, role)]
-    if role == "every_layer":
+def scores_of(graph: Graph, experiment: str, pair: Pair) -> list[Node]:
+    """Give the nodes of an experiment's scores for one dataset and backbone. Only `methods` has more than one."""
+    if experiment in scope.SAMPLED:
+        return [graph.scores(*pair, experiment)]
+    if experiment == "every_layer":
         return [graph.scores(*pair, "episodic", every_layer=True)]
-    if role == "alignment":
+    if experiment == "alignment":
         return [_alignment(graph, pair)]
-    graph, protocol = graph.variant(scope.as_run(graph.study, role)), scope.role_of(graph.study, pair.dataset)
-    if role == "methods":
+    graph, protocol = graph.variant(scope.as_run(graph.study, experiment)), scope.protocol_of(graph.study, pair.dataset)
+    if experiment == "methods":
         return [_method(graph, pair, protocol, name) for name in graph.study.comparison.methods]
-    return [_ablations(graph, pair, protocol) if role == "ablations" else graph.scores(*pair, protocol)]
+    return [_ablations(graph, pair, protocol) if experiment == "ablations" else graph.scores(*pair, protocol)]
 
 
 def _method(graph: Graph, pair: Pair, protocol: str, name: str) -> Node:

@@ -56,7 +56,7 @@ class Status:
     def feature_set(self, part: Node, with_sd: bool) -> list[str]:
         """List the parts of `part`'s feature set: those of any finished copy, or else those that are to be extracted.
 
-        Every role extracts `sd` if a method reads it, so that the rows which one set copies from another have it.
+        Every experiment extracts `sd` if a method reads it, so that the rows which one set copies from another have it.
         """
         if stored := self._stored(part, with_sd):
             return stored

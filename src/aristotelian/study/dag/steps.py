@@ -34,8 +34,10 @@ STEPS = {
     "raw_file": Step("raw", "data/raw/{source}/{file}"),
     "weights": Step("weights", "data/weights/{backbone}/{key}.json"),
     "image_store": Step("store", "data/images/{dataset}/{key}/index.parquet", version=1),
-    "sampling_plan": Step("plan", "plans/{dataset}/{role}-{split}/{key}.safetensors", "features", version=1),
-    "extract": Step("features", "features/{dataset}/{backbone}/{role}-{split}/{key}/{part}", "features", version=1),
+    "sampling_plan": Step("plan", "plans/{dataset}/{experiment}-{split}/{key}.safetensors", "features", version=1),
+    "extract": Step(
+        "features", "features/{dataset}/{backbone}/{experiment}-{split}/{key}/{part}", "features", version=1
+    ),
     "sweep": Step("sweep", "sweeps/{dataset}/{backbone}/{key}.parquet", "scores"),
     "selection": Step("selection", "selections/{dataset}/{backbone}/{key}.json", "scores"),
     "encoders": Step("encoders", "encoders/{dataset}/{backbone}/{key}.safetensors", "scores"),

@@ -77,13 +77,13 @@ def drawn_passes(graph: Graph, node: Node) -> int:
     """Estimate the length of the plan that `node` reads."""
     drawn = graph.nodes[str(node.inputs["plan"])].settings
     dataset = graph.datasets[drawn["dataset"]]
-    return expected_passes(dataset, drawn["role"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
+    return expected_passes(dataset, drawn["experiment"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
 
 
-def expected_passes(dataset: Dataset, role: str, split: str, sizes: Mapping[str, Any], views: int) -> int:
+def expected_passes(dataset: Dataset, experiment: str, split: str, sizes: Mapping[str, Any], views: int) -> int:
     """Estimate the forward passes of a plan that is not drawn yet, assuming classes of equal size."""
     train, held_out, classes = dataset.images.train, getattr(dataset.images, split), getattr(dataset.classes, split)
-    if role == "episodic":
+    if experiment == "episodic":
         pool = min(held_out / classes, sizes["images_per_class"] or math.inf)
 
         def drawn(each: int) -> float:
@@ -95,7 +95,7 @@ def expected_passes(dataset: Dataset, role: str, split: str, sizes: Mapping[str,
     labelled, evaluated = sizes["labelled_per_class"] * classes, min(held_out, sizes["evaluated"] or held_out)
     if dataset.few_shot:
         return min(train, sizes["unlabelled"]) + min(held_out, labelled + evaluated)
-    unlabelled = sizes["unlabelled"] if role == "sweep" else sizes["unlabelled_per_class"] * classes
+    unlabelled = sizes["unlabelled"] if experiment == "sweep" else sizes["unlabelled_per_class"] * classes
     return min(train, max(unlabelled, labelled)) + evaluated
 
 

@@ -53,7 +53,7 @@ def _reads_sd(module: MethodModule, study: Study, pair: Pair) -> bool:
 
 def _task(study: Study, pair: Pair) -> Task:
     """Describe a task from the config alone. A backbone from the Hub has not run yet, so it is given usual layers."""
-    spec, episodic = scope.backbone_spec(study, pair.backbone), scope.role_of(study, pair.dataset) == "episodic"
+    spec, episodic = scope.backbone_spec(study, pair.backbone), scope.protocol_of(study, pair.dataset) == "episodic"
     layers = spec.layers or [f"block{number}" for number in range(1, USUAL_LAYERS)] + ["norm"]
     widths = defaultdict(lambda: spec.width or 768, dict.fromkeys(layers, spec.width or 768))
     return Task(
