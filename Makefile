@@ -29,6 +29,9 @@ demo: $(INSTALLED)
 
 dvc-demo: $(INSTALLED)
 	PATH="$(CURDIR)/$(BIN):$$PATH" ARISTOTELIAN_OPTIONS="--cores $(CORES) $$ARISTOTELIAN_OPTIONS" dvc repro studies/demo/dvc.yaml
+	$(BIN)/dvc metrics show results/demo/metrics.json
+	@# A lock file is for a run that you share, and DVC does not let git ignore one.
+	git clean --force --quiet studies/demo/dvc.lock
 
 # Two workers of one thread each, the slowest file first.
 test: $(INSTALLED)

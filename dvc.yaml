@@ -6,12 +6,8 @@ stages:
     params:
       - "config.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
-      - "data/published"
     outs:
       - "data/studies/paper/plans": { persist: true }
       - "data/studies/paper/features": { persist: true }
@@ -20,12 +16,7 @@ stages:
     params:
       - "config.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
-      - "data/published"
       - "data/studies/paper/plans"
       - "data/studies/paper/features"
     outs:
@@ -39,11 +30,7 @@ stages:
     params:
       - "config.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
       - "data/published"
       - "data/studies/paper/sweeps"
       - "data/studies/paper/selections"

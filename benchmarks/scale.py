@@ -64,7 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         dag = snakemake(folder, "--dry-run", "--configfile", ROOT / "config.yaml")
-        rows = [{"case": "the paper's DAG", "size": "15 datasets, 11 backbones"} | dag]
+        rows = [{"case": "the paper's DAG", "size": "16 datasets, 11 backbones"} | dag]
         write_archive(archive := folder / "data/raw/medmnist/pathmnist_224.npz")
         first = ("features", "--configfile", study_file(folder, *EXTRACTIONS[0]))
         store = snakemake(folder, *first, "--until", "image_store")

@@ -14,7 +14,7 @@ def as_measured(name: str, without: tuple[str, ...] = ()) -> str:
 
 
 def speed() -> str:
-    return as_measured("speed", without=("episodes_euclidean", "episodes_cosine", "demo"))
+    return as_measured("speed")
 
 
 precision, scale, fit_costs = (partial(as_measured, name) for name in ("precision", "scale", "fit_costs"))

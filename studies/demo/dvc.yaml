@@ -7,12 +7,8 @@ stages:
     params:
       - "studies/demo.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
-      - "data/published"
     outs:
       - "data/studies/demo/plans": { persist: true }
       - "data/studies/demo/features": { persist: true }
@@ -22,12 +18,7 @@ stages:
     params:
       - "studies/demo.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
-      - "data/published"
       - "data/studies/demo/plans"
       - "data/studies/demo/features"
     outs:
@@ -42,11 +33,7 @@ stages:
     params:
       - "studies/demo.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
       - "data/published"
       - "data/studies/demo/sweeps"
       - "data/studies/demo/selections"

@@ -9,12 +9,8 @@ stages:
     params:
       - "studies/domains.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
-      - "data/published"
     outs:
       - "data/studies/domains/plans": { persist: true }
       - "data/studies/domains/features": { persist: true }
@@ -25,12 +21,7 @@ stages:
     params:
       - "studies/domains.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
-      - "data/published"
       - "data/studies/domains/plans"
       - "data/studies/domains/features"
     outs:
@@ -49,11 +40,7 @@ stages:
     params:
       - "studies/domains.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
       - "data/published"
       - "data/studies/domains/sweeps"
       - "data/studies/domains/selections"

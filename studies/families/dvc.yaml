@@ -7,12 +7,8 @@ stages:
     params:
       - "studies/families.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
-      - "data/published"
     outs:
       - "data/studies/families/plans": { persist: true }
       - "data/studies/families/features": { persist: true }
@@ -22,12 +18,7 @@ stages:
     params:
       - "studies/families.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
-      - "data/published"
       - "data/studies/families/plans"
       - "data/studies/families/features"
     outs:
@@ -42,11 +33,7 @@ stages:
     params:
       - "studies/families.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
       - "data/published"
       - "data/studies/families/sweeps"
       - "data/studies/families/selections"

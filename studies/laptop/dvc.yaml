@@ -7,12 +7,8 @@ stages:
     params:
       - "studies/laptop.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
-      - "data/published"
     outs:
       - "data/studies/laptop/plans": { persist: true }
       - "data/studies/laptop/features": { persist: true }
@@ -22,12 +18,7 @@ stages:
     params:
       - "studies/laptop.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
-      - "data/published"
       - "data/studies/laptop/plans"
       - "data/studies/laptop/features"
     outs:
@@ -45,11 +36,7 @@ stages:
     params:
       - "studies/laptop.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
       - "data/published"
       - "data/studies/laptop/sweeps"
       - "data/studies/laptop/selections"

@@ -7,12 +7,8 @@ stages:
     params:
       - "studies/reproduction.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
       - "data/splits"
-      - "data/published"
     outs:
       - "data/studies/reproduction/plans": { persist: true }
       - "data/studies/reproduction/features": { persist: true }
@@ -22,12 +18,7 @@ stages:
     params:
       - "studies/reproduction.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
-      - "data/published"
       - "data/studies/reproduction/plans"
       - "data/studies/reproduction/features"
     outs:
@@ -45,11 +36,7 @@ stages:
     params:
       - "studies/reproduction.yaml":
     deps:
-      - "Snakefile"
-      - "rules"
-      - "workflow_scripts"
       - "src/aristotelian"
-      - "data/splits"
       - "data/published"
       - "data/studies/reproduction/sweeps"
       - "data/studies/reproduction/selections"

@@ -41,9 +41,11 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
         "data_sha256": {file: sorted(checksums) for file, checksums in sorted(data.items())},
         "backbones": weights,
         "extracted_on": list(machines.values()),
-        "reported_with": {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
         "config": study.model_dump(),
     }
+    # Committed scores name their commit, whose lock file has the versions. So redrawing them changes nothing here.
+    if not all("commit" in origin for origin in origins):
+        record["reported_with"] = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
     return {"json": (json.dumps(record, indent=1, ensure_ascii=False) + "\n").encode()}
 
 

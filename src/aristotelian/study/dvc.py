@@ -17,8 +17,9 @@ from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.result_nodes import result_files, result_nodes
 from aristotelian.study.dag.steps import STEPS
 
-_CODE = ("Snakefile", "rules", "workflow_scripts", "src/aristotelian", "data/splits", "data/published")
-
+_CODE = "src/aristotelian"
+# The files of a clone that enter each stage's keys. The rules and scripts do not.
+_SOURCES = {"features": [_CODE, "data/splits"], "scores": [_CODE], "report": [_CODE, "data/published"]}
 _TEMPLATE = """\
 # {{ note }}
 # Outs persist, because Snakemake keeps what is still right.
@@ -37,9 +38,9 @@ stages:
 {% endif %}
     params:
       - {{ config | text }}:
-{% if code or not loop.first %}
+{% if sources or not loop.first %}
     deps:
-{% for path in code + (loop.previtem[1] if not loop.first else []) + (committed if loop.last else []) %}
+{% for path in sources.get(stage, []) + (loop.previtem[1] if not loop.first else []) + (committed if loop.last else []) %}
       - {{ path | text }}
 {% endfor %}
 {% endif %}
@@ -102,7 +103,7 @@ def pipeline(graph: Graph, config: str, directory: str, *, note: str, in_checkou
         command=f"aristotelian run {shlex.quote(config)}",
         config=config,
         root=root,
-        code=list(_CODE) if in_checkout else [],
+        sources=_SOURCES if in_checkout else {},
         committed=committed if in_checkout else [],
         always_changed=own or not in_checkout,
         in_git=in_git,
