@@ -5,16 +5,13 @@ from functools import partial
 from blocks.tables import measured, table
 
 
-def as_measured(name: str, without: tuple[str, ...] = ()) -> str:
-    """Format a benchmark's table without the named cases. If all rows share their hardware, name it once below."""
+def as_measured(name: str) -> str:
+    """Format a benchmark's table. If all rows share their hardware, name it once below."""
     frame = measured(name, dtype=str, keep_default_na=False)
-    frame = frame[~frame.iloc[:, 0].isin(without)].reset_index(drop=True)
     shared = f"\n\nMeasured on {frame.pop('hardware')[0]}." if frame["hardware"].nunique() == 1 else ""
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
 
-def speed() -> str:
-    return as_measured("speed")
-
-
-precision, scale, fit_costs = (partial(as_measured, name) for name in ("precision", "scale", "fit_costs"))
+speed, precision, scale, fit_costs = (
+    partial(as_measured, name) for name in ("speed", "precision", "scale", "fit_costs")
+)

@@ -40,7 +40,8 @@ stages:
       - {{ config | text }}:
 {% if sources or not loop.first %}
     deps:
-{% for path in sources.get(stage, []) + (loop.previtem[1] if not loop.first else []) + (committed if loop.last else []) %}
+{% set upstream = [] if loop.first else loop.previtem[1] %}
+{% for path in sources.get(stage, []) + upstream + (committed if loop.last else []) %}
       - {{ path | text }}
 {% endfor %}
 {% endif %}
