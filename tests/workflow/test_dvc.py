@@ -2,7 +2,9 @@
 
 import io
 import json
+import re
 import shutil
+import subprocess
 import sys
 
 import pandas as pd
@@ -53,9 +55,9 @@ def versioned(folder):
 
 def edit_the_method(folder):
     """So that k is always 1."""
-    for path in (folder / f"src/aristotelian/method/paper/{name}.py" for name in ("votes", "screening")):
-        before, after = path.read_text().split("min(k,")
-        path.write_text(f"{before}min(1,{after}")
+    path = folder / "src/aristotelian/method/paper/votes.py"
+    before, after = path.read_text().split("min(k,")
+    path.write_text(f"{before}min(1,{after}")
 
 
 def accuracies(table):
@@ -113,7 +115,7 @@ def test_2_snakemake_after_dvc_runs_no_job_even_with_everything_on_a_scratch_dis
     do(versioned(fresh), "dvc", "cache", "dir", "--local", scratch / "dvc")
     run = repro(fresh, ARISTOTELIAN_OPTIONS="--cores 1 --workflow-profile default", **mirror)
     assert run.ran()["extract"] == 3
-    assert run.output.count("Provided cores: 1") == 3
+    assert set(re.findall(r"Provided cores: (\d+)", run.output)) == {"1"}
     assert tables(fresh) == tables(undisturbed)
     assert not snakemake(fresh).ran()
     shutil.rmtree(scratch / "studies/tiny/features/breastmnist")
@@ -142,8 +144,10 @@ def test_4_a_new_k_and_metric_redo_only_scores_and_show_in_the_metrics_and_plots
     assert computing(repro(configure(folder, changes))) == {"episodic": 1, "all_way": 1}
     assert tables(folder).items() >= expected(changes).items()
     moved = json.loads(do(folder, "dvc", "metrics", "diff", "--json").output.splitlines()[-1])
-    scores = pd.read_csv(folder / "results/tiny/episodic.csv").query("shots == 1 and stage == 1 and metric == 'cosine'")
-    cell = moved["results/tiny/metrics.json"]["episodic.toy-vit.1shot.stage1.cosine"]
+    scores = pd.read_csv(folder / "results/tiny/episodic.csv").query(
+        "shots == 1 and stage == 1 and metric == 'mahalanobis'"
+    )
+    cell = moved["results/tiny/metrics.json"]["mini_imagenet.1shot"]
     assert cell["old"] != cell["new"] == scores["accuracy"].item()
     assert "episodic.n_neighbors" in do(folder, "dvc", "params", "diff").output
     do(folder, "dvc", "plots", "diff")
@@ -184,7 +188,7 @@ def test_7_an_old_commit_gets_its_tables_back_with_nothing_extracted(folder, und
 
 def test_8_an_edit_to_the_method_never_leaves_a_stale_result(folder, expected, undisturbed):
     edit_the_method(folder)
-    assert computing(repro(folder)) == {"sweep": 1, "selection": 1, "encoders": 1, "all_way": 1, "episodic": 1}
+    assert computing(repro(folder)) == {"sweep": 1, "selection": 2, "encoders": 2, "all_way": 1, "episodic": 1}
     edited, before = (accuracies(tables(each)["episodic.csv"]) for each in (folder, undisturbed))
     assert before != edited == accuracies(expected(NEW_K)["episodic.csv"])
     do(folder, "git", "checkout", "src")
@@ -202,7 +206,7 @@ def test_9_an_edit_while_a_job_waits_stops_the_run_and_stores_nothing_wrong(fold
     run.until(lambda: "encoders" in run.jobs)
     configure(folder, NEW_K) if edited == "config" else edit_the_method(folder)
     assert run.failed
-    names = ["tiny.yaml"] if edited == "config" else ["votes.py", "screening.py"]
+    names = ["tiny.yaml"] if edited == "config" else ["votes.py"]
     assert any(f"{name} was edited during this run" in run.output for name in names)
     assert (folder / "studies/tiny/dvc.lock").read_text() == lock
     assert len(list(folder.glob("data/studies/tiny/episodic/**/*.parquet"))) == (edited == "config")
@@ -229,13 +233,13 @@ def test_an_experiment_sets_a_parameter_as_dvc_writes_it(folder, expected):
     assert tables(folder).items() >= expected({"ridge": 1e-6}).items()
     shown = pd.read_csv(io.StringIO(do(folder, "dvc", "exp", "show", "--csv").output), index_col="Experiment")
     assert shown.loc["wide", "ridge"] == 1e-6
-    assert 0 < shown.loc["wide", "all_way.toy-vit.stage1.cosine"] <= 100
+    assert 0 < shown.loc["wide", "breastmnist.all_way"] <= 100
 
 
 def test_the_papers_pipeline_is_valid_beside_the_others_and_is_the_default(tmp_path):
     folder = tmp_path / "the project"
     ignored = shutil.ignore_patterns("dvc.lock")
-    for name in ("src", "rules", "studies", "data/splits", "data/published"):
+    for name in ("src", "rules", "workflow_scripts", "studies", "data/splits", "data/published"):
         shutil.copytree(standins.ROOT / name, folder / name, ignore=ignored)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(standins.ROOT / name, folder)
@@ -255,4 +259,33 @@ def test_a_folder_from_init_is_ready_for_git_and_dvc(tmp_path):
     assert "results/tiny/all_way.csv" in do(folder, "git", "ls-files").output
     assert "data/" not in do(folder, "git", "ls-files").output
     assert not Command(folder, "dvc", "repro").ran()
-    assert "all_way.toy-vit.stage1.cosine" in do(folder, "dvc", "metrics", "show", "--md").output
+    assert "digits.all_way" in do(folder, "dvc", "metrics", "show", "--md").output
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The project's tracked files, committed in a new repository."""
+    folder = tmp_path_factory.mktemp("clone") / "the project"
+    for name in subprocess.check_output(["git", "ls-files"], cwd=standins.ROOT, text=True).splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(standins.ROOT / name, folder / name)
+    do(folder, "git", "init")
+    commit(folder)
+    return folder
+
+
+@pytest.mark.parametrize("number", range(3))
+def test_the_manuals_commands_are_short_and_clean_in_a_fresh_clone(clone, number):
+    command = first_block("docs/researcher/scaling.md", "sh", after="In a fresh clone").splitlines()[number]
+    lines = do(clone, "sh", "-c", command).output.splitlines()
+    assert 0 < len(lines) < 50
+    assert max(map(len, lines)) < 400
+    assert not [line for line in lines if re.search("fail|error|warn", line, re.IGNORECASE)]
+    assert not do(clone, "git", "status", "--porcelain").output
+
+
+def test_a_fresh_clones_metrics_have_a_figure_for_each_dataset(clone):
+    shown = json.loads(do(clone, "dvc", "metrics", "show", "--json").output.splitlines()[-1])[""]["data"]
+    table = pd.read_csv(clone / "results/reproduction/episodic.csv").query("stage == 1 and metric == 'mahalanobis'")
+    figures = shown["results/reproduction/metrics.json"]["data"]
+    assert [figures[f"{row.dataset}.{row.shots}shot"] for row in table.itertuples()] == table["accuracy"].tolist()

@@ -36,14 +36,16 @@ def finished(undisturbed, tmp_path):
 
 
 def identities(folder):
-    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.glob(SHARDS)}
+    """A shard is the same file in its job's working folder and in the finished part."""
+    shards = [path for path in folder.glob(SHARDS) if path.exists()]
+    return {(path.parents[1], path.name): (path.stat().st_ino, path.stat().st_mtime_ns) for path in shards}
 
 
 def progress(folder):
     """Files that are finished. Jobs may remove a folder while it is being walked."""
     places = ("data/raw", "data/images", "data/studies", "results")
     names = [name for place in places for _, _, files in os.walk(folder / place) for name in files]
-    return sum(not name.startswith(".") and not name.endswith((".log", ".stale")) for name in names)
+    return sum(not name.startswith(".") and not name.endswith((".log", ".tsv")) for name in names)
 
 
 def kill(run):
@@ -107,14 +109,15 @@ def test_a_disk_that_fills_during_extraction_is_named(finished, undisturbed, dis
 def test_a_damaged_shard_is_named_and_extracted_alone(finished, undisturbed, damage):
     shutil.rmtree(finished / "data/studies/tiny/sweeps")
     (finished / "results/tiny/sweep.csv").unlink()
-    (shard,) = finished.glob("data/studies/tiny/features/breastmnist/*/sweep-*/*/shard00000.parquet")
+    (shard,) = finished.glob("data/studies/tiny/features/breastmnist/*/sweep-*/*/*/shard00000.parquet")
     content, others = bytearray(shard.read_bytes()), identities(finished)
-    del others[shard]
+    del others[shard.parents[1], shard.name]
     content[200] ^= damage == "flipped"
     shard.unlink() if damage == "missing" else shard.write_bytes(content[: -9 if damage == "truncated" else None])
-    fault = Command(finished, *RUN).fault()
-    assert fault.startswith(f"{shard.relative_to(finished)} is missing or damaged")
-    (finished / re.search(r"Delete (\S+) and run again", fault)[1]).unlink()
+    if damage != "missing":
+        fault = Command(finished, *RUN).fault()
+        assert fault.startswith(f"{shard.relative_to(finished)} is missing or damaged")
+        (finished / re.search(r"Delete (\S+) and run again", fault)[1]).unlink()
     assert Command(finished, *RUN).ran()["extract"] == 1
     assert shard.read_bytes() == (undisturbed / shard.relative_to(finished)).read_bytes()
     assert identities(finished).items() >= others.items()

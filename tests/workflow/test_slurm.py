@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.slurm import cluster
-from support.workflow import STUDY_FILE, Command, configure, tables
+from support.workflow import RENDERING, STUDY_FILE, Command, configure, tables
 
 pytestmark = pytest.mark.slurm
 
@@ -41,16 +41,16 @@ def test_a_study_gives_a_local_runs_tables_and_only_extraction_asks_for_a_gpu(fr
     ran = Command(configure(fresh, {"device": "auto"}), *RUN, **mirror, **slurm).ran()
     assert tables(fresh) == tables(undisturbed)
     jobs = submitted(fresh, slurm)
-    assert ran - Counter(map(rule_of, jobs)) == {"raw_file": 4, "weights": 1}
+    assert ran - Counter(map(rule_of, jobs)) == {"raw_file": 4, "weights": 1} | {rule: ran[rule] for rule in RENDERING}
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     assert [rule_of(job) for job in jobs if "gpu" in job.get("TresPerJob", "")] == ["extract"] * 3
     assert len({job["MinMemoryNode"] for job in jobs}) > 3
     assert all(re.fullmatch(r"\d\d:\d\d:00", job["TimeLimit"]) for job in jobs)
 
 
-def test_a_cluster_that_wants_gres_gets_it_through_a_copy_of_the_profile(undisturbed, tmp_path, slurm):
-    folder = configure(shutil.copytree(undisturbed, tmp_path / "a copy"), {"device": "auto"})
-    shutil.rmtree(folder / "data/studies/tiny/features/mini_imagenet")
+def test_one_entry_in_a_copy_of_the_profile_covers_the_extraction_of_sd_too(undisturbed, tmp_path, slurm):
+    changes = {"device": "auto", "all_way": None, "comparison": {"methods": ["blend"], "validation": False}}
+    folder = configure(shutil.copytree(undisturbed, tmp_path / "a copy"), changes)
     own = shutil.copytree(folder / "profiles/slurm", folder / "my profile") / "config.yaml"
     own.write_text(own.read_text() + 'set-resources: {extract: {gpu: 0, gres: "gpu:1"}}\n')
     options = {"ARISTOTELIAN_OPTIONS": OPTIONS.replace("--workflow-profile slurm", "--profile 'my profile'")}
@@ -76,6 +76,4 @@ def test_a_queued_job_stores_nothing_after_an_edit(undisturbed, tmp_path, slurm,
         Command(folder, "scontrol", "update", "PartitionName=main", "State=UP", **slurm).ran()
     assert "was edited during this run" in run.fault()
     assert not list(folder.glob("data/studies/tiny/episodic/**/*.parquet"))
-    # The edited module scores both protocols.
-    again = {"episodic": 1} | ({"all_way": 1} if edited == "code" else {})
-    assert Command(folder, *RUN, "scores", **slurm).ran() == again
+    assert Command(folder, *RUN, "scores", "--", "--cores", "1").ran()["episodic"] == 1

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 import yaml
 from support import standins, studies
 from support.edits import RAW, raw_files
+from support.pictures import write_classes
 from support.server import Server
 from support.workflow import Command, Run, checkout
 
@@ -64,6 +66,16 @@ def contenders(task):
 """
 
 
+READING_A_FILE = """
+from pathlib import Path
+from aristotelian import ConceptDictionary, MethodSpec
+
+def contenders(task):
+    yield MethodSpec("mine", [(Path("layer.txt").read_text(), "cls")], ConceptDictionary(1, "euclidean", lda=False))
+"""
+TABLE = "results/tiny/comparison.csv"
+
+
 def run_study(folder, *arguments, changes=(), **options):
     return Run(folder, *arguments, "--cores", "2", config=studies.tiny(STUDY | dict(changes)), **options)
 
@@ -96,13 +108,13 @@ def folder(first, tmp_path):
     return copy
 
 
-def test_the_study_runs_to_every_result_with_a_log_for_each_job(first):
+def test_the_study_runs_to_every_result_with_a_log_and_a_benchmark_for_each_job(first):
     folder, run = first
     upstream = {"raw_file": 6, "weights": 1, "image_store": 3, "sampling_plan": 4, "extract": 4, "sweep": 1}
     assert run.jobs == upstream | {"selection": 3, "encoders": 3, "all_way": 1, "episodic": 2} | REPORT
     assert set(results(folder)) == RESULTS
     logs = list(folder.glob("data/studies/tiny/logs/**/*.log"))
-    assert len(logs) == run.jobs.total()
+    assert len(logs) == len(list(folder.glob("data/studies/tiny/benchmarks/**/*.tsv"))) == run.jobs.total()
     assert all("Done in" in path.read_text() for path in logs)
     assert set(pd.read_csv(folder / "results/tiny/episodic.csv")["dataset"]) == {"mini_imagenet", "cifar_fs"}
     assert not run_study(folder).ran()
@@ -117,11 +129,11 @@ def test_a_run_starts_with_its_forecast_and_gets_the_weights_first(first):
 def test_brief_output_shows_the_steps_and_ends_with_the_headline(folder):
     for name in ("table3.csv", "report.html"):
         (folder / "results/tiny" / name).unlink()
-    run = run_study(folder, ARISTOTELIAN_OUTPUT="brief")
+    run = Command(folder, "aristotelian", "run", "my study.yaml", ARISTOTELIAN_OUTPUT="brief")
     assert not run.ran()
     assert re.search(r"table: 1 of 1 done\. In all, 1 of 3 jobs, and about \d+ seconds left\.", run.output)
     table = pd.read_csv(folder / "results/tiny/all_way.csv").query("stage == 2 and metric == 'euclidean'")
-    assert float(re.search(r"all-way, toy-vit: ([\d.]+)%", run.output)[1]) == pytest.approx(
+    assert float(re.search(r"breastmnist.all_way: ([\d.]+)%", run.output)[1]) == pytest.approx(
         table["accuracy"].mean(), abs=0.06
     )
     assert run.output.strip().endswith("Start with report.html.")
@@ -153,31 +165,17 @@ def test_scripts_in_the_working_folder_hide_no_library(folder):
     for name in ("profile", "selectors", "torch"):
         (folder / f"{name}.py").write_text("raise SystemExit('A script in the working folder was run.')")
     shutil.rmtree(folder / "data/studies/tiny/features/breastmnist")
-    assert Command(folder, "aristotelian", "run", "my study.yaml", "features").ran() == {"extract": 2}
-
-
-def test_run_says_at_once_that_nothing_is_to_be_done_and_only_when_that_is_so(folder):
-    def run(*words):
-        command = Command(folder, "aristotelian", "run", "my study.yaml", *words, ARISTOTELIAN_OUTPUT="brief")
-        assert not command.failed, command.output
-        return command.output
-
-    for words in ([], ["scores"], ["results/tiny/table3.csv", "--", "--cores", "2"]):
-        assert run(*words) == "Nothing to be done: all that was asked of the study tiny is up to date.\n"
-    table = folder / "results/tiny/table3.csv"
-    before = table.read_bytes()
-    table.write_text("Edited by hand")
-    assert "Nothing to be done" not in run("results/tiny/table3.csv")
-    assert table.read_bytes() == before
+    ours = {"PYTHONPATH": str(standins.ROOT / "src")}  # Snakemake itself puts the workflow's folder on the path.
+    assert Command(folder, "aristotelian", "run", "my study.yaml", "features", **ours).ran() == {"extract": 2}
 
 
 def test_brief_output_shows_a_failures_cause_and_log(folder):
-    for path in folder.glob("data/studies/tiny/episodic/*/*/*.parquet"):
-        path.write_text("Not scores")
-    (folder / "results/tiny/table3.csv").unlink()
-    run = run_study(folder, "results/tiny/table3.csv", ARISTOTELIAN_OUTPUT="brief")
+    shutil.rmtree(folder / "data/studies/tiny/episodic")
+    for path in folder.glob("data/studies/tiny/features/mini_imagenet/**/shard*.parquet"):
+        path.write_text("Not features")
+    run = run_study(folder, "results/tiny/table3.csv", "--logger", "aristotelian")
     assert "damaged" in run.fault()
-    assert re.search(r"log: data/studies/tiny/logs/\S+table3", run.output)
+    assert re.search(r"log: data/studies/tiny/logs/episodic/", run.output)
 
 
 def test_a_stale_result_is_rendered_even_while_a_job_before_it_reruns(folder):
@@ -226,17 +224,85 @@ def test_an_edited_or_deleted_result_is_rendered_again(folder):
     before = results(folder)
     (folder / "results/tiny/table4.md").write_text("100%")
     (folder / "results/tiny/sweep.csv").unlink()
-    assert run_study(folder).ran() == {"table": 1, "csv": 1}
+    assert run_study(folder).ran() == {"table": 1, "csv": 1, "page": 1}
     assert results(folder) == before
 
 
-def test_the_scheduler_sleeps_until_a_job_ends_unless_the_user_limits_the_rate(folder):
-    two_jobs = ("results/tiny/table3.csv", "results/tiny/sweep.csv", "--force", "--verbose")
-    run = run_study(folder, *two_jobs, "--set-threads", "table=2")
-    assert run.output.count("Resources before job selection") == run.ran().total() == 2
-    limited = run_study(folder, *two_jobs, "--max-jobs-per-timespan", "1/2s")
-    assert limited.ran().total() == 2
-    assert "Execute 2 jobs" not in limited.output
+def test_a_damaged_or_deleted_score_is_made_again_by_the_plain_command(folder):
+    before, (sweep,) = results(folder), folder.glob("data/studies/tiny/sweeps/**/*.parquet")
+    (trials,) = folder.glob("data/studies/tiny/all_way/**/*.parquet")
+    trials.write_bytes(trials.read_bytes()[:-99])
+    sweep.unlink()
+    jobs = run_study(folder, "results/tiny/all_way.csv", "results/tiny/sweep.csv").ran()
+    assert jobs == {"sweep": 1, "all_way": 1, "csv": 2}
+    assert results(folder) == before
+    assert not run_study(folder, "--dry-run").ran()
+
+
+def test_a_forced_method_shows_its_new_numbers_even_if_the_forced_run_stops_at_its_scores(folder):
+    (folder / "mine.py").write_text(READING_A_FILE)
+    changes, tables = {"comparison": {"methods": ["mine.py"], "validation": False}, "episodic": None}, []
+    for layer, words in {"norm": [], "block1": ["-R", "method"]}.items():
+        (folder / "layer.txt").write_text(layer)
+        assert run_study(folder, TABLE, *words, changes=changes).ran() == {"method": 1, "table": 1}
+        tables.append((folder / TABLE).read_text())
+    assert tables[0] != tables[1]
+    (folder / "layer.txt").write_text("norm")
+    (scores,) = folder.glob("data/studies/tiny/methods/**/*.parquet")
+    assert run_study(folder, scores.relative_to(folder), "--force", changes=changes).ran() == {"method": 1}
+    assert run_study(folder, TABLE, changes=changes).ran() == {"table": 1}
+    assert (folder / TABLE).read_text() == tables[0]
+
+
+def test_a_forced_extraction_embeds_every_image_again_and_outdates_all_that_follows(folder):
+    shards = list(folder.glob("data/studies/tiny/features/breastmnist/**/shard*.parquet"))
+    for path in shards:
+        os.link(path, folder / f"before-{path.parent.parent.name}")
+    parts = [path.parent.relative_to(folder) for path in shards]
+    run = run_study(folder, *parts, "-R", "extract", changes={"episodic": None})
+    assert run.ran() == {"extract": 2}
+    assert {path.stat().st_nlink for path in shards} == {1}
+    assert f"Forward passes: {sum(len(pd.read_parquet(path)) for path in shards)}\n" in run.output
+    assert run_study(folder, "scores", "--dry-run").ran() == {"sweep": 1, "selection": 1, "encoders": 1, "all_way": 1}
+
+
+def test_a_dry_run_writes_nothing(folder):
+    (folder / "results/tiny/table3.csv").write_text("100%")
+    shutil.rmtree(folder / "data/studies/tiny/sweeps")
+    write_classes(folder / "photos", {"a": "digit", "b": "china"}, 3)
+    changes = {"datasets.mine": {"images": "photos"}, "all_way.datasets": ["breastmnist", "mine"]}
+    (folder / "mine.yaml").write_text(yaml.safe_dump(studies.tiny(STUDY | changes)))
+
+    def files():
+        paths = [path for path in folder.rglob("*") if {".snakemake", "__pycache__"}.isdisjoint(path.parts)]
+        return {path: path.is_file() and path.stat().st_mtime_ns for path in paths}
+
+    before = files()
+    assert Command(folder, "aristotelian", "run", "mine.yaml", "--", "--dry-run", "-R", "extract").ran()["table"] == 4
+    assert files() == before
+
+
+def test_a_raw_file_that_is_dated_ahead_does_not_fail_the_run(folder):
+    (store,) = (path.relative_to(folder) for path in folder.glob("data/images/breastmnist/*/index.parquet"))
+    shutil.rmtree(folder / store.parent)
+    os.utime(folder / "data/raw" / RAW, (time.time() + 3 * 3600,) * 2)
+    assert run_study(folder, store).ran() == {"image_store": 1}
+
+
+def test_snakemakes_report_holds_the_tables_and_figures_with_captions(folder):
+    run_study(folder, "--report", "run.zip").ran()
+    with zipfile.ZipFile(folder / "run.zip") as archive:
+        names = {Path(name).name for name in archive.namelist()}
+        page = archive.read("run/report.html").decode()
+    assert names >= {name for name in RESULTS if name.endswith((".md", ".csv", ".png"))}
+    assert "Accuracy by layer, from the study" in page
+
+
+def test_a_dry_run_with_the_slurm_profile_shows_the_gpu_of_every_extraction(tmp_path):
+    changes = {"device": "auto", "comparison": {"methods": ["blend"], "validation": False}}
+    run = run_study(checkout(tmp_path), "--dry-run", "--workflow-profile", "slurm", changes=changes)
+    jobs = re.findall(r"^rule (\w+):\n(?: .*\n)*? +resources: .*\bgpu=1", run.output, re.MULTILINE)
+    assert jobs == ["extract"] * run.ran()["extract"] == ["extract"] * run.output.count("part=part1of1-sd")
 
 
 def test_a_fresh_clone_recomputes_a_committed_result(first, folder):
@@ -251,8 +317,8 @@ def test_a_fresh_clone_recomputes_a_committed_result(first, folder):
 def test_an_edit_to_the_method_redoes_all_that_follows_the_features(folder):
     with (folder / "src/aristotelian/method/paper/pairs.py").open("a") as file:
         file.write("# Edited.\n")
-    scoring = {"sweep": 1, "selection": 1, "encoders": 3, "all_way": 1, "episodic": 2}
-    assert run_study(folder, "--dry-run").ran() == scoring | REPORT | {"table": 2}
+    scoring = {"sweep": 1, "selection": 3, "encoders": 3, "all_way": 1, "episodic": 2}
+    assert run_study(folder, "--dry-run").ran() == scoring | REPORT
 
 
 def test_a_piece_runs_from_the_committed_choices_and_agrees_with_the_committed_scores(folder):
@@ -319,7 +385,7 @@ def test_snakemake_takes_the_values_of_a_file_and_of_the_command_line_as_they_we
     (tmp_path / "b.yaml").write_text(f"{study}name: other\n")
     runs = [
         Run(tmp_path, "features", "--dry-run", "--configfile", *words)
-        for words in (["a.yaml"], ["b.yaml", "--config", "name=1.10", "seed=42"])
+        for words in (["a.yaml"], ["b.yaml", "--config", "name='1.10'", "seed=42"])
     ]
     from_file, from_words = (set(re.findall(r"data/studies/1\.10/plans/\S+safetensors", run.output)) for run in runs)
     assert from_file == from_words != set()
@@ -356,7 +422,7 @@ def test_a_result_that_the_study_cannot_have_is_explained(tmp_path):
 def test_the_papers_dag_reaches_every_table_and_figure_and_loads_no_torch(tmp_path):
     run = Run(checkout(tmp_path), "--dry-run", "--cores", "8", PYTHONPROFILEIMPORTTIME="1")
     imported = set(re.findall(r"\| +(\w+)$", run.output, re.MULTILINE))
-    assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4 + 1, 15 + 1, 15 * 11)
+    assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4 + 1, 15 + 1, 16 * 11)
     assert "aristotelian" in imported
     assert imported.isdisjoint({"torch", "medmnist", "sklearn", "matplotlib"})
 

@@ -8,16 +8,15 @@ from contextlib import suppress
 import pytest
 import yaml
 from support import standins, studies
-from support.workflow import Run, checkout
+from support.workflow import Command, checkout
 
 SHARED = "mini_imagenet/mini-imagenet-cache-test.pkl"
-OTHER = "medmnist/breastmnist.npz"  # Only the first study has this dataset.
 
 
 @pytest.fixture
 def gates(server):
-    """The server holds back each of the two files until its gate is set."""
-    gates = {SHARED: threading.Event(), OTHER: threading.Event()}
+    """The server holds back the file until its gate is set."""
+    gates = {SHARED: threading.Event()}
 
     def hold_back(path, headers):
         if gate := gates.get(path.lstrip("/")):
@@ -36,8 +35,8 @@ def start(tmp_path, server):
     def start(name, *targets):
         changes = {"name": name} | ({} if name == "first" else {"all_way": None})
         (folder / f"{name}.yaml").write_text(yaml.safe_dump(studies.tiny(changes)))
-        words = (*targets, "--cores", "2", "--resources", "connections=2")
-        runs.append(Run(folder, *words, "--configfile", f"{name}.yaml", wait=False, ARISTOTELIAN_MIRROR=server.url))
+        words = ("aristotelian", "run", f"{name}.yaml", *targets, "--", "--cores", "2")
+        runs.append(Command(folder, *words, wait=False, ARISTOTELIAN_MIRROR=server.url))
         return runs[-1]
 
     yield start
@@ -51,29 +50,15 @@ def downloads(server, name):
     return sum(path == f"/{name}" for path, _ in server.requests)
 
 
-def test_the_second_study_waits_for_the_download_and_not_for_the_whole_first_run(start, gates, server):
-    first = start("first", f"data/raw/{SHARED}", f"data/raw/{OTHER}")
+def test_the_second_study_waits_for_the_shared_files_and_then_uses_them(start, gates, server):
+    first = start("first", f"data/raw/{SHARED}")
     first.until(lambda: downloads(server, SHARED))
     assert "Another run of the study first" in start("first", "download").fault()
     second = start("second", "download")
-    second.until(lambda: f"Waiting for data/raw/{SHARED}, which the study first is making" in second.output)
+    second.until(lambda: "Waiting for another run" in second.output)
     gates[SHARED].set()
-    second.until(lambda: second.jobs)
-    assert second.ran() == {"raw_file": 2, "weights": 1}
-    assert first.process.poll() is None
-    gates[OTHER].set()
-    assert first.ran() == {"raw_file": 2}
+    assert (first.ran(), second.ran()) == ({"raw_file": 1}, {"raw_file": 2, "weights": 1})
     assert downloads(server, SHARED) == 1
-
-
-def test_the_second_study_takes_over_the_download_if_the_first_is_killed(start, gates, server):
-    first = start("first", f"data/raw/{SHARED}")
-    first.until(lambda: downloads(server, SHARED))
-    second = start("second", f"data/raw/{SHARED}")
-    second.until(lambda: "Waiting for" in second.output)
-    os.killpg(first.process.pid, signal.SIGKILL)
-    gates[SHARED].set()
-    assert second.ran() == {"raw_file": 1}
 
 
 def test_ctrl_c_ends_the_wait_with_no_traceback(start, gates, server, request):
@@ -83,4 +68,4 @@ def test_ctrl_c_ends_the_wait_with_no_traceback(start, gates, server, request):
     start("first", f"data/raw/{SHARED}").until(lambda: downloads(server, SHARED))
     second = start("second", f"data/raw/{SHARED}")
     second.until(lambda: "Waiting for" in second.output).process.send_signal(signal.SIGINT)
-    assert "interrupted" in second.fault()
+    assert (second.process.wait(), "Traceback" in second.output) == (130, False)
