@@ -1,7 +1,8 @@
 # The functions that the rules share.
 #
 # A path's `{key}` is a hash of the keys of its inputs, its settings and its code, so a change leads to new files.
-# These functions look a job up by its wildcards, and give its inputs and params.
+# Keys must be known first, so `RUN.graph` (src/aristotelian/study/dag/) has a node for each job that the study can run.
+# These functions look a job's node up by its wildcards, and give its inputs and params.
 
 import re
 from pathlib import Path
@@ -58,7 +59,10 @@ def node_of(wildcards):
 
 
 def output_of(*rules):
-    """Make an input function that gives the files which the job needs from any of these rules."""
+    """Make an input function that gives the files which the job needs from any of these rules.
+
+    It adds no dependency of its own: it gives an input of the job's node, or an empty list if the node has none.
+    """
 
     def paths(wildcards):
         with stopping():

@@ -46,7 +46,7 @@ rule ablations:
 
 
 rule alignment:
-    """Compute the linear CKA of a backbone's layers with each other, and with those of the backbones before it."""
+    """Compute the linear CKA of a backbone's layers with each other, and with those of backbones listed earlier."""
     input:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),

@@ -23,7 +23,10 @@ rule all_way:
 
 
 rule episodic:
-    """Score each stage and metric in each few-shot episode. Without encoders, score Stage 1 at every layer."""
+    """Score each stage and metric in each few-shot episode.
+
+    `episodic.every_layer` adds a second job, which has no encoders and scores Stage 1 at every layer.
+    """
     input:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),

@@ -24,7 +24,8 @@ rule weights:
 rule extract:
     """Embed one part of a plan at every layer, into a folder of Parquet shards.
 
-    A killed job resumes at its last shard. A part whose name ends in `-sd` also has the pooling `sd`.
+    The sweep and each protocol have their own plan, and so their own features.
+    A killed job resumes at its last shard. A part whose name ends in `-sd` also has the SD over patches.
     """
     input:
         store=output_of("image_store"),

@@ -1,7 +1,8 @@
 rule table:
     """Render one table from the stored scores. The rules below do the same for the other kinds of result.
 
-    A result's name holds no key, so its stamp records what it was made from.
+    A result's name holds no key, so its stamp records what it was made from. report/catalog.py says which scores it
+    reads. Only the page reads other `results`. `committed` has our own episodes from scores/, for Tables 3 and 4.
     """
     input:
         scores=output_of("sweep", "all_way", "episodic", "method", "ablations", "alignment"),

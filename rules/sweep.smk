@@ -22,7 +22,10 @@ rule sweep:
 
 
 rule selection:
-    """Choose each stage's layer and sizes: the sweep's best, or those that the config fixes."""
+    """Choose each stage's layer and sizes: the sweep's best, or those that the config fixes.
+
+    With a fixed layer, or under `aristotelian run --committed-choices`, it has no sweep and takes them from `settings`.
+    """
     input:
         sweep=output_of("sweep"),
         clock=clock,
