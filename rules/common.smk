@@ -11,6 +11,7 @@ from aristotelian.backbones.catalog import as_folder
 from aristotelian.report.catalog import results_for
 from aristotelian.study.config import scope
 from aristotelian.study.dag.steps import STEPS
+from aristotelian.study.dag.targets import target_files
 from aristotelian.study.run import Run
 
 
@@ -66,7 +67,7 @@ def output_of(*rules):
 
     def paths(wildcards):
         with stopping():
-            found = RUN.inputs(node := node_of(wildcards), rules)
+            found = RUN.input(node := node_of(wildcards), rules)
         # git and DVC set dates as they please, and these must not make Snakemake repeat a finished job.
         return ancient(found) if RUN.status.is_done(node) else found
 
@@ -78,10 +79,10 @@ def shipped(name):
     return lambda wildcards: local(ancient(node_of(wildcards).inputs.get(name, [])))
 
 
-def clock(wildcards):
+def rerun_if_outdated(wildcards):
     """Give an input that is newer than the job's output, if that is damaged or was made under another key."""
     node = node_of(wildcards)
-    path = RUN.clock(node) or []
+    path = RUN.newer_input(node) or []
     return local(ancient(path) if RUN.status.is_done(node) else path)
 
 
@@ -96,18 +97,23 @@ def code(wildcards):
 
 
 def files_of(target):
+    """Make an input function for one of the targets in the Snakefile."""
+
     def paths(wildcards):
         with stopping():
-            return RUN.files_of(target)
+            return target_files(RUN.status, target)
 
     return paths
 
 
 def pixels(wildcards):
     """Give the pixels beside an image store's index. A store of the user's own files has none."""
-    index = output_of("image_store")(wildcards)
-    path = [] if not index or settings(wildcards)["folder"] else str(Path(index).with_name("pixels.bin"))
-    return path if not RUN.status.is_done(node_of(wildcards)) else ancient(path if path and Path(path).exists() else [])
+    if (node := node_of(wildcards)).settings["folder"]:
+        return []
+    path = Path(node.inputs["store"]).with_name("pixels.bin")
+    if not RUN.status.is_done(node):
+        return str(path)
+    return ancient(str(path)) if path.exists() and output_of("image_store")(wildcards) else []
 
 
 def receipts(wildcards):

@@ -3,7 +3,7 @@ rule method:
     input:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/methods/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
@@ -27,7 +27,7 @@ rule ablations:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
         selection=output_of("selection"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/ablations/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
@@ -50,7 +50,7 @@ rule alignment:
     input:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/alignments/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:

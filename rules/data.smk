@@ -29,7 +29,7 @@ rule image_store:
         raw=output_of("raw_file"),
         receipts=receipts,
         class_splits=shipped("class_splits"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         index="data/images/{dataset}/{key}/index.parquet",
         pixels=touch("data/images/{dataset}/{key}/pixels.bin"),
@@ -53,7 +53,7 @@ rule sampling_plan:
     """Draw the images, trials and episodes of the sweep or of one protocol."""
     input:
         store=output_of("image_store"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         plan=f"{WORK}/plans/{{dataset}}/{{experiment}}-{{split}}/{{key}}.safetensors",
     log:

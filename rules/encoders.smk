@@ -4,7 +4,7 @@ rule encoders:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
         selection=output_of("selection"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         encoders=f"{WORK}/encoders/{{dataset}}/{{backbone}}/{{key}}.safetensors",
     log:

@@ -4,7 +4,7 @@ rule all_way:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
         encoders=output_of("encoders"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/all_way/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
@@ -31,7 +31,7 @@ rule episodic:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
         encoders=output_of("encoders"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/episodic/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:

@@ -1,7 +1,7 @@
 rule weights:
     """Bring a backbone's weights into the Hub's cache, and note their revision."""
     input:
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         receipt="data/weights/{backbone}/{key}.json",
     log:
@@ -32,7 +32,7 @@ rule extract:
         pixels=pixels,
         plan=output_of("sampling_plan"),
         weights=output_of("weights"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         features=directory(f"{WORK}/features/{{dataset}}/{{backbone}}/{{experiment}}-{{split}}/{{key}}/{{part}}"),
     log:

@@ -4,6 +4,10 @@ import logging
 
 from snakemake_logger_plugin_aristotelian import SECONDS_BY_RULE
 
+from aristotelian.study.hooks import Hooks
+
+HOOKS = Hooks(RUN)
+
 # Otherwise a full disk prints a traceback for each line that Snakemake cannot write to its own log file.
 logging.raiseExceptions = False
 
@@ -11,14 +15,14 @@ logging.raiseExceptions = False
 onstart:
     if not workflow.touch:
         with stopping():
-            SECONDS_BY_RULE.update(RUN.start(on_cluster()))
+            SECONDS_BY_RULE.update(HOOKS.start(on_cluster()))
 
 
 onsuccess:
     with stopping():
-        RUN.succeed()
+        HOOKS.succeed()
 
 
 onerror:
     with stopping():
-        RUN.fail()
+        HOOKS.fail()

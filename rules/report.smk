@@ -9,7 +9,7 @@ rule table:
         results=output_of("table", "figure", "csv", "metrics", "provenance"),
         published=shipped("published"),
         committed=shipped("committed"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         csv=shown(f"{RESULTS}/{{result}}.csv", "Tables"),
         md=shown(f"{RESULTS}/{{result}}.md", "Tables"),

@@ -3,7 +3,7 @@ rule sweep:
     input:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/sweeps/{{dataset}}/{{backbone}}/{{key}}.parquet",
     log:
@@ -28,7 +28,7 @@ rule selection:
     """
     input:
         sweep=output_of("sweep"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         selection=f"{WORK}/selections/{{dataset}}/{{backbone}}/{{key}}.json",
     log:

@@ -10,6 +10,7 @@ PACKAGE = ROOT / "src/aristotelian"
 LAYERS = [
     "cli",
     "commands",
+    "study.hooks",
     "study.run",
     "study.dvc",
     "study.feature_table",

@@ -74,5 +74,5 @@ def test_a_second_folder_that_has_only_the_storage_rebuilds_the_tables_with_no_b
     assert tables(storage) == tables(undisturbed)
 
     configure(second, {"episodic.n_neighbors": 1})
-    assert Run(second, storage / "results/tiny/table3.csv", *words).ran() == {"episodic": 1, "table": 1}
+    assert Run(second, "results/tiny/table3.csv", *words).ran() == {"episodic": 1, "table": 1}
     assert tables(storage)["table3.csv"] != tables(undisturbed)["table3.csv"]

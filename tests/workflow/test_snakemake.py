@@ -379,16 +379,16 @@ def test_an_edit_to_a_users_method_during_a_run_is_named(tmp_path, server):
     assert "helper.py was edited during this run" in run.fault()
 
 
-def test_snakemake_takes_the_values_of_a_file_and_of_the_command_line_as_they_were_typed(tmp_path):
-    study = "all_way: {datasets: [digits], backbones: [resnet18]}\n"
-    (checkout(tmp_path) / "a.yaml").write_text(f"{study}name: 1.10\nseed: 042\n")
-    (tmp_path / "b.yaml").write_text(f"{study}name: other\n")
-    runs = [
-        Run(tmp_path, "features", "--dry-run", "--configfile", *words)
-        for words in (["a.yaml"], ["b.yaml", "--config", "name='1.10'", "seed=42"])
-    ]
-    from_file, from_words = (set(re.findall(r"data/studies/1\.10/plans/\S+safetensors", run.output)) for run in runs)
-    assert from_file == from_words != set()
+def test_snakemake_takes_a_files_values_as_they_were_typed_and_refuses_a_doubtful_one_of_the_command_line(tmp_path):
+    study = "all_way: {datasets: [digits], backbones: [resnet18]}\nname: 1.10\nseed: 042\n"
+    (checkout(tmp_path) / "a.yaml").write_text(study)
+    as_typed, same, doubtful = (
+        Run(tmp_path, "features", "--dry-run", "--configfile", "a.yaml", *words)
+        for words in ([], ["--config", "seed=42"], ["--config", "name=2.10"])
+    )
+    plans = [set(re.findall(r"data/studies/1\.10/plans/\S+safetensors", run.output)) for run in (as_typed, same)]
+    assert plans[0] == plans[1] != set()
+    assert "has read name as the number 2.1" in doubtful.fault()
 
 
 def test_another_directory_uses_its_own_config_or_else_the_workflows(tmp_path):

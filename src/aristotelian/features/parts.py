@@ -5,6 +5,7 @@ folder, and renames that when it has finished. Release 0.1.0 kept all shards and
 Such a set is read where it lies, and each of its manifests stands for a part.
 """
 
+import fnmatch
 import os
 import shutil
 from collections import defaultdict
@@ -32,10 +33,12 @@ def unfinished(part: Path) -> Path:
 
 def stored_shards(folder: Path) -> dict[str, Path]:
     """Find a feature set's shards by name, finished or not. The newest of several copies is taken."""
-    with suppress(FileNotFoundError):  # Another job has just renamed its folder.
-        paths = [path for pattern in ("[!.]*.parquet", "*/[!.]*.parquet") for path in folder.glob(pattern)]
-        return {path.name: path for path in sorted(paths, key=os.path.getmtime)}
-    return stored_shards(folder)
+    dates = {}
+    for root, _, names in os.walk(folder):
+        for path in (Path(root, name) for name in fnmatch.filter(names, "[!.]*.parquet")):
+            with suppress(FileNotFoundError):  # Another job has just renamed its folder.
+                dates[path] = path.stat().st_mtime
+    return {path.name: path for path in sorted(dates, key=dates.__getitem__)}
 
 
 def is_finished(part: Path, with_sd: bool = False) -> bool:

@@ -25,10 +25,10 @@ from aristotelian.study.dag.status import Status
 from aristotelian.study.dag.steps import STEPS
 from aristotelian.study.dag.targets import files_behind, with_pieces_expanded
 from aristotelian.study.dvc import kept_folders
+from aristotelian.study.hooks import FORECAST_VARIABLE
 from aristotelian.study.jobs.lock import hold, making_shared_files, refuse_stale_lock
 from aristotelian.study.jobs.machine import count_gpus, free_memory_mb
 from aristotelian.study.jobs.platforms import WINDOWS
-from aristotelian.study.run import FORECAST_VARIABLE
 
 # Snakemake's options. DVC reruns a stage whose command has changed, so they are passed outside the command.
 VARIABLE = "ARISTOTELIAN_OPTIONS"

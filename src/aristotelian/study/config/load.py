@@ -34,6 +34,12 @@ def study_from_snakemake(config: Mapping[str, Any], files: Sequence[Path]) -> St
     """Validate Snakemake's `config`. A value from one of its `files` is taken as it was typed there."""
     for file in files:
         config = as_typed(config, read_config(file))
+    for key, value in config.items():
+        if isinstance(value, float) and key in Study.model_fields and Study.model_fields[key].annotation is not float:
+            raise AristotelianError(
+                f"Snakemake has read {key} as the number {value}, which may not be what was typed. Write it with no "
+                "point, or give it in a config file."
+            )
     return load_study(config, files)
 
 
