@@ -47,3 +47,31 @@ rule episodic:
         code=code,
     script:
         "../workflow_scripts/episodic.py"
+
+
+rule tied_layers:
+    """Score each stage in the same episodes at every layer that the sweep cannot tell from its best.
+
+    Under `aristotelian run --committed-choices` it reads the sweep in scores/ instead of running one.
+    """
+    input:
+        plan=output_of("sampling_plan"),
+        features=output_of("extract"),
+        sweep=output_of("sweep"),
+        committed_sweep=shipped("committed_sweep"),
+        clock=clock,
+    output:
+        scores=f"{WORK}/episodic/{{dataset}}/{{backbone}}/tied_layers/{{key}}.parquet",
+    log:
+        f"{WORK}/logs/tied_layers/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/tied_layers/{{dataset}}/{{backbone}}/{{key}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/tied_layers.py"

@@ -5,7 +5,7 @@ rule table:
     reads. Only the page reads other `results`. `committed` has our own episodes from scores/, for Tables 3 and 4.
     """
     input:
-        scores=output_of("sweep", "all_way", "episodic", "method", "ablations", "alignment"),
+        scores=output_of("sweep", "all_way", "episodic", "tied_layers", "method", "ablations", "alignment"),
         results=output_of("table", "figure", "csv", "metrics", "provenance"),
         published=shipped("published"),
         committed=shipped("committed"),

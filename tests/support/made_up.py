@@ -65,7 +65,7 @@ def scores(study, experiment, accuracy):
 
 
 def inputs(study, name, accuracy):
-    (experiment,) = RESULTS[name].experiments
+    experiment = RESULTS[name].experiments[0]
     frame = scores(study, experiment, accuracy)
     wanted = {pair for _, pair in RESULTS[name].pairs(study)}
     kept = frame[[pair in wanted for pair in zip(frame["dataset"], frame["backbone"], strict=True)]]

@@ -68,6 +68,10 @@ def _compares(study: Study, pair: Pair) -> bool:
     return bool(study.comparison.methods)
 
 
+def _has_tied_cells(study: Study, pair: Pair) -> bool:
+    return paper.has_cells(study, pair) and pair in scope.pairs(study, "tied_layers")
+
+
 def _featured(study: Study, pair: Pair) -> bool:
     """Keep the backbones that Figures 2, 3, 5 and 6 show: as many as the protocols use, and at least two."""
     swept = {backbone for _, backbone in scope.pairs(study, "sweep")}
@@ -91,13 +95,17 @@ _FAMILY_FIGURES = [_family_figure(group, family) for group in GROUPS for family 
 _PAPER_EXPERIMENTS = ("val_selected", "test_selected", "val_scored")
 _VALIDATED_EXPERIMENTS = (*_PAPER_EXPERIMENTS, "methods")
 _UNVALIDATED_EXPERIMENTS = ("all_way", "episodic", "methods")
+_WITH_TIES = ("episodic", "tied_layers")
 
 AGAINST_PAPER = {
     "against_paper_plot": Result(
         "Each difference from the paper", "figure", "figures.differences", ("episodic",), paper.has_cells
     ),
     "against_paper": Result(
-        "Each cell beside the paper's", "table", "tables.against_paper", ("episodic",), paper.has_cells
+        "Each cell beside the paper's", "table", "tables.against_paper", _WITH_TIES, paper.has_cells
+    ),
+    "nearest_layers": Result(
+        "The nearest tied layer, chosen afterwards", "table", "tables.nearest_layers", _WITH_TIES, _has_tied_cells
     ),
 }
 
@@ -146,6 +154,7 @@ RESULTS = {
     **AGAINST_PAPER,
     "layer_episodes": Result("Episodic scores at every layer", "csv", "tidy", ("every_layer",)),
     "layer_episodes_plot": Result("Episodes at every layer", "figure", "figures.layer_episodes", ("every_layer",)),
+    "tied_layers": Result("Episodic scores at the tied layers", "csv", "tied_cells", ("tied_layers",)),
     "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", SAMPLED),
     **COMPARISON_RESULTS,
     "metrics": Result("Each dataset's headline accuracy", "metrics", "dvc_metrics", SAMPLED[1:]),
@@ -190,6 +199,8 @@ def explain_absence(study: Study, name: str) -> str:
         return f"The study {study.name} has no comparison, which {name} belongs to. Set comparison.methods."
     if name in COMPARISON_RESULTS and not study.comparison.validation:
         return f"The study {study.name} leaves out the runs that {name} needs. Remove comparison.validation."
+    if name in ("tied_layers", "nearest_layers") and not scope.pairs(study, "tied_layers"):
+        return f"{name} needs one of episodic.datasets in episodic.tied_layers, and no fixed episodic.layer."
     if name in AGAINST_PAPER:
         return f"{name} needs five-way episodes of vit-large-augreg or vit-large on one of the paper's datasets."
     if wanted.experiments == ("every_layer",):

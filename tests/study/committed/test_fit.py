@@ -7,6 +7,7 @@ from aristotelian.study.committed.entries import all_entries, node_of, settings_
 from aristotelian.study.config.schema import SECTIONS
 
 BASE = {"comparison.methods": ["knn"], "episodic.every_layer": True, "sweep.backbones": ["toy-resnet"]}
+BASE |= {"episodic.tied_layers": ["mini_imagenet"]}
 FIXED = {"comparison": {"methods": "knn", "validation": False}, "all_way.layer": "norm", "episodic.layer": "norm"}
 SIZES = ("unlabelled", "labelled_per_class", "unlabelled_per_class", "evaluated", "trials", "n_neighbors", "episodes")
 CHANGES = {

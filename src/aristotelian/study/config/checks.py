@@ -22,6 +22,7 @@ def check_study(study: Study) -> None:
         spec.check_precision(study.precision)
     _check_protocols(study)
     _check_episodes(study)
+    _check_tied_layers(study)
     _check_comparison(study)
     _check_tables(study)
 
@@ -149,6 +150,15 @@ def _check_episodes(study: Study, cap: str = "episodic.images_per_class") -> Non
                 f"An episode needs {needed} images a class ({max(episodic.shots)} shots and {episodic.queries} "
                 f"queries), and {name} gives {available}. Lower episodic.shots or episodic.queries{cure}."
             )
+
+
+def _check_tied_layers(study: Study) -> None:
+    # It may name more than episodic.datasets does, so that `--config` can narrow those without naming it too.
+    for name in study.episodic.tied_layers:
+        if name not in (*DATASETS, *study.datasets):
+            raise unknown("dataset", name, [*DATASETS, *study.datasets])
+        if scope.protocol_of(study, name) != "episodic":
+            raise AristotelianError(f"episodic.tied_layers names {name}, which is not scored in episodes. Remove it.")
 
 
 def _check_comparison(study: Study) -> None:

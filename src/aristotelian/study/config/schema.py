@@ -130,6 +130,8 @@ class Episodic(Protocol):
     """A cap on the pool that episodes are drawn from. Unset, it is every image."""
     every_layer: bool = False
     """Whether to run Stage 1's episodes at every layer too. It takes no further forward pass."""
+    tied_layers: Several[str] = []
+    """Those of `datasets` to score at each layer that ties in the sweep too, unless `layer` is fixed."""
 
 
 class Comparison(Section):

@@ -17,8 +17,8 @@ SAMPLED = ("sweep", "all_way", "episodic")
 # data. It is also scored on validation data, to choose its stage and metric.
 VALIDATION_EXPERIMENTS = ("val_selected", "test_selected", "val_scored", "ablations")
 COMPARISON_EXPERIMENTS = (*VALIDATION_EXPERIMENTS, "methods", "alignment")
-# `every_layer` is Stage 1's episodes at every layer.
-EXPERIMENTS = (*SAMPLED, "every_layer", *COMPARISON_EXPERIMENTS)
+# `every_layer` is Stage 1's episodes at every layer, and `tied_layers` each stage's at the sweep's tied layers.
+EXPERIMENTS = (*SAMPLED, "every_layer", "tied_layers", *COMPARISON_EXPERIMENTS)
 
 # The settings of each experiment that decide which images it embeds.
 SIZES = {
@@ -66,6 +66,9 @@ def pairs(study: Study, experiment: str) -> list[Pair]:
     """The pairs that one of `EXPERIMENTS` runs."""
     if experiment == "every_layer":
         return pairs(study, "episodic") if study.episodic.every_layer else []
+    if experiment == "tied_layers":
+        named = study.episodic.tied_layers if study.episodic.layer is None else []
+        return [pair for pair in pairs(study, "episodic") if pair.dataset in named]
     if experiment in VALIDATION_EXPERIMENTS and not study.comparison.validation:
         return []
     if experiment in COMPARISON_EXPERIMENTS:

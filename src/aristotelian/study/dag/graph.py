@@ -45,6 +45,8 @@ class Graph:
         self.feature_sets: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         # By dataset, backbone and selection: the stages' layers and sizes that stand in for a sweep.
         self.choices: Mapping[tuple[str, str, str], list[dict[str, Any]]] = {}
+        # The files that those come from, for a job that needs more of a sweep than its best.
+        self.committed_sweeps: Mapping[scope.Pair, Path] = {}
 
     def variant(self, study: Study) -> "Graph":
         """Give the graph of a study that differs only in its splits and sizes. Its nodes join these."""

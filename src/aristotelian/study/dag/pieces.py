@@ -25,11 +25,10 @@ def from_committed_choices(graph: Graph) -> Graph:
     """
     study, committed = graph.study, CommittedScores(graph.study, graph.basedir)
     other = graph.variant(study)
-    other.choices = {
-        (*sweep.pair, study.selection): committed.details(sweep)["choices"]
-        for sweep in _choosing_sweeps(graph, all_entries(study))
-        if not committed.problem(sweep, any_precision=True)
-    }
+    choosing = _choosing_sweeps(graph, all_entries(study))
+    sweeps = [sweep for sweep in choosing if not committed.problem(sweep, any_precision=True)]
+    other.choices = {(*sweep.pair, study.selection): committed.details(sweep)["choices"] for sweep in sweeps}
+    other.committed_sweeps = {sweep.pair: committed.path(sweep) for sweep in sweeps}
     for entry in all_entries(study) if other.choices else ():
         node_of(other, entry)
     return other

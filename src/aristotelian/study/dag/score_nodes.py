@@ -1,5 +1,6 @@
 """Find the graph's nodes for each kind of scores that a study has."""
 
+from aristotelian.storage import file_digest
 from aristotelian.study.config import scope
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.graph import Graph
@@ -17,12 +18,24 @@ def scores_of(graph: Graph, experiment: str, pair: Pair) -> list[Node]:
         return [graph.scores(*pair, experiment)]
     if experiment == "every_layer":
         return [graph.scores(*pair, "episodic", every_layer=True)]
+    if experiment == "tied_layers":
+        return [_tied_layers(graph, pair)]
     if experiment == "alignment":
         return [_alignment(graph, pair)]
     graph, protocol = graph.variant(scope.as_run(graph.study, experiment)), scope.protocol_of(graph.study, pair.dataset)
     if experiment == "methods":
         return [_method(graph, pair, protocol, name) for name in graph.study.comparison.methods]
     return [_ablations(graph, pair, protocol) if experiment == "ablations" else graph.scores(*pair, protocol)]
+
+
+def _tied_layers(graph: Graph, pair: Pair) -> Node:
+    read, upstream = ConfigReader(graph.study), graph.embedded(*pair, "episodic")
+    settings = read("", "pooling", "covariance", "ridge", "seed")
+    settings |= read("episodic", "n_neighbors", "lda", "metrics", "shots")
+    if sweep := graph.committed_sweeps.get(pair):
+        identity, files = settings | {"sweep": file_digest(sweep)}, {"committed_sweep": str(sweep)}
+        return graph.add("tied_layers", pair._asdict(), upstream, read, settings, identity, files)
+    return graph.add("tied_layers", pair._asdict(), [*upstream, graph.scores(*pair, "sweep")], read, settings)
 
 
 def _method(graph: Graph, pair: Pair, protocol: str, name: str) -> Node:

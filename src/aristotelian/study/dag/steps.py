@@ -43,6 +43,7 @@ STEPS = {
     "encoders": Step("encoders", "encoders/{dataset}/{backbone}/{key}.safetensors", "scores"),
     "all_way": Step("all_way", "all_way/{dataset}/{backbone}/{key}.parquet", "scores"),
     "episodic": Step("episodic", "episodic/{dataset}/{backbone}/{key}.parquet", "scores"),
+    "tied_layers": Step("tied_layers", "episodic/{dataset}/{backbone}/tied_layers/{key}.parquet", "scores"),
     "method": Step("method", "methods/{dataset}/{backbone}/{key}.parquet", "scores", comparison=True),
     "ablations": Step("ablations", "ablations/{dataset}/{backbone}/{key}.parquet", "scores", comparison=True),
     "alignment": Step("alignment", "alignments/{dataset}/{backbone}/{key}.parquet", "scores", comparison=True),

@@ -13,12 +13,13 @@ _KEYS = ["setting", "id", "source", "method", "dataset", "backbone", "stage", "m
 _EXTRA_KEYS = {"sweep": ["layer", "n_components", "n_words"], "comparison": ["selection"], "layer_episodes": ["layer"]}
 _EXTRA_KEYS["alignment"] = ["layer", "other_backbone", "other_layer"]
 CHOICE = ["layer", "n_components", "n_words"]
+_EXTRA_KEYS["tied_layers"] = CHOICE
 # The numeric columns, each with the factor that converts it to percentage points.
 _POINTS = {"cka": 100} | dict.fromkeys(
     (
         *("accuracy", "balanced_accuracy", "auc", "ci95", "difference", "gain", "gain_low", "gain_high"),
         *("accuracy_on_validation", "shallowest_accuracy", "mound", "plateau", "rising"),
-        *("ci95_images", "difference_low", "difference_high"),
+        *("ci95_images", "difference_low", "difference_high", "tied_low", "tied_high", "sweep_gap", "afterwards_gap"),
     ),
     1,
 )
@@ -71,7 +72,13 @@ def compare_tables(
             f"{column} {value}" if value.isdigit() else value for column, value in zip(keys, key, strict=True) if value
         )
         if key not in mine or key not in other:
-            found.mismatches.append(f"{place}: {'only in' if key in mine else 'missing from'} this run")
+            side, row = "only in" if key in mine else "missing from", mine.get(key) or other[key]
+            # One scored image can decide whether a layer ties, and the sweep is allowed to differ by that.
+            if name == "tied_layers" and (tolerance or row["dataset"] in other_images):
+                where = f"{row['backbone']} on {row['dataset']}, stage {row['stage']}"
+                found.choices.append(f"Another tied layer or size: {where}, at {row['layer']}, is {side} this run.")
+            else:
+                found.mismatches.append(f"{place}: {side} this run")
             continue
         here, there = mine[key], other[key]
         by_image = here.get("protocol", name) in ("sweep", "all_way") and here["n_evaluated"]

@@ -12,7 +12,7 @@ from aristotelian.study.committed.entries import Entry
 from aristotelian.study.verify.cells import CHOICE, Differences, compare_tables
 
 # For each experiment, the result table whose key columns identify its rows.
-_TABLES = {"sweep": "sweep", "every_layer": "layer_episodes", "alignment": "alignment"}
+_TABLES = {"sweep": "sweep", "every_layer": "layer_episodes", "tied_layers": "tied_layers", "alignment": "alignment"}
 
 
 def same_images(ours: Path, theirs: Path) -> bool:
