@@ -60,6 +60,8 @@ episodic:
   views: 8
   n_neighbors: 15
   metrics: [mahalanobis, euclidean, cosine]
+  # Not in the paper. It takes no further forward pass.
+  tied_layers: [mini_imagenet, tiered_imagenet, cifar_fs, fc100, fc100_mtl]
 
 tables:
   table3: [mini_imagenet, tiered_imagenet]

@@ -91,6 +91,10 @@ stages:
       - "results/against_paper.csv": { persist: true, cache: false }
       - "results/against_paper.md": { persist: true, cache: false }
       - "results/against_paper.tex": { persist: true, cache: false }
+      - "results/nearest_layers.csv": { persist: true, cache: false }
+      - "results/nearest_layers.md": { persist: true, cache: false }
+      - "results/nearest_layers.tex": { persist: true, cache: false }
+      - "results/tied_layers.csv": { persist: true, cache: false }
       - "results/claims.csv": { persist: true, cache: false }
       - "results/metrics.json": { persist: true, cache: false }
       - "results/provenance.json": { persist: true, cache: false }

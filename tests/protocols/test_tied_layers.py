@@ -92,7 +92,7 @@ def test_each_tied_layer_scores_as_it_does_when_it_is_fixed_and_embeds_nothing_m
 
 def test_a_cell_gains_its_range_and_keeps_its_verdict(graph):
     plain = studies.render(studies.graph_of(STUDY | {"episodic.tied_layers": []}), "against_paper")
-    before, text = pd.read_csv(plain["csv"]).drop(columns="conditions"), plain["md"].read_text()
+    before, text = pd.read_csv(plain["csv"]), plain["md"].read_text()
     assert "tied" not in text + "".join(before)
     files = studies.render(graph, "against_paper")
     cells, tied = pd.read_csv(files["csv"]), pd.read_csv(studies.render(graph, "tied_layers")["csv"])
@@ -146,6 +146,13 @@ def test_the_piece_runs_from_the_committed_sweep_and_saves_the_same_scores(clone
     assert COMMITTED.read_bytes() == (folder / COMMITTED).read_bytes()
     cli.main(["prune", STUDY_FILE])
     assert "holds nothing that the study does not use" in capsys.readouterr().out
+
+
+def test_report_refuses_scores_at_other_layers_than_tie_in_the_committed_sweep(clone):
+    table, details = SCORES.load_table(COMMITTED)
+    SCORES.save_table(COMMITTED, table.slice(3 * 2 * 12), details)
+    with pytest.raises(SystemExit, match="other layers or sizes than those that tie"):
+        cli.main(["report", STUDY_FILE])
 
 
 def test_verify_reports_another_tied_layer_and_fails_another_score(clone, capsys):

@@ -29,7 +29,7 @@ _COUNTS_AS = dict.fromkeys(("vit-large-augreg", BACKBONES["vit-large-augreg"].ch
 WAYS, SHOTS = 5, (1, 5)
 CELLS = len(NATURAL) * 3 * 3 * len(SHOTS)
 
-_NOT_DEPARTURES = {"datasets", "backbones", "metrics", "shots", "every_layer", "images_per_class"}
+_NOT_DEPARTURES = {"datasets", "backbones", "metrics", "shots", "every_layer", "tied_layers", "images_per_class"}
 
 
 def counts_as(backbone: str) -> str:

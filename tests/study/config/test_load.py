@@ -98,5 +98,5 @@ def test_the_papers_study_has_every_dataset_and_backbone_at_the_default_sizes():
     study = load_study(yaml.safe_load((standins.ROOT / "config.yaml").read_text()))
     assert [len(scope.pairs(study, experiment)) for experiment in ("sweep", "all_way", "episodic")] == [16 * 11, 11, 5]
     for section in (study.sweep, study.all_way, study.episodic):
-        names = {"datasets", "backbones"}
+        names = {"datasets", "backbones", "tied_layers"}
         assert section.model_dump(exclude=names) == type(section)().model_dump(exclude=names)

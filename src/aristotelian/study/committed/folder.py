@@ -58,7 +58,18 @@ class CommittedScores:
         )
         if chosen and not self.problem(sweep, any_precision) and details["choices"] != self.details(sweep)["choices"]:
             return f"{path} was run at other layers or sizes than {self.path(sweep)} chose."
+        if entry.experiment == "tied_layers" and not self.problem(sweep, any_precision) and self._other_ties(entry):
+            return f"{path} was run at other layers or sizes than those that tie in {self.path(sweep)}."
         return None
+
+    def _other_ties(self, entry: Entry) -> bool:
+        # Only now, because these load pandas and torch, and every run of Snakemake imports this module.
+        from aristotelian.protocols.scores import load_scores
+        from aristotelian.protocols.selection import Choice
+        from aristotelian.protocols.tied_layers import tied_choices
+
+        scored = load_scores(self.path(entry))[list(Choice._fields)].drop_duplicates().to_dict("records")
+        return [Choice(**row) for row in scored] != tied_choices(load_scores(self.path(Entry("sweep", entry.pair))))
 
     def _unrecorded_ways(self, entry: Entry, wanted: int | str) -> int | str:
         """Work out the ways that a user's dataset was split for, where release 0.1.0 left them out of a header."""
