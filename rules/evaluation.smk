@@ -59,7 +59,7 @@ rule tied_layers:
         features=output_of("extract"),
         sweep=output_of("sweep"),
         committed_sweep=shipped("committed_sweep"),
-        clock=clock,
+        outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/episodic/{{dataset}}/{{backbone}}/tied_layers/{{key}}.parquet",
     log:

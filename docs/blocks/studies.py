@@ -11,17 +11,22 @@ STUDIES = ("laptop", "reproduction")
 def cell_summary() -> str:
     cells = pd.read_csv(ROOT / "results/reproduction/against_paper.csv")
     header = ["dataset", "reproduce", "inconclusive", "differ", "ours minus published, Stages 1 and 2", "Stage 3"]
-    rows = [list(row.values())[: len(header)] for row in summary.cells_by_dataset(cells)]
+    rows = []
+    for dataset, own in results("against_paper", "reproduction").groupby("dataset", sort=False):
+        counts = [(own["verdict"] == verdict).sum() for verdict in ("reproduces", "inconclusive", "differs")]
+        spans = [f"{gaps.min():+.1f} to {gaps.max():+.1f}" for _, gaps in own["difference"].groupby(own["stage"] == 3)]
+        rows.append([dataset, *counts, *spans])
     return f"**{summary.cell_counts(cells)}**\n\n{table(header, rows)}"
 
 
 def all_way() -> str:
     scores = results("all_way", "reproduction").query("metric == 'euclidean' and trial == 1")
     rows = [
-        [f"{dataset}, {side} px", count, *(f"{cell.accuracy:.1f} at `{cell.layer}`" for cell in cells.itertuples())]
+        [f"{dataset}, {side} px", count, f"{cells['commonest_class'].iloc[0]:.1f}"]
+        + [f"{cell.accuracy:.1f} at `{cell.layer}`" for cell in cells.itertuples()]
         for (dataset, side, count), cells in scores.groupby(["dataset", "resolution", "n_evaluated"], sort=False)
     ]
-    return table(["dataset", "test images", "Stage 1", "Stage 2", "Stage 3"], rows)
+    return table(["dataset", "test images", "commonest class", "Stage 1", "Stage 2", "Stage 3"], rows)
 
 
 def claims() -> str:

@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 from support import made_up
 
+from aristotelian.plots import finish, panels, split_caption
 from aristotelian.report.catalog import RESULTS, omitted
 from aristotelian.report.tables import few_shot
 
@@ -142,6 +144,23 @@ def test_no_text_is_clipped_or_overlaps_other_text(draw, study, name):
     assert not [(one, other) for (one, a), (other, b) in combinations(boxes, 2) if a.overlaps(b)]
 
 
+def test_a_page_gets_the_whole_plot_and_the_caption_as_text():
+    def parts(caption):
+        figure, ((axes,),) = panels(1, 1)
+        axes.set_xlabel("Layer", color="red")
+        png = finish(figure, caption)["png"]
+        split = split_caption(png)
+        assert split.caption == caption
+        whole, kept = (np.asarray(Image.open(io.BytesIO(each)).convert("RGB")).astype(int) for each in (png, split.png))
+        return kept, whole[len(kept) :]
+
+    for caption in ("Short.", "Ünïcode λ <b> $1. " * 40):
+        kept, cut = parts(caption)
+        lowest_ink = kept[(kept < 255).any(axis=(1, 2))][-1]
+        assert np.ptp(lowest_ink, axis=1).any(), "The red label is not the last thing in the picture."
+        assert not np.ptp(cut, axis=2).any(), "Some of the red label was cut off."
+
+
 def test_a_figures_files_are_the_same_each_time():
     render = import_module("aristotelian.report.figures.backbone_bars").render
     first, second = (render(made_up.inputs(PAIR, "figure1", sweep_pattern)) for _ in range(2))
@@ -159,6 +178,7 @@ def test_table_3_gives_the_difference_only_where_backbone_and_protocol_match(sel
         "ci95_images",
         "difference",
         "episodes",
+        *few_shot._COMPARED,
         *inputs.scores,
     }:
         inputs.scores[column] = 5
@@ -167,3 +187,5 @@ def test_table_3_gives_the_difference_only_where_backbone_and_protocol_match(sel
     assert first[["metric", "stage", "dataset", "shots"]].tolist() == ["mahalanobis", 1, "mini_imagenet", 1]
     assert first["difference"] == pytest.approx(difference, nan_ok=True)
     assert (f"90.00 ± 0.00 [± {first['ci95_images']:.2f}] (+0.13)" in files["md"].decode()) == (selection == "test")
+    assert (first["published"], first["verdict"]) == (89.87, "reproduces" if selection == "test" else "not testable")
+    assert ("(+0.13) against 89.87: reproduces" in files["md"].decode()) == (selection == "test")

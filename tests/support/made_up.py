@@ -60,6 +60,8 @@ def scores(study, experiment, accuracy):
     counts = frame["n_evaluated"]
     if experiment == "episodic":
         frame, counts = frame.join(EPISODES, "episode"), [75] * len(frame)
+    if experiment == "all_way":
+        frame["truth"] = [(np.arange(5000) % 4).astype("<u4").tobytes()] * len(frame)
     frame["hits"] = list(map(hits, (frame["accuracy"] * counts / 100).round(), counts))
     return frame.assign(study=study.name, selection=study.selection, precision="fp32", n_unlabelled=1000, copy="")
 

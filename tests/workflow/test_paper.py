@@ -67,7 +67,7 @@ def test_no_verdict_passes_for_one_on_the_papers_backbones(runs):
     assert claims.loc[claims["verdict"] != "not testable", "scope"].str.contains("RANDOM weights").all()
 
 
-def test_the_report_opens_alone_in_chromium_with_the_verdicts_first(runs, tmp_path):
+def test_the_report_opens_alone_in_chromium_with_every_table_and_figure(runs, tmp_path):
     assert CHROMIUM, "This test needs Chromium: apt-get install chromium"
     probe = """<script>onload = () => document.title = JSON.stringify({
         sections: [...document.querySelectorAll("h2")].map(heading => heading.id),
@@ -84,8 +84,8 @@ def test_the_report_opens_alone_in_chromium_with_the_verdicts_first(runs, tmp_pa
         [CHROMIUM, *options, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120
     )
     assert json.loads(re.search("<title>(.*?)</title>", shown.stdout)[1]) == {
-        "sections": ["verdicts", "tables", "figures", "provenance"],
-        "tables": 5,
+        "sections": ["table3", "table4", "all-way", "verdicts", "tables", "figures", "provenance"],
+        "tables": 5 * 2 + 2 + 1 + 1 + 2,  # Each dataset and shots, Tables 3 and 4, all-way, claims, and settings.
         "figures": 15,
         "fetched": 0,
         "outside": 0,

@@ -51,6 +51,12 @@ def unpack_hits(scores: pd.DataFrame) -> np.ndarray:
     return 100.0 * np.unpackbits(_unpack(scores["hits"], "u1"), axis=1, count=scores["n_evaluated"].iloc[0])
 
 
+def commonest_class_share(trials: pd.DataFrame) -> list[float]:
+    """Give, for each all-way trial, the accuracy in percent of always answering its scored images' commonest class."""
+    truths = (np.frombuffer(packed, _NUMBER) for packed in trials["truth"])
+    return [100 * np.bincount(truth).max() / len(truth) for truth in truths]
+
+
 def prediction_columns(plan: Plan, predicted: np.ndarray) -> dict[str, bytes]:
     """Pack a trial's predictions: each scored image's hit, row in the store, true class and predicted class."""
     truth = plan.labels[plan.evaluated]

@@ -1,6 +1,6 @@
 """Sentences for captions that state a result's conditions, so that it is not mistaken for the paper's."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -35,11 +35,25 @@ def is_reconstruction(study: Study, dataset: str) -> bool:
     return dataset == "fc100_mtl" and not scope.dataset_options(study, dataset).folder
 
 
+def reconstructions(study: Study, datasets: Collection[str]) -> list[str]:
+    return [f"{scope.title(name)} is {RECONSTRUCTION}." for name in datasets if is_reconstruction(study, name)]
+
+
 def versions(study: Study, datasets: Collection[str]) -> list[str]:
     """Give a sentence for each dataset that is a reconstruction, and for each that means leave out."""
     return [
-        *(f"{scope.title(name)} is {RECONSTRUCTION}." for name in datasets if is_reconstruction(study, name)),
+        *reconstructions(study, datasets),
         *(f"Any mean over datasets leaves out {scope.title(name)}." for name in paper.repeats(datasets)),
+    ]
+
+
+def tiered_copy(study: Study) -> list[str]:
+    """Warn that our download of tieredImageNet may not be the paper's copy, unless the study reads the user's own."""
+    if scope.dataset_options(study, "tiered_imagenet").folder:
+        return []
+    return [
+        "The paper's tieredImageNet, to judge by its archives' size, is probably sharper than the "
+        f"{scope.resolution(study, 'tiered_imagenet')} px copy that we download, which may score lower."
     ]
 
 
@@ -98,6 +112,11 @@ def all_way(inputs: ReportInputs) -> str:
         f"{protocol.labelled_per_class} labelled images a class, on "
         f"{dataset_list(inputs, scores['dataset'].unique())}.{repeats} {selection(inputs)} {conditions(inputs)}"
     )
+
+
+def listed(items: Sequence[str]) -> str:
+    """Join names as in a sentence: `a, b and c`."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
 
 
 def count(values: Iterable[int]) -> str:

@@ -1,6 +1,6 @@
 """`sweep.csv`, `all_way.csv`, `episodic.csv` and `layer_episodes.csv`."""
 
-from aristotelian.protocols.scores import SIZE_COLUMNS
+from aristotelian.protocols.scores import SIZE_COLUMNS, commonest_class_share
 from aristotelian.report.episodes import summarise_episodes
 from aristotelian.report.inputs import ReportInputs, as_csv
 
@@ -17,7 +17,10 @@ _COUNTS = ["n_unlabelled", "n_labelled", "n_evaluated"]
 def render(inputs: ReportInputs) -> dict[str, bytes]:
     scores, kind = inputs.scores, inputs.name
     if "episode" not in scores:
-        return {"csv": as_csv(scores[[*_SETTING, *_SCORES[kind], *_CONDITIONS, *_COUNTS]])}
+        rows = scores[[*_SETTING, *_SCORES[kind], *_CONDITIONS, *_COUNTS]]
+        return {
+            "csv": as_csv(rows.assign(commonest_class=commonest_class_share(scores)) if kind == "all_way" else rows)
+        }
     # No layer or size is chosen for the episodes at every layer.
     setting = [column for column in _SETTING if kind == "episodic" or column not in ("selection", *SIZE_COLUMNS)]
     columns = [*setting, *_SCORES["episodic"], *_CONDITIONS, *_COUNTS, "ci95_images"]

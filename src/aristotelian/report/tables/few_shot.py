@@ -7,16 +7,18 @@ import pandas as pd
 from aristotelian.report import captions, paper
 from aristotelian.report.episodes import in_order, summarise_episodes
 from aristotelian.report.inputs import ReportInputs, as_csv
-from aristotelian.report.published_cells import published_figures
+from aristotelian.report.published_cells import RULE, compared_cells, published_figures
 from aristotelian.report.sources import REPRODUCTION
 from aristotelian.report.tables.markup import as_markup
 from aristotelian.study.config import scope
 
 _ROW = ["source", "method", "backbone", "metric", "stage"]
 _COUNTS = ["ways", "episodes", "views", "n_neighbors", "images_per_class", "n_unlabelled", "image_size"]
+_CELL = ["dataset", "backbone", "metric", "stage", "shots"]
+_COMPARED = ["published", "published_ci95", "verdict"]
 _COLUMNS = [
     *("study", *_ROW, "dataset", "shots", "accuracy", "ci95", "difference", "selection", "split", "pooling", "layer"),
-    *("n_components_used", "n_words_used", "weights", *_COUNTS, "ci95_images"),
+    *("n_components_used", "n_words_used", "weights", *_COUNTS, "ci95_images", *_COMPARED),
 ]
 _COMMITTED = "committed"
 
@@ -33,14 +35,18 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     published = published[published["shots"].isin(ours["shots"]) & (published["ways"] == episodic.ways)]
     alike = [not paper.departures(inputs.study, "episodic", dataset) for dataset in ours["dataset"]]
     ours["difference"] = (ours["accuracy"] - published_figures(ours, published)["accuracy"]).where(alike)
+    if any(paper.has_cells(inputs.study, scope.Pair(*pair)) for pair in ours[["dataset", "backbone"]].to_numpy()):
+        ours = ours.merge(compared_cells(inputs)[[*_CELL, *_COMPARED]], "left", _CELL)
     parts = [ours, _for_datasets(published, ours["dataset"])]
     if inputs.committed is not None:
         committed = inputs.committed[inputs.committed["metric"].isin(episodic.metrics)]
         parts.insert(1, rows(committed, _COMMITTED))
-    cells = pd.concat(parts, ignore_index=True)[_COLUMNS].astype(dict.fromkeys(("stage", *_COUNTS), "Int64"))
+    cells = pd.concat(parts, ignore_index=True).reindex(columns=_COLUMNS)
+    cells = cells.astype(dict.fromkeys(("stage", *_COUNTS), "Int64"))
     cells = cells[cells["shots"].isin(episodic.shots)]
     title = f"{episodic.ways}-way few-shot accuracy in percent, with 95% intervals."
     tables = as_markup(title, *_wide(cells), _note(inputs, cells))
+    tables["md"] = f"Table {inputs.name.removeprefix('table')}. ".encode() + tables["md"]  # LaTeX numbers its own.
     return tables | {"csv": as_csv(cells[cells["source"] != _COMMITTED])}
 
 
@@ -53,8 +59,10 @@ def _for_datasets(published: pd.DataFrame, datasets: pd.Series) -> pd.DataFrame:
 
 def _text(cell: Any) -> str:
     images = f" [± {cell.ci95_images:.2f}]" if pd.notna(cell.ci95_images) else ""
-    difference = f" ({cell.difference:+.2f})" if pd.notna(cell.difference) else ""
-    return f"{cell.accuracy:.2f} ± {cell.ci95:.2f}{images}{difference}"
+    text = f"{cell.accuracy:.2f} ± {cell.ci95:.2f}{images}"
+    if pd.isna(cell.difference):
+        return text
+    return f"{text} ({cell.difference:+.2f}) against {cell.published:.2f}: {cell.verdict}"
 
 
 def _wide(cells: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
@@ -97,6 +105,8 @@ def _note(inputs: ReportInputs, cells: pd.DataFrame) -> str:
         captions.selection(inputs),
         *captions.own_images(inputs),
     ]
+    if "tiered_imagenet" in set(cells["dataset"]):
+        sentences += captions.tiered_copy(inputs.study)
     if (committed := inputs.committed) is not None:
         first = committed.iloc[0]
         sentences += [
@@ -115,6 +125,7 @@ def _note(inputs: ReportInputs, cells: pd.DataFrame) -> str:
         ]
     if cells["difference"].notna().any():
         sentences.append(
-            "In round brackets is our accuracy minus the published one for the same backbone and protocol."
+            "In round brackets is our accuracy minus the published one for the same backbone and protocol. "
+            f"Then come that figure and the verdict. {RULE}"
         )
     return " ".join(sentences)
