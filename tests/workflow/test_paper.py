@@ -56,6 +56,7 @@ def test_a_plain_run_then_makes_every_table_and_figure(runs):
     tables = {f"table{number}.{suffix}" for number in range(1, 5) for suffix in ("csv", "md", "tex")}
     figures = {f"figure{number}.{suffix}" for number in range(1, 16) for suffix in ("png", "pdf")}
     others = {"sweep.csv", "all_way.csv", "episodic.csv", "claims.csv", "metrics.json", "provenance.json"}
+    others.add("tied_layers.csv")
     assert {path.name for path in (folder / "results").iterdir()} == tables | figures | others | {"report.html"}
     assert not Run(folder, "--cores", "8").ran()
 
