@@ -1,4 +1,4 @@
-"""`aristotelian verify`: compare a rerun with the committed scores or results, cell by cell."""
+"""`aristotelian verify`: compare a rerun with the committed scores or results, cell by cell, or spot-check them."""
 
 import shlex
 from pathlib import Path
@@ -14,9 +14,29 @@ from aristotelian.study.verify.cells import Differences
 from aristotelian.study.verify.reruns import against_results, against_scores
 
 _SHOWN = 10
+_TOLERANCE = 0.5
 
 
-def main(study: str, against: Path | None, tolerance: float) -> None:
+def main(study: str, against: Path | None, tolerance: float | None, spot_check: str | None) -> None:
+    if spot_check is None:
+        _compare_rerun(study, against, _TOLERANCE if tolerance is None else tolerance)
+    elif against or tolerance is not None:
+        raise AristotelianError("--against and --tolerance are for a rerun. Leave them out of a --spot-check.")
+    else:
+        _spot_check(study, spot_check)
+
+
+def _spot_check(study: str, dataset: str) -> None:
+    from aristotelian.study.verify.spot_check import spot_check  # Only now, because it imports torch.
+
+    graph = Graph(read_study(study_file(study)), WORKFLOW)
+    if dataset in graph.study.episodic.datasets:
+        graph.store(dataset)
+        check_raw_data(graph, shlex.quote(study))
+    spot_check(graph, CommittedScores(graph.study, WORKFLOW), dataset)
+
+
+def _compare_rerun(study: str, against: Path | None, tolerance: float) -> None:
     if not 0 <= tolerance <= 100:
         raise AristotelianError(f"--tolerance cannot be {tolerance}: it is in points, from 0 to 100.")
     graph = Graph(read_study(study_file(study)), WORKFLOW)
