@@ -8,21 +8,21 @@ import re
 from pathlib import Path
 
 from aristotelian.backbones.catalog import as_folder
-from aristotelian.report.catalog import results_for
+from aristotelian.report.catalog import SUFFIXES, results_for
 from aristotelian.study.config import scope
+from aristotelian.study.dag.status import pixels_of
 from aristotelian.study.dag.steps import STEPS
 from aristotelian.study.dag.targets import target_files
 from aristotelian.study.run import Run
 
 
 def forced():
-    """List the rules and files that `-R`, `-f` or `-F` names. A workflow that imports this one may prefix its rules."""
+    """List our rules and the files that `-R`, `-f` or `-F` names. A workflow that imports ours may rename the rules."""
     asked = workflow.dag_settings
-    if not workflow.is_main_process:
-        return []
     named = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
-    prefixed = [rule for rule in STEPS for name in named if name.endswith(f"_{rule}")]
-    return [*STEPS] if asked.forceall else [*(Path(name).as_posix() for name in named), *prefixed]
+    ours = [name for name in (*STEPS, *SUFFIXES) if hasattr(rules, name)]
+    ours = [name for name in ours if asked.forceall or getattr(rules, name).rule.name in named]
+    return [*ours, *(Path(name).as_posix() for name in named if "/" in name)] if workflow.is_main_process else []
 
 
 with stopping():
@@ -108,12 +108,9 @@ def files_of(target):
 
 def pixels(wildcards):
     """Give the pixels beside an image store's index. A store of the user's own files has none."""
-    if (node := node_of(wildcards)).settings["folder"]:
-        return []
-    path = Path(node.inputs["store"]).with_name("pixels.bin")
-    if not RUN.status.is_done(node):
-        return str(path)
-    return ancient(str(path)) if path.exists() and output_of("image_store")(wildcards) else []
+    node, index = node_of(wildcards), output_of("image_store")(wildcards)
+    path = pixels_of(RUN.graph.nodes[index]) if index else None
+    return (ancient(path) if RUN.status.is_done(node) else path) if path else []
 
 
 def receipts(wildcards):

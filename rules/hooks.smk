@@ -14,8 +14,9 @@ logging.raiseExceptions = False
 
 onstart:
     if not workflow.touch:
+        cut_short = bool(workflow.dag_settings.until or workflow.dag_settings.omit_from)
         with stopping():
-            SECONDS_BY_RULE.update(HOOKS.start(on_cluster()))
+            SECONDS_BY_RULE.update(HOOKS.start(on_cluster(), cut_short))
 
 
 onsuccess:

@@ -17,7 +17,7 @@ from aristotelian.backbones.backbone import Backbone
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features import extract, shards
 from aristotelian.features.overlap import overlapped
-from aristotelian.features.parts import manifest_of, stored_shards
+from aristotelian.features.parts import discard_other_copies, finished_parts, keep_shards, manifest_of, stored_shards
 from aristotelian.features.reader import FeatureSet
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat
@@ -84,6 +84,18 @@ def test_another_number_of_parts_takes_over_the_stored_shards(monkeypatch):
     whole = extracted()[1].read("norm", "mean")
     monkeypatch.delattr(extract, "embed_pixels")
     assert (extracted({"parts": 3})[1].read("norm", "mean") == whole).all()
+
+
+def test_stray_copies_in_a_feature_set_are_neither_read_nor_deleted():
+    (manifest,), _ = extracted()
+    part, shard = manifest.parent, manifest.with_name("shard00001.parquet")
+    strays = [shutil.copytree(part, part.with_name(name)) for name in ("part1of1 copy", "part1of1.bak")]
+    strays.append(shutil.copy(shard, part.with_name("shard00001 2.parquet")))
+    part.with_name("shard00009.parquet").symlink_to("nowhere")
+    keep_shards(part, 1, 1)
+    assert finished_parts(part.parent, with_sd=False) == [part]
+    discard_other_copies([part])
+    assert set(part.parent.iterdir()) == {part, part.with_name("origin.json"), *strays}
 
 
 def flip(path):

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aristotelian import HierarchicalEncoder
-from aristotelian.method.paper.unsupervised import _seeds, vocabulary
+from aristotelian.method.paper.unsupervised import _initial_centroids, vocabulary
 
 
 def features(count, width):
@@ -76,5 +76,7 @@ def test_rounding_does_not_choose_between_equally_good_seeds():
     random = np.random.default_rng(0)
     twins = random.normal(size=(12, 40)).repeat(2, 0) + 0.5 * random.normal(size=(24, 40))
     for seed in range(10):
-        first, *others = (_seeds(twins + shift, 20, np.random.RandomState(seed)) - shift for shift in (0, 0.1, 0.7))
+        first, *others = (
+            _initial_centroids(twins + shift, 20, np.random.RandomState(seed)) - shift for shift in (0, 0.1, 0.7)
+        )
         assert all(other == pytest.approx(first) for other in others)

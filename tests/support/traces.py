@@ -77,6 +77,8 @@ def _save(file, details):
         FORMAT.save_json(file, details)
     elif file.suffix == ".parquet":
         FORMAT.save_table(file, pa.table({"x": [0]}), details)
+        if file.name == "index.parquet":
+            file.with_name("pixels.bin").touch()
     else:
         FORMAT.save_arrays(file, {"x": np.zeros(1)}, details)
 

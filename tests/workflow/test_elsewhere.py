@@ -20,7 +20,7 @@ module manifolds:
 
 use rule * from manifolds as manifolds_*
 
-rule copy:
+rule extract:
     input:
         "results/tiny/table3.csv",
     output:
@@ -34,6 +34,9 @@ onstart:
 
 onsuccess:
     manifolds.onsuccess()
+
+onerror:
+    manifolds.onerror()
 """
 
 
@@ -45,11 +48,12 @@ def test_another_workflow_imports_ours_with_a_config_of_its_own(fresh, mirror, u
     assert Run(folder, *words, **mirror).ran()["manifolds_extract"] == 1
     assert (folder / "copied.csv").read_bytes() == tables(undisturbed)["table3.csv"]
     assert not Run(folder, *words).ran()
+    assert Run(folder, *words, "--dry-run", "-R", "extract").ran() == {"extract": 1}
 
     (folder / "Snakefile").write_text(IMPORTER + HOOKS)
     forced = Run(folder, *words, "-R", "manifolds_extract")
     assert set(forced.ran()) == {
-        "copy",
+        "extract",
         *(f"manifolds_{rule}" for rule in ("extract", "encoders", "episodic", "table")),
     }
     assert "Forward passes: 0" not in forced.output

@@ -266,6 +266,21 @@ def test_a_forced_extraction_embeds_every_image_again_and_outdates_all_that_foll
     assert run_study(folder, "scores", "--dry-run").ran() == {"sweep": 1, "selection": 1, "encoders": 1, "all_way": 1}
 
 
+def test_a_forced_run_that_fails_leaves_none_of_the_old_features_and_scores(folder):
+    for path in folder.glob("data/images/*/*/pixels.bin"):
+        path.write_bytes(b"Not pixels")
+    assert "is damaged" in run_study(folder, "scores", "-R", "extract").fault()
+    assert not list(folder.glob("data/studies/tiny/*/*/toy-vit/**/*.parquet"))
+
+
+def test_a_store_whose_pixels_were_deleted_is_made_again_from_its_raw_files(folder):
+    (pixels,) = folder.glob("data/images/breastmnist/*/pixels.bin")
+    pixels.unlink()
+    for name in ("raw", "studies/tiny/features/breastmnist"):
+        shutil.rmtree(folder / "data" / name)
+    assert run_study(folder, "features", "--dry-run").ran() == {"raw_file": 1, "image_store": 1, "extract": 2}
+
+
 def test_a_dry_run_writes_nothing(folder):
     (folder / "results/tiny/table3.csv").write_text("100%")
     shutil.rmtree(folder / "data/studies/tiny/sweeps")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aristotelian.errors import AristotelianError
+from aristotelian.features.parts import set_of
 from aristotelian.storage import Format
 
 ORIGIN = Format("features-origin", 1)
@@ -36,5 +37,5 @@ def check_same(path: Path, found: Mapping[str, Any], expected: Mapping[str, Any]
         if found[field] != value:
             raise AristotelianError(
                 f"{path} was made with another {_MEANINGS[field]} ({found[field]}, not {value}), and features "
-                f"of two kinds cannot be mixed. Delete the folder {path.parent} and run again."
+                f"of two kinds cannot be mixed. Delete the folder {set_of(path)} and run again."
             )

@@ -5,8 +5,8 @@ folder, and renames that when it has finished. Release 0.1.0 kept all shards and
 Such a set is read where it lies, and each of its manifests stands for a part.
 """
 
-import fnmatch
 import os
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +16,12 @@ from pathlib import Path
 from aristotelian.errors import AristotelianError
 from aristotelian.features.shards import MANIFEST, SD, sd_file
 from aristotelian.storage import NewerFormat
+
+# Anything else in a feature set's folder, such as a copy that a file manager made, is neither read nor deleted.
+_PART = re.compile(rf"part\d+of(?P<parts>\d+)(?P<form>-{SD}|\.json|)")
+_SHARD = re.compile(rf"({SD}-)?shard(?P<number>\d+)\.parquet")
+_UNFINISHED = re.compile(rf"\.{_PART.pattern}\.tmp|origin\.json")
+_STORED = (_PART, _SHARD, re.compile(rf"{SD}-{_PART.pattern}"))
 
 
 def part_name(part: int, parts: int, with_sd: bool) -> str:
@@ -34,8 +40,9 @@ def unfinished(part: Path) -> Path:
 def stored_shards(folder: Path) -> dict[str, Path]:
     """Find a feature set's shards by name, finished or not. The newest of several copies is taken."""
     dates = {}
-    for root, _, names in os.walk(folder):
-        for path in (Path(root, name) for name in fnmatch.filter(names, "[!.]*.parquet")):
+    for root, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if _PART.fullmatch(name) or _UNFINISHED.fullmatch(name)]
+        for path in (Path(root, name) for name in names if _SHARD.fullmatch(name)):
             with suppress(FileNotFoundError):  # Another job has just renamed its folder.
                 dates[path] = path.stat().st_mtime
     return {path.name: path for path in sorted(dates, key=dates.__getitem__)}
@@ -55,10 +62,10 @@ def is_finished(part: Path, with_sd: bool = False) -> bool:
 def finished_parts(folder: Path, with_sd: bool) -> list[Path]:
     """List the parts of the newest finished copy of a feature set, whatever their number. It is empty if none is."""
     copies = defaultdict(list)
-    for part in sorted(folder.glob("part*of*")):
-        if is_finished(part, with_sd):
-            copies[part.name.partition("of")[2]].append(part)
-    whole = [parts for name, parts in copies.items() if len(parts) == int(name.split(".")[0].split("-")[0])]
+    for part in sorted(folder.glob("part*")):
+        if (name := _PART.fullmatch(part.name)) and is_finished(part, with_sd):
+            copies[int(name["parts"]), name["form"]].append(part)
+    whole = [parts for (count, _), parts in copies.items() if len(parts) == count]
     return max(whole, key=lambda parts: manifest_of(parts[0]).stat().st_mtime, default=[])
 
 
@@ -75,21 +82,23 @@ def keep_shards(part: Path, number: int, parts: int) -> None:
                     shutil.copyfile(path, kept)
 
 
-def discard_unfinished(folder: Path) -> None:
-    """Delete what a new extraction of a feature set would otherwise resume."""
-    for path in (*folder.glob(".part*.tmp"), *folder.glob("origin.json")):
-        _delete(path)
+def discard(folder: Path, finished: bool) -> None:
+    """Delete what a new extraction of a feature set would resume, and with `finished` its finished parts too."""
+    _delete(folder, [_UNFINISHED, *(_STORED if finished else ())])
 
 
 def discard_other_copies(parts: Sequence[Path]) -> None:
     """Delete all that `parts`, which have just been finished, replace in their feature set's folder."""
-    for pattern in ("*part*of*", "*shard*.parquet"):
-        for path in set(parts[0].parent.glob(pattern)) - set(parts):
-            _delete(path)
+    _delete(parts[0].parent, [_UNFINISHED, *_STORED], [*parts, parts[0].with_name("origin.json")])
 
 
-def _delete(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink()
+def set_of(path: Path) -> Path:
+    """Give the folder of the feature set that a shard or manifest belongs to."""
+    in_part = _PART.fullmatch(path.parent.name) or _UNFINISHED.fullmatch(path.parent.name)
+    return path.parents[1] if in_part else path.parent
+
+
+def _delete(folder: Path, names: Sequence[re.Pattern[str]], kept: Sequence[Path] = ()) -> None:
+    for path in set(folder.glob("*")) - set(kept):
+        if any(name.fullmatch(path.name) for name in names):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()

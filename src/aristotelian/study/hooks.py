@@ -39,8 +39,11 @@ class Hooks:
         self._run, self._started, self._sources = run, time.time(), snapshot(run.study, run.files)
         self._pending: list[Node] = []
 
-    def start(self, on_cluster: bool) -> dict[str, float]:
-        """Print the forecast and prepare for the jobs. Give the forecast seconds of each rule."""
+    def start(self, on_cluster: bool, cut_short: bool) -> dict[str, float]:
+        """Print the forecast and prepare for the jobs. Give the forecast seconds of each rule.
+
+        `cut_short` says that an option such as `--until` leaves out some of the DAG's jobs.
+        """
         study, status = self._run.study, self._run.status
         self._lock = hold(study.name)
         self._pending = [node for node in self._run.asked if not status.is_done(node)]
@@ -50,7 +53,7 @@ class Hooks:
             check_disk(left)
         for notice in clear_leftovers(status.graph):
             print(notice, file=sys.stderr)
-        self._discard_what_forced_jobs_replace()
+        self._discard_what_forced_jobs_replace(cut_short)
         for node in self._run.asked:
             if node.rule == "extract" and not status.is_forced(node):
                 parts.keep_shards(Path(node.path), node.settings["part"], node.settings["parts"])
@@ -86,14 +89,15 @@ class Hooks:
                     parts.discard_other_copies(newest)
         check_unedited(self._sources)
 
-    def _discard_what_forced_jobs_replace(self) -> None:
-        """Delete the scores that follow a forced job, so that they are made again if this run stops short of them."""
+    def _discard_what_forced_jobs_replace(self, cut_short: bool) -> None:
+        """Delete forced features and the scores that follow forced jobs, so that none outlives an interrupted run."""
         run = self._run
         forced = Status(run.graph, [node.path for node in run.asked if node.key in run.status.forced_keys])
         for node in filter(forced.is_forced, run.graph.nodes.values()):
             if node.rule == "extract" and node in run.asked:
-                parts.discard_unfinished(Path(node.path).parent)
-            elif node.rule in STEPS and STEPS[node.rule].stage == "scores" and node.key not in forced.forced_keys:
+                # A run that is cut short may never extract, so its finished parts are left to Snakemake.
+                parts.discard(Path(node.path).parent, finished=not cut_short)
+            elif node.rule in STEPS and STEPS[node.rule].stage == "scores":
                 Path(node.path).unlink(missing_ok=True)
 
     def _modules(self) -> list[str]:

@@ -35,6 +35,11 @@ VARIABLE = "ARISTOTELIAN_OPTIONS"
 # `full` has the effect of `--verbose`.
 OUTPUT_VARIABLE = "ARISTOTELIAN_OUTPUT"
 
+_OTHER_MODES = (
+    *("dryrun", "unlock", "touch", "report", "until", "omit_from", "force", "forceall", "forcerun", "directory"),
+    *("dag", "rulegraph", "filegraph", "d3dag", "summary", "detailed_summary", "list_rules", "list_target_rules"),
+    *("lint", "delete_all_output", "default_storage_provider"),
+)
 _SHARED_RULES = {rule for rule, step in STEPS.items() if not step.stage}
 
 
@@ -68,7 +73,7 @@ def main(
     if not (verbose or given.verbose or given.dryrun or given.logger or os.environ.get(OUTPUT_VARIABLE) == "full"):
         command += ["--logger", "aristotelian"]
     if _is_plain_run(given):
-        _make_shared_files(graph, targets, command)
+        _make_shared_files(graph, targets, command, given.keep_going)
     os.execv(sys.executable, command)
 
 
@@ -99,11 +104,10 @@ def _this_machine(graph: Graph, given: Namespace) -> list[str]:
 
 def _is_plain_run(given: Namespace) -> bool:
     """Say whether Snakemake is to make what is missing, and is neither told to do less nor to do it again."""
-    others = ("dryrun", "unlock", "touch", "report", "until", "omit_from", "force", "forceall", "forcerun")
-    return not any(getattr(given, name) for name in (*others, "default_storage_provider"))
+    return not any(getattr(given, name) for name in _OTHER_MODES)
 
 
-def _make_shared_files(graph: Graph, targets: Sequence[str], command: list[str]) -> None:
+def _make_shared_files(graph: Graph, targets: Sequence[str], command: list[str], keep_going: bool) -> None:
     """Make the missing downloads, weights and image stores in a run of their own.
 
     Snakemake locks a run's outputs until the whole run ends, which would shut out another study that reads them.
@@ -113,6 +117,19 @@ def _make_shared_files(graph: Graph, targets: Sequence[str], command: list[str])
         rules = {node.rule for node in status.pending(files_behind(status, targets))} & _SHARED_RULES
         # Snakemake stops at the first of these rules that it meets, so only the last of a chain may be named.
         if last := rules - ({"raw_file"} if "image_store" in rules else set()):
-            if code := subprocess.run([*command, "--until", *sorted(last)]).returncode:
+            code = _run([*command, "--until", *sorted(last)])
+            if code and not keep_going:
                 sys.exit(code)
             os.environ[FORECAST_VARIABLE] = "1"
+
+
+def _run(command: list[str]) -> int:
+    """Give a command's exit status. On Ctrl-C or SIGTERM, let it clean up first, as `subprocess.run` would not."""
+    process = subprocess.Popen(command)
+    try:
+        return process.wait()
+    except SystemExit:
+        process.terminate()
+        raise
+    finally:
+        process.wait()

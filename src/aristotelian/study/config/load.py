@@ -35,10 +35,13 @@ def study_from_snakemake(config: Mapping[str, Any], files: Sequence[Path]) -> St
     for file in files:
         config = as_typed(config, read_config(file))
     for key, value in config.items():
-        if isinstance(value, float) and key in Study.model_fields and Study.model_fields[key].annotation is not float:
+        # `007` and `7` are the same number, as are `1.10` and `1.1`, or `5.000` and `5`.
+        if (isinstance(value, int | float) and key in ("name", "results")) or (
+            isinstance(value, float) and key != "ridge"
+        ):
             raise AristotelianError(
-                f"Snakemake has read {key} as the number {value}, which may not be what was typed. Write it with no "
-                "point, or give it in a config file."
+                f"Snakemake has read {key} as the number {value}, which may not be what was typed. Give it in a "
+                "config file, in quotes."
             )
     return load_study(config, files)
 

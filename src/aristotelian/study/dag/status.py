@@ -39,6 +39,8 @@ class Status:
             return False
         if node.rule not in STEPS:
             return is_current(self.graph, node) and all(map(self.is_done, self.graph.upstream(node)))
+        if node.rule == "image_store" and (pixels := pixels_of(node)) and not Path(pixels).exists():
+            return False
         # A raw file is verified by the job that reads it, because that takes minutes.
         return node.rule == "raw_file" or (is_finished(path) if node.rule == "extract" else is_intact(path))
 
@@ -88,3 +90,9 @@ class Status:
     def _methods_with_sd(self, node: Node) -> list[str]:
         pair = scope.Pair(node.wildcards["dataset"], node.wildcards["backbone"])
         return self._reading_sd()[pair] if pair in scope.pairs(self.graph.study, "methods") else []
+
+
+def pixels_of(store: Node) -> str | None:
+    """Name the pixels beside an image store's index. A store that links to the user's own files has none."""
+    linked = "own" in store.settings and store.settings["own"].get("way") != "archives"
+    return None if linked else Path(store.path).with_name("pixels.bin").as_posix()
