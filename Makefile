@@ -19,6 +19,7 @@ $(INSTALLED): pyproject.toml uv.lock
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv>=0.13,<0.14'
 	$(BIN)/uv sync --locked --inexact --all-extras --python $(BIN)/python
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 demo: $(INSTALLED)

@@ -90,6 +90,6 @@ def test_there_is_no_circle():
 
 
 def test_the_heavy_libraries_stay_in_their_layers():
-    assert importers("snakemake") == {"commands"}  # `run` lets Snakemake parse its own options.
+    assert importers("snakemake") == {"commands"}
     assert importers("torch") == {"backbones", "features", "method", "classifier"}
     assert importers("matplotlib") == {"plots", "report", "classifier"}

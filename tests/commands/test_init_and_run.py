@@ -21,7 +21,7 @@ def workspace(tmp_path, monkeypatch):
 def launched(monkeypatch):
     commands = []
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr("os.execv", lambda _, words: commands.append(words))
+    monkeypatch.setattr("snakemake.cli.main", commands.append)
     monkeypatch.setattr("aristotelian.commands.study.run._make_shared_files", lambda *_: None)
     return commands
 
@@ -54,7 +54,7 @@ def test_run_takes_all_cores_unless_an_option_or_a_profile_gives_their_number(
     Path("my own/config.yaml").write_text("cores: 7")
     monkeypatch.setenv("ARISTOTELIAN_OPTIONS", variable)
     cli.main(["run", "demo", "features", "--", *options])
-    given = parse_args(launched[0][4:])[1]
+    given = parse_args(launched[0])[1]
     assert (list(given.targets), given.cores or given.jobs) == (["features"], cores)
 
 
@@ -62,7 +62,7 @@ def test_run_takes_all_cores_unless_an_option_or_a_profile_gives_their_number(
 def test_run_gives_snakemake_this_machines_memory_unless_the_user_does(launched, monkeypatch, options, memory):
     monkeypatch.setattr("aristotelian.commands.study.run.free_memory_mb", lambda: 1234)
     cli.main(["run", "demo", "--", *options])
-    assert parse_args(launched[0][4:])[1].resources["mem_mb"].value == memory
+    assert parse_args(launched[0])[1].resources["mem_mb"].value == memory
 
 
 @pytest.mark.parametrize(("words", "brief"), [([], True), (["--verbose"], False), (["--", "--verbose"], False)])

@@ -59,7 +59,8 @@ class Hooks:
                 parts.keep_shards(Path(node.path), node.settings["part"], node.settings["parts"])
         if status.on_disk:
             os.environ[FAULTS_VARIABLE] = "1"
-        if not on_cluster and len(self._pending) > 2 and seconds_of(left) < _WARM_SECONDS and not count_gpus():
+        is_short = len(self._pending) > 2 and seconds_of(left) < _WARM_SECONDS
+        if is_short and not (on_cluster or cut_short or count_gpus()):
             self._server = warm.start_server(self._modules())
         by_rule = {node.rule: [each for each in self._pending if each.rule == node.rule] for node in self._pending}
         return {rule: seconds_of(forecast(status, nodes)) for rule, nodes in by_rule.items()}

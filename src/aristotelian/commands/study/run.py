@@ -14,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from snakemake.cli import parse_args
+from snakemake import cli as snakemake
 
 from aristotelian.errors import AristotelianError
 from aristotelian.study.config import scope
@@ -59,7 +59,7 @@ def main(
     words = [*targets, "--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file), *options]
     with redirect_stderr(io.StringIO()) as said:  # Snakemake names the profiles that it reads.
         try:
-            given = parse_args(words)[1]
+            given = snakemake.parse_args(words)[1]
         except SystemExit:
             raise AristotelianError(said.getvalue().strip().rpartition("\n")[2] or "No job was run.") from None
     if not (given.dryrun or given.nolock):
@@ -69,12 +69,12 @@ def main(
         # DVC fails if one of these folders is missing, even when the study has nothing to put there.
         for folder in chain(*kept_folders(graph).values()):
             Path(folder).mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-P", "-m", "snakemake", *words, *_this_machine(graph, given)]
+    words += _this_machine(graph, given)
     if not (verbose or given.verbose or given.dryrun or given.logger or os.environ.get(OUTPUT_VARIABLE) == "full"):
-        command += ["--logger", "aristotelian"]
+        words += ["--logger", "aristotelian"]
     if _is_plain_run(given):
-        _make_shared_files(graph, targets, command, given.keep_going)
-    os.execv(sys.executable, command)
+        _make_shared_files(graph, targets, words, given.keep_going)
+    snakemake.main(words)
 
 
 def _check_cache() -> None:
@@ -107,7 +107,7 @@ def _is_plain_run(given: Namespace) -> bool:
     return not any(getattr(given, name) for name in _OTHER_MODES)
 
 
-def _make_shared_files(graph: Graph, targets: Sequence[str], command: list[str], keep_going: bool) -> None:
+def _make_shared_files(graph: Graph, targets: Sequence[str], words: list[str], keep_going: bool) -> None:
     """Make the missing downloads, weights and image stores in a run of their own.
 
     Snakemake locks a run's outputs until the whole run ends, which would shut out another study that reads them.
@@ -117,7 +117,7 @@ def _make_shared_files(graph: Graph, targets: Sequence[str], command: list[str],
         rules = {node.rule for node in status.pending(files_behind(status, targets))} & _SHARED_RULES
         # Snakemake stops at the first of these rules that it meets, so only the last of a chain may be named.
         if last := rules - ({"raw_file"} if "image_store" in rules else set()):
-            code = _run([*command, "--until", *sorted(last)])
+            code = _run([sys.executable, "-P", "-m", "snakemake", *words, "--until", *sorted(last)])
             if code and not keep_going:
                 sys.exit(code)
             os.environ[FORECAST_VARIABLE] = "1"
