@@ -145,9 +145,9 @@ def test_4_a_new_k_and_metric_redo_only_scores_and_show_in_the_metrics_and_plots
     assert tables(folder).items() >= expected(changes).items()
     moved = json.loads(do(folder, "dvc", "metrics", "diff", "--json").output.splitlines()[-1])
     scores = pd.read_csv(folder / "results/tiny/episodic.csv").query(
-        "shots == 1 and stage == 1 and metric == 'mahalanobis'"
+        "shots == 5 and stage == 1 and metric == 'mahalanobis'"
     )
-    cell = moved["results/tiny/metrics.json"]["mini_imagenet.1shot"]
+    cell = moved["results/tiny/metrics.json"]["mini_imagenet.5shot"]
     assert cell["old"] != cell["new"] == scores["accuracy"].item()
     assert "episodic.n_neighbors" in do(folder, "dvc", "params", "diff").output
     do(folder, "dvc", "plots", "diff")
