@@ -25,8 +25,12 @@ def study(tmp_path, monkeypatch):
     return tmp_path / "study"
 
 
-def tables():
-    return {path.name: path.read_bytes() for path in Path("results/old").glob("*.csv")}
+def assert_same_tables(released):
+    """A later release may add columns."""
+    assert list(released.iterdir())
+    for path in released.iterdir():
+        before, after = (pd.read_csv(each, dtype=str) for each in (path, Path("results/old", path.name)))
+        pd.testing.assert_frame_equal(after[list(before)], before, obj=path.name)
 
 
 def test_every_column_of_every_shard_opens():
@@ -42,10 +46,9 @@ def test_every_column_of_every_shard_opens():
 
 
 def test_its_committed_scores_give_its_tables():
-    released = tables()
-    shutil.rmtree("results")
+    released = Path(shutil.move("results/old", "released"))
     run("report", "study.yaml")
-    assert tables() == released
+    assert_same_tables(released)
 
 
 def test_its_committed_sweep_does_not_match_another_split_of_the_classes():
@@ -65,5 +68,4 @@ def test_a_rerun_needs_no_data_or_weights_and_gives_the_same_scores(study):
     assert jobs["method"] == 4
     assert jobs.keys().isdisjoint({"raw_file", "weights", "image_store", "sampling_plan", "extract"})
     assert {path: path.read_bytes() for path in WORK.glob("features/**/*.*")} == stored
-    for path in released.iterdir():
-        pd.testing.assert_frame_equal(pd.read_csv(Path("results/old", path.name)), pd.read_csv(path), obj=path.name)
+    assert_same_tables(released)
