@@ -42,6 +42,7 @@ use rule table as figure with:
         stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("figure"),
+    localrule: True
 
 
 use rule table as csv with:
@@ -50,6 +51,7 @@ use rule table as csv with:
         stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("csv"),
+    localrule: True
 
 
 use rule table as metrics with:
@@ -58,6 +60,7 @@ use rule table as metrics with:
         stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("metrics"),
+    localrule: True
 
 
 use rule table as provenance with:
@@ -66,6 +69,7 @@ use rule table as provenance with:
         stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("provenance"),
+    localrule: True
 
 
 use rule table as page with:
@@ -74,3 +78,4 @@ use rule table as page with:
         stamp=f"{WORK}/stamps/{{result}}.json",
     wildcard_constraints:
         result=results_of("page"),
+    localrule: True
