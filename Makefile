@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wildcard tests/test_*.py)
 
-.PHONY: install demo dvc-demo test test-paper test-dvc test-faults test-slurm test-install test-release
+.PHONY: install demo dvc-demo test test-paper test-habits test-dvc test-faults test-slurm test-install test-release
 .PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels
 .PHONY: bench-intervals bench-fc100 bench-estimates bench-fit bench-resize bench-reviewing bench-jobs
 .PHONY: test-edits test-weights check-gpu lint format docs pipelines
@@ -39,7 +39,7 @@ test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 # Each runs the tests with its marker; pyproject.toml says what they are.
-test-paper test-dvc test-faults test-slurm test-install test-release test-weights: test-%: $(INSTALLED)
+test-paper test-habits test-dvc test-faults test-slurm test-install test-release test-weights: test-%: $(INSTALLED)
 	$(BIN)/python -m pytest -m $*
 
 test-edits: $(INSTALLED)

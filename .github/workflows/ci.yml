@@ -18,5 +18,5 @@ jobs:
           python-version: "3.11"
       - run: make lint
       - run: make test
-      - run: make test-paper
+      - run: make test-paper test-habits
       - run: make test-dvc test-install test-release

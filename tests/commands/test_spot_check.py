@@ -108,7 +108,7 @@ def test_another_copy_of_the_images_is_named(clone, monkeypatch):
         (["mini_imagnet"], {}, "Did you mean 'mini_imagenet'?"),
         (["mini_imagenet"], {"episodic.queries": 53}, "takes 305 forward passes"),
         (["mini_imagenet"], {"seed": 7}, "does not match the study"),
-        (["mini_imagenet", "--tolerance", "0"], {}, "are for a rerun"),
+        (["mini_imagenet", "--against", "other"], {}, "is for a rerun"),
     ],
 )
 def test_what_cannot_be_checked_is_refused_before_any_download(clone, words, changes, message):

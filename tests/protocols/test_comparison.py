@@ -166,7 +166,7 @@ def test_no_test_image_bears_on_the_papers_row(tmp_path, monkeypatch):
 
 def test_the_report_has_every_part_and_the_csv_its_columns(graph):
     page = studies.render(graph, "report")["html"].read_text().partition('id="comparison"')[2]
-    assert all(f"<h3>{result.title}".replace("'", "&#39;") in page for result in COMPARISON_RESULTS.values())
+    assert all(f">{result.title}</h3>".replace("'", "&#39;") in page for result in COMPARISON_RESULTS.values())
     table = pd.read_csv("results/tiny/comparison.csv")
     columns = "study dataset backbone protocol shots method selection accuracy ci95 gain gain_low gain_high"
     assert list(table)[:12] == columns.split()

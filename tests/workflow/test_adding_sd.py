@@ -1,7 +1,10 @@
 """A method that reads the pooling `sd` joins a study that has already run, under real Snakemake."""
 
+import pytest
 from support import studies
 from support.workflow import Run, checkout
+
+pytestmark = pytest.mark.habits
 
 METHOD = """
 from aristotelian import MethodSpec

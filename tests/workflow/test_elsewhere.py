@@ -7,7 +7,7 @@ import yaml
 from support import studies
 from support.workflow import RENDERING, SMALL, STUDY_FILE, Run, checkout, configure, tables
 
-pytestmark = pytest.mark.faults
+pytestmark = pytest.mark.habits
 
 IMPORTER = """
 configfile: "settings.yaml"

@@ -140,6 +140,7 @@ def test_brief_output_shows_the_steps_and_ends_with_the_headline(folder):
     assert "localrule table:" in max((folder / ".snakemake/log").iterdir()).read_text()
 
 
+@pytest.mark.habits
 def test_jobs_are_forked_from_one_process_that_has_imported_their_libraries(folder, tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site/sitecustomize.py").write_text(COUNT_IMPORTS)
@@ -155,12 +156,14 @@ def test_jobs_are_forked_from_one_process_that_has_imported_their_libraries(fold
         assert results(folder) == before
 
 
+@pytest.mark.habits
 def test_a_users_method_may_start_processes_of_its_own(folder):
     (folder / "mine.py").write_text(WITH_PROCESSES)
     changes = {"comparison": {"methods": ["mine.py"], "validation": False}, "episodic": None}
     assert run_study(folder, "results/tiny/comparison.csv", changes=changes).ran()["method"] == 1
 
 
+@pytest.mark.habits
 def test_scripts_in_the_working_folder_hide_no_library(folder):
     for name in ("profile", "selectors", "torch"):
         (folder / f"{name}.py").write_text("raise SystemExit('A script in the working folder was run.')")
@@ -207,6 +210,7 @@ def test_modification_times_and_missing_raw_data_redo_nothing(folder):
     assert not run_study(folder).ran()
 
 
+@pytest.mark.habits
 def test_a_new_k_redoes_scores_without_raw_data_and_the_way_back_only_renders(folder):
     before = results(folder)["table3.csv"]
     for name in ("raw", "images", "weights"):
@@ -228,6 +232,7 @@ def test_an_edited_or_deleted_result_is_rendered_again(folder):
     assert results(folder) == before
 
 
+@pytest.mark.habits
 def test_a_damaged_or_deleted_score_is_made_again_by_the_plain_command(folder):
     before, (sweep,) = results(folder), folder.glob("data/studies/tiny/sweeps/**/*.parquet")
     (trials,) = folder.glob("data/studies/tiny/all_way/**/*.parquet")
@@ -239,6 +244,7 @@ def test_a_damaged_or_deleted_score_is_made_again_by_the_plain_command(folder):
     assert not run_study(folder, "--dry-run").ran()
 
 
+@pytest.mark.habits
 def test_a_forced_method_shows_its_new_numbers_even_if_the_forced_run_stops_at_its_scores(folder):
     (folder / "mine.py").write_text(READING_A_FILE)
     changes, tables = {"comparison": {"methods": ["mine.py"], "validation": False}, "episodic": None}, []
@@ -254,6 +260,7 @@ def test_a_forced_method_shows_its_new_numbers_even_if_the_forced_run_stops_at_i
     assert (folder / TABLE).read_text() == tables[0]
 
 
+@pytest.mark.habits
 def test_a_forced_extraction_embeds_every_image_again_and_outdates_all_that_follows(folder):
     shards = list(folder.glob("data/studies/tiny/features/breastmnist/**/shard*.parquet"))
     for path in shards:
@@ -266,6 +273,7 @@ def test_a_forced_extraction_embeds_every_image_again_and_outdates_all_that_foll
     assert run_study(folder, "scores", "--dry-run").ran() == {"sweep": 1, "selection": 1, "encoders": 1, "all_way": 1}
 
 
+@pytest.mark.habits
 def test_a_forced_run_that_fails_leaves_none_of_the_old_features_and_scores(folder):
     for path in folder.glob("data/images/*/*/pixels.bin"):
         path.write_bytes(b"Not pixels")
@@ -297,6 +305,7 @@ def test_a_dry_run_writes_nothing(folder):
     assert files() == before
 
 
+@pytest.mark.habits
 def test_a_raw_file_that_is_dated_ahead_does_not_fail_the_run(folder):
     (store,) = (path.relative_to(folder) for path in folder.glob("data/images/breastmnist/*/index.parquet"))
     shutil.rmtree(folder / store.parent)
@@ -304,6 +313,7 @@ def test_a_raw_file_that_is_dated_ahead_does_not_fail_the_run(folder):
     assert run_study(folder, store).ran() == {"image_store": 1}
 
 
+@pytest.mark.habits
 def test_snakemakes_report_holds_the_tables_and_figures_with_captions(folder):
     run_study(folder, "--report", "run.zip").ran()
     with zipfile.ZipFile(folder / "run.zip") as archive:
@@ -313,6 +323,7 @@ def test_snakemakes_report_holds_the_tables_and_figures_with_captions(folder):
     assert "Accuracy by layer, from the study" in page
 
 
+@pytest.mark.habits
 def test_a_dry_run_with_the_slurm_profile_shows_the_gpu_of_every_extraction(tmp_path):
     changes = {"device": "auto", "comparison": {"methods": ["blend"], "validation": False}}
     run = run_study(checkout(tmp_path), "--dry-run", "--workflow-profile", "slurm", changes=changes)
@@ -336,6 +347,7 @@ def test_an_edit_to_the_method_redoes_all_that_follows_the_features(folder):
     assert run_study(folder, "--dry-run").ran() == scoring | REPORT
 
 
+@pytest.mark.habits
 def test_a_piece_runs_from_the_committed_choices_and_agrees_with_the_committed_scores(folder):
     (folder / "study.yaml").write_text(yaml.safe_dump(studies.tiny(STUDY)))
 
@@ -437,7 +449,7 @@ def test_a_result_that_the_study_cannot_have_is_explained(tmp_path):
 def test_the_papers_dag_reaches_every_table_and_figure_and_loads_no_torch(tmp_path):
     run = Run(checkout(tmp_path), "--dry-run", "--cores", "8", PYTHONPROFILEIMPORTTIME="1")
     imported = set(re.findall(r"\| +(\w+)$", run.output, re.MULTILINE))
-    assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4 + 1, 15 + 1, 16 * 11)
+    assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4 + 2, 15 + 1, 16 * 11)
     assert "aristotelian" in imported
     assert imported.isdisjoint({"torch", "medmnist", "sklearn", "matplotlib"})
 

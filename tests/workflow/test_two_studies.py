@@ -10,6 +10,8 @@ import yaml
 from support import standins, studies
 from support.workflow import Command, checkout
 
+pytestmark = pytest.mark.habits
+
 SHARED = "mini_imagenet/mini-imagenet-cache-test.pkl"
 
 

@@ -23,7 +23,9 @@ def test_the_studies_with_committed_scores():
     assert set(STUDIES) >= {"families", "reproduction"}
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize(
+    "study", [name if name == "reproduction" else pytest.param(name, marks=pytest.mark.release) for name in STUDIES]
+)
 def test_report_changes_no_committed_file(study, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "scores" / study, tmp_path / "scores" / study)

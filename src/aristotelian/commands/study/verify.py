@@ -14,14 +14,13 @@ from aristotelian.study.verify.cells import Differences
 from aristotelian.study.verify.reruns import against_results, against_scores
 
 _SHOWN = 10
-_TOLERANCE = 0.5
 
 
-def main(study: str, against: Path | None, tolerance: float | None, spot_check: str | None) -> None:
+def main(study: str, against: Path | None, tolerance: float, spot_check: str | None) -> None:
     if spot_check is None:
-        _compare_rerun(study, against, _TOLERANCE if tolerance is None else tolerance)
-    elif against or tolerance is not None:
-        raise AristotelianError("--against and --tolerance are for a rerun. Leave them out of a --spot-check.")
+        _compare_rerun(study, against, tolerance)
+    elif against:
+        raise AristotelianError("--against is for a rerun. Leave it out of a --spot-check.")
     else:
         _spot_check(study, spot_check)
 
