@@ -99,9 +99,7 @@ def _add_study_commands(command: Command) -> None:
     verify.add_argument(
         "--against", metavar="DIR", type=Path, help="a folder of results, in place of what is committed"
     )
-    tolerance = (
-        "points that a rerun's score may differ by (default %(default)s); unless it is 0, one scored image also passes"
-    )
+    tolerance = "points that a score may differ by (default %(default)s); unless it is 0, one scored image also passes"
     verify.add_argument("--tolerance", metavar="POINTS", type=float, default=0.5, help=tolerance)
     spot_check = "with no rerun: embed a few of this dataset's committed episodes, and compare each query's hit"
     verify.add_argument("--spot-check", metavar="DATASET", help=spot_check)
