@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,11 +14,11 @@ import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import HUB
 from aristotelian.classifier.embedding import feature_batches, feature_columns, write_features
 from aristotelian.classifier.evaluation.files import evaluation_files, write_evaluation
 from aristotelian.classifier.evaluation.scoring import evaluate
+from aristotelian.classifier.evaluation.seen import unchecked_groups
 from aristotelian.classifier.explain.explanation import Explanation, explain
 from aristotelian.classifier.inputs.pictures import ImageInput, UnreadableImages, read_pictures
 from aristotelian.classifier.inputs.sources import (
@@ -32,23 +32,26 @@ from aristotelian.classifier.inputs.sources import (
 )
 from aristotelian.classifier.inputs.training_set import TrainingSet, check_enough_left, read_training_set
 from aristotelian.classifier.model.backbone_config import BackboneConfig
-from aristotelian.classifier.model.examples import Examples
+from aristotelian.classifier.model.examples import Examples, GroupRule
 from aristotelian.classifier.model.export import export
-from aristotelian.classifier.model.file import header_digest, load_model, save_model
-from aristotelian.classifier.model.fitted import Model, Prediction
+from aristotelian.classifier.model.file import examples_path, header_digest, load_model, save_model
+from aristotelian.classifier.model.fitted import Absent, Model, Prediction
 from aristotelian.classifier.model.held_out import HeldOut
-from aristotelian.classifier.model.methods import FitMethod, find_fit_method
+from aristotelian.classifier.model.methods import find_fit_method
 from aristotelian.classifier.outputs import weight_files, writable
 from aristotelian.classifier.predictions import write_predictions
-from aristotelian.classifier.report.page import save_with_report, writable_model
+from aristotelian.classifier.report.page import save_with_report
 from aristotelian.classifier.report.summary import summary
 from aristotelian.classifier.review.audit import audit
 from aristotelian.classifier.review.cards import review_files, write_audit, write_suggestions
 from aristotelian.classifier.review.change_table import read_changes
-from aristotelian.classifier.review.relabelling import Change, relabelled
+from aristotelian.classifier.review.downloads import check_download, from_suggest
+from aristotelian.classifier.review.relabelling import Change, describe_changes, relabelled
 from aristotelian.classifier.review.suggestion import fresh_rows, suggest
-from aristotelian.errors import AristotelianError
+from aristotelian.classifier.saving import keep_edited, record_suggested, writable_model
+from aristotelian.errors import AristotelianError, some
 from aristotelian.images.labels.folders import may_hold_labels
+from aristotelian.images.labels.labelled import Use
 from aristotelian.images.labels.listing import Listing, counted
 from aristotelian.images.labels.options import ReadOptions
 from aristotelian.locks import sole_writer
@@ -73,8 +76,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     method_ : str
         The method that was fitted. For `search` and `paper`, it says what cross-validation chose.
     estimate_, balanced_estimate_ : (accuracy, low, high, images) or None
-        Accuracy and balanced accuracy in percent, from cross-validation, each with a 95% interval. They are None with
-        one image a class.
+        Accuracy and balanced accuracy in percent, from cross-validation, each with a 95% interval. They are None if
+        some class has no example that is a fair test, as when it has only one.
     summary_ : list of str
         The lines that `aristotelian fit` prints. A model that was only loaded has none.
     """
@@ -110,7 +113,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         output: PathInput | None = None,
         **reading: Any,
     ) -> Self:
-        """Embed the images and fit the method. `output` is a model file to write, with its report beside it.
+        """Embed the images and fit the method. `output` is a model to write as `save` does, with a report.
 
         `labels` are strings or whole numbers. Images with the same entry in `groups`, such as a patient, are held out
         together when accuracy is estimated. `skip_unreadable=True` leaves out the images that cannot be read, and
@@ -126,9 +129,13 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         file = writable_model(Path(output), [*sources.files, *weight_files(config.weights)]) if output else None
         found = self._decode(sources, config)
         with sole_writer(file) if file else nullcontext():
-            self._fit(found, found.config.load(self.device), method)
+            backbone, rule = found.config.load(self.device), GroupRule.of(sources.options)
+            examples = replace(Examples.embed(backbone, method, found.pictures), group_rule=rule)
+            notes = [*sources.notes, *found.notes, *self._repeats(len(found.pictures) - len(examples))]
+            self._set_model(*Model.fit(found.config, backbone, method, examples), notes)
             self._origin = None
             if file:
+                self._warn(keep_edited(file, self._model))
                 self._save_with_report(file)
         return self
 
@@ -145,8 +152,10 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
         With `label`, `images` is the path of one image, or of one folder of images, of that class.
         """
-        model, classes = self._fitted(), self.classes_.tolist()
+        model, classes = self._fitted("Adding images"), self.classes_.tolist()
+        known = model.examples
         if labels is None and isinstance(images, str | os.PathLike):
+            check_download(Path(images), known, "add")
             if label is None and Path(images).is_dir() and not may_hold_labels(Path(images)):
                 raise AristotelianError(
                     f"{images} has no class folders. If its images are all of one class, name it with --label."
@@ -156,11 +165,20 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
                     f"The labels of {self._name()} are numbers, and those of files are text. Use `add` in Python, "
                     "with `labels`."
                 )
-        sources = labelled_sources(images, labels, groups, ReadOptions(**reading), "train", classes, label)
-        self._warn(sources.notes)
+        sources = self._labelled(images, labels, groups, ReadOptions(**reading), "train", label)
         model.fit_method.check_size(sources.labels, lambda: model.backbone, classes)
-        found = self._decode(sources, model.config, model.examples)
-        return self._fit(found, model.backbone, model.fit_method, model.examples)
+        found = self._decode(sources, model.config, known)
+        if any(rule := GroupRule.of(sources.options)):
+            known = replace(known, group_rule=rule)
+        if sources.origin and from_suggest(sources.origin):
+            known = known.with_suggested(each.digest for each in found.pictures)
+        examples = Examples.embed(model.backbone, model.fit_method, found.pictures, known.regrouped(found.pictures))
+        self._warn(ungrouped := unchecked_groups(known, found.pictures))
+        repeats = self._repeats(len(found.pictures) + len(known) - len(examples))
+        self._set_model(*model.refit(examples), [*sources.notes, *found.notes, *ungrouped, *repeats])
+        if new := [repr(each) for each in self.classes_.tolist() if each not in classes]:
+            self.summary_.append(f"New to it: {some(new)}.")
+        return self
 
     def predict_proba(self, images: Iterable[ImageInput]) -> np.ndarray:
         """Give (N, C) probabilities, in the order of `classes_`."""
@@ -173,7 +191,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[winners]
 
     def unfamiliar(self, images: Iterable[ImageInput]) -> np.ndarray:
-        """Flag each image that is unlike every example."""
+        """Flag each image that is unlike every class."""
         return np.array([prediction.unfamiliar for prediction in self._predictions(images)], bool)
 
     def write_predictions(
@@ -181,7 +199,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     ) -> tuple[int, int]:
         """Write the CSV of `aristotelian predict`, and give the numbers of images and of unfamiliar ones.
 
-        Folders among `images` are searched. Memory does not grow with the number of images in them.
+        Folders among `images` are searched. Memory does not grow with the number of images in them. An unreadable image
+        gets a row with the reason. Once the file is written, that is an error, unless `skip_unreadable` is set.
         """
         if top < 1:
             raise AristotelianError(f"--top is {top}. Give it 1 or more.")
@@ -190,18 +209,18 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         total = sum(1 for _ in find_images(places, listing))
         self._warn(listing.notes)
         found = progress(find_images(places), "Predicting", total=total, unit=" images")
-        skipped: list[str] = []
-        pictures = read_pictures(found, model.config, skipped if skip_unreadable else None)
-        try:
-            return write_predictions(model, pictures, top, file)
-        except UnreadableImages as error:
-            raise AristotelianError(f"{error}\nTo go on without them, {self._advice('skip_unreadable')}.") from error
-        finally:
-            self._warn(f"Skipped {fault}" for fault in skipped)
+        classified, unfamiliar, unreadable = write_predictions(model, found, top, file)
+        if unreadable and not (skip_unreadable and classified):
+            cure = f" To accept that, {self._advice('skip_unreadable')}." if classified else ""
+            raise AristotelianError(
+                f"{UnreadableImages(unreadable)}\n{file} has a row for every image, and no label for those.{cure}"
+            )
+        self._warn(f"Skipped {fault}" for fault in unreadable)
+        return classified, unfamiliar
 
     def explain(self, image: ImageInput, *, output: PathInput | None = None) -> Explanation:
         """Find the examples behind an image's label. `output` is a figure to draw, as PNG, JPEG, PDF or SVG."""
-        model, suffix = self._fitted(), Path(output or "").suffix[1:].lower()
+        model, suffix = self._fitted("Explaining"), Path(output or "").suffix[1:].lower()
         if output and suffix not in ("png", "jpg", "jpeg", "pdf", "svg"):
             raise AristotelianError(f"{output} should end in .png, .jpg, .pdf or .svg.")
         file = writable(Path(output), self._inputs(files_among([image])), "figure") if output else None
@@ -225,25 +244,24 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     ) -> dict[str, Any]:
         """Score the model on images that are given as for `fit`, and give the content of `metrics.json`.
 
-        It warns of images that the model was fitted on, and others of their `groups`. `skip_seen` leaves those out.
-        `output` is a folder for the files of `aristotelian evaluate`.
+        The scores leave out the model's examples, their copies and others of their `groups`, unless there is nothing
+        else. `skip_seen` leaves those out of everything. `output` is a folder for the files of `aristotelian evaluate`.
         """
-        model = self._fitted()
-        sources = labelled_sources(images, labels, groups, ReadOptions(**reading), "test", self.classes_.tolist())
-        self._warn(sources.notes)
+        model = self._fitted("Leaving out the seen images" if skip_seen else None)
+        sources = self._labelled(images, labels, groups, ReadOptions(**reading), "test")
         files = evaluation_files(Path(output), list(self._inputs(sources.files))) if output else None
         found = self._decode(sources, model.config, keep_scale=True)
-        result = evaluate(model, found.pictures, skip_seen, self._advice("skip_seen"))
+        result = evaluate(model, found.pictures, skip_seen)
         self._warn(result.notes)
         if files:
             name = self._name()
             title = f"{Path(name).name} on {sources.origin}" if sources.origin else f"Evaluation of {name}"
-            write_evaluation(result, files, title)
+            write_evaluation(result._replace(notes=[*sources.notes, *found.notes, *result.notes]), files, title)
         return result.metrics
 
     def audit(self, *, output: PathInput | None = None) -> pd.DataFrame:
         """List every example, the likeliest wrong label first. `output` is a CSV to write, with its page beside it."""
-        model = self._fitted()
+        model = self._fitted("Auditing")
         files = review_files(Path(output), list(self._inputs())) if output else None
         review = audit(model)
         if files:
@@ -257,8 +275,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
         `changes` may also be the table that `aristotelian relabel` takes, whose columns the keywords can name.
         """
-        model = self._fitted()
+        model = self._fitted("Relabelling")
         if isinstance(changes, str | os.PathLike):
+            check_download(Path(changes), model.examples, "relabel")
             options = ReadOptions(path_column=path_column, label_column=label_column)
             listed = read_changes(Path(changes), model.examples, options)
         else:
@@ -267,7 +286,10 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             ]
         examples, notes = relabelled(model, listed)
         self._warn(notes)
-        return self if examples is model.examples else self._set_model(*model.refit(examples))
+        if examples is not model.examples:
+            self._set_model(*model.refit(examples.vetted(model.examples)), notes)
+            self.summary_ += describe_changes(model.examples, examples)
+        return self
 
     def suggest(
         self,
@@ -283,7 +305,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         """
         if n < 1:
             raise AristotelianError(f"The number of images to suggest is {n}. Ask for 1 or more.")
-        model, sources = self._fitted(), unlabelled_sources(images, skip_unreadable)
+        model, sources = self._fitted("Suggesting"), unlabelled_sources(images, skip_unreadable)
         if output and len(sources.files) < len(sources.images):
             raise AristotelianError("`output` lists files for `add` to read. Pass paths as `images`, or no `output`.")
         files = review_files(Path(output), list(self._inputs(sources.files))) if output else None
@@ -295,6 +317,11 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         review = suggest(model, pictures, fresh, n)
         if files:
             write_suggestions(review, model, pictures, files, self._name())
+        # However their labels come back, `add` must know these images, which are no fair test of the model.
+        model.at_hand = model.examples.with_suggested(pictures[row].digest for row in review.rows)
+        if files and self._origin and os.access(self._origin[0].parent, os.W_OK):
+            with self._lock(self._origin[0]):
+                record_suggested(self._origin[0], model.examples.suggested)
         table = pd.DataFrame(review.columns, review.rows)
         table.attrs["candidates"] = len(fresh)
         return table
@@ -323,13 +350,22 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         """Write the trimmed network and the classifier as one ONNX file."""
         model = self._fitted()
         with sole_writer(file := writable(Path(path), self._inputs(), "onnx")):
+            if model.head.prototypes.are_examples:
+                model = model.summarised()
+                self._warn(["This model flags images by its examples. The ONNX file does so by its classes' means."])
             export(replace(model, device="cpu"), file)
 
     def save(self, path: PathInput) -> None:
-        """Write the model. It refuses to overwrite changes that were made to the file since it was loaded from it."""
-        model, file = self._fitted(), Path(path).resolve()
-        with nullcontext() if file == self._locked else sole_writer(file):
-            if self._origin and self._origin[0] == file and file.exists() and header_digest(file) != self._origin[1]:
+        """Write the model to `path`, which is safe to share, and its examples to `path` + ".examples".
+
+        It refuses to undo changes that were made to the file since it was loaded from it. Another model at `path` is
+        kept under a new name if it has additions or corrections.
+        """
+        model, file = self._fitted(), writable_model(Path(path), (), with_report=False).resolve()
+        with self._lock(file):
+            if not self._origin or self._origin[0] != file:
+                self._warn(keep_edited(file, model))
+            elif file.exists() and header_digest(file) != self._origin[1]:
                 raise AristotelianError(
                     f"{path} has changed since this model was loaded or saved, and saving would undo that change. "
                     "Load it again and repeat your own change, or save under another name."
@@ -339,11 +375,16 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
                 self._origin = file, header_digest(file)
 
     @classmethod
-    def load(cls, path: PathInput, *, device: str = "auto", weights: PathInput | None = None) -> Self:
-        """Read a model file. If it was fitted with a folder of weights that has moved, `weights` is the new path."""
+    def load(
+        cls, path: PathInput, *, device: str = "auto", weights: PathInput | None = None, examples: bool = True
+    ) -> Self:
+        """Read a model, with its `examples` if they are beside it. Predicting does not need those.
+
+        If it was fitted with a folder of weights that has moved, `weights` is the new path.
+        """
         # The digest is taken first, so that a change during the load counts as a change.
         origin = (Path(path).resolve(), header_digest(Path(path))) if Path(path).is_file() else None
-        model = load_model(Path(path), device, weights)
+        model = load_model(Path(path), device, weights, examples)
         config = model.config
         loaded = cls(
             config.name,
@@ -390,11 +431,29 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         check_enough_left(sources, found.pictures, known)
         return found
 
-    def _fit(self, found: TrainingSet, backbone: Backbone, method: FitMethod, known: Examples | None = None) -> Self:
-        examples = Examples.embed(backbone, method, found.pictures, known)
-        if repeats := len(found.pictures) + len(known or ()) - len(examples):
-            self._inform(f"Leaving out {repeats:,} of the images, which repeat others of their class.")
-        return self._set_model(*Model.fit(found.config, backbone, method, examples))
+    def _labelled(
+        self,
+        images: Iterable[ImageInput] | PathInput,
+        labels: Iterable[Any] | None,
+        groups: Iterable[Any] | None,
+        options: ReadOptions,
+        use: Use,
+        label: str | None = None,
+    ) -> Sources:
+        """List labelled images for the fitted model. Unless told otherwise, it names their groups as it did its own."""
+        if labels is None and not any(GroupRule.of(options)) and isinstance(known := self._model.at_hand, Examples):
+            column, pattern = known.group_rule
+            column = column if label is None else None
+            options = replace(options, group_column=column, group_pattern=pattern, groups_optional=True)
+        sources = labelled_sources(images, labels, groups, options, use, self.classes_.tolist(), label)
+        self._warn(sources.notes, stacklevel=4)
+        return sources
+
+    def _repeats(self, count: int) -> list[str]:
+        if not count:
+            return []
+        self._inform(note := f"Leaving out {count:,} of the images, which repeat others of their class.")
+        return [note]
 
     def _predictions(self, images: Iterable[ImageInput]) -> Iterator[Prediction]:
         return self._fitted().predict(read_pictures(as_images(images), self._model.config))
@@ -413,29 +472,37 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     def _save_with_report(self, file: Path) -> None:
         assert self._held_out, "Only a model that was just fitted has a report."
-        save_with_report(self._model, self._held_out, file)
+        save_with_report(self._model, self._held_out, file, [*self._notes, *self.summary_])
         self._origin = file.resolve(), header_digest(file)
 
     def _inputs(self, files: Iterable[Path] = ()) -> Iterator[Path]:
         """Yield the files that no output may overwrite: these, the model's own, its weights and its examples'."""
         yield from files
         if self._origin:
-            yield self._origin[0]
+            yield from (self._origin[0], examples_path(self._origin[0]))
         if not hasattr(self, "_model"):
             yield from weight_files(self._config().weights)
             return
         yield from weight_files(self._model.config.weights)
-        yield from map(Path, filter(os.path.isfile, self._model.examples.names))
+        if isinstance(examples := self._model.at_hand, Examples):
+            yield from map(Path, filter(os.path.isfile, examples.names))
 
     def _config(self) -> BackboneConfig:
         return BackboneConfig.of(self.backbone, self.weights, self.image_size, self.resize)
 
-    def _fitted(self) -> Model:
+    def _lock(self, file: Path) -> AbstractContextManager[None]:
+        return nullcontext() if file == self._locked else sole_writer(file)
+
+    def _fitted(self, purpose: str | None = None) -> Model:
+        """Give the model. A `purpose` is something that needs its examples, and starts the error if they are absent."""
         check_is_fitted(self)
+        if purpose and isinstance(absent := self._model.at_hand, Absent):
+            raise AristotelianError(f"{purpose} needs the model's examples. {absent.reason}")
         return self._model
 
-    def _set_model(self, model: Model, held_out: HeldOut | None = None) -> Self:
-        self._model, self._held_out = model, held_out
+    def _set_model(self, model: Model, held_out: HeldOut | None = None, notes: Sequence[str] = ()) -> Self:
+        """Take on a model. `notes` are what was said while it was fitted, which its report repeats."""
+        self._model, self._held_out, self._notes = model, held_out, notes
         self.classes_, self.method_ = model.classes, model.head.method.name
         self.estimate_, self.balanced_estimate_ = model.estimate, model.balanced_estimate
         self.summary_ = summary(model, held_out) if held_out else []

@@ -36,10 +36,10 @@ def write_evaluation(result: Evaluation, files: list[Path], title: str) -> None:
         "path": [each.name for each in result.images],
         "label": [result.classes[each] for each in result.truth],
         "predicted": [result.classes[each] for each in winners],
-        "confidence": result.probabilities.max(1),
+        "confidence": result.confidences,
         "correct": winners == result.truth,
         "unfamiliar": result.unfamiliar,
-        "seen": result.seen,
+        "seen": [""] * len(winners) if result.seen is None else result.seen,
     }
     # No file is replaced until all three are complete.
     with sole_writer(scores), atomic(scores) as new_scores, atomic(report) as new_report:
@@ -50,13 +50,13 @@ def write_evaluation(result: Evaluation, files: list[Path], title: str) -> None:
 
 def _page(result: Evaluation, title: str) -> bytes:
     winners, confidences = result.probabilities.argmax(1), result.probabilities.max(1)
-    missed = np.flatnonzero(winners != result.truth)
+    missed = np.flatnonzero((winners != result.truth) & result.scored)
     worst = [
         {
             "name": result.images[row].name,
             "label": result.images[row].label,
             "guess": result.classes[winners[row]],
-            "confidence": f"{confidences[row]:.0%}",
+            "confidence": "" if np.isnan(result.confidences[row]) else f" ({confidences[row]:.0%})",
             "picture": picture_url(result.images[row].read()),
         }
         for row in missed[np.argsort(-confidences[missed], kind="stable")[:_WORST]]
@@ -66,7 +66,7 @@ def _page(result: Evaluation, title: str) -> bytes:
         title,
         notes=result.notes,
         summary=describe_metrics(result.metrics),
-        matrix=confusion(result.truth, winners, result.classes),
+        matrix=confusion(result.truth[result.scored], winners[result.scored], result.classes),
         worst=worst,
         missed=len(missed),
         classes=result.metrics["classes"],

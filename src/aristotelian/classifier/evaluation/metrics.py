@@ -13,6 +13,12 @@ from aristotelian.protocols.measures import one_against_rest_auc
 
 Interval = tuple[float, float, float]
 _TITLES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "auc": "AUC"}
+# What is said of the images that were scored, and after the name of each score.
+_SCORED = {
+    "unseen": ("", ""),
+    "seen": (" that the model has seen, which says nothing of new ones", " on seen images"),
+    "unchecked": (", which the model may have seen", " on images that it may have seen"),
+}
 
 
 def metrics(truth: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, classes: Sequence[Any]) -> dict[str, Any]:
@@ -43,14 +49,15 @@ def metrics(truth: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, cl
 
 
 def describe_metrics(scores: dict[str, Any]) -> list[str]:
-    """Put what `metrics` gave into a few lines."""
+    """Put the content of `metrics.json` into a few lines. Each score says so if it is not that of unseen images."""
+    images, which = _SCORED[scores["scored"]]
     lines = [
-        f"Scored {counted(scores['images'], 'image')}. Always answering the "
-        f"commonest class would get {scores['majority_accuracy']:.1f}%."
+        f"Scored {counted(scores['images'], 'image')}{images}. Always answering the commonest class would get "
+        f"{scores['majority_accuracy']:.1f}%."
     ]
     for name, title in _TITLES.items():
         if ends := scores["intervals"][name]:
-            lines.append(f"{title}: {scores[name]:.1f}% (95% interval {ends[0]:.1f} to {ends[1]:.1f}).")
+            lines.append(f"{title}{which}: {scores[name]:.1f}% (95% interval {ends[0]:.1f} to {ends[1]:.1f}).")
     return lines
 
 

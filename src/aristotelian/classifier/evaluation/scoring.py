@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aristotelian.classifier.evaluation.metrics import metrics
+from aristotelian.classifier.evaluation.seen import find_seen, unchecked_groups
 from aristotelian.classifier.model.examples import NewImage, pictures_from
-from aristotelian.classifier.model.fitted import Model
+from aristotelian.classifier.model.fitted import Absent, Model
 from aristotelian.errors import AristotelianError, some
 from aristotelian.images.labels.listing import counted
 
@@ -18,33 +19,33 @@ class Evaluation(NamedTuple):
 
     `classes` are the model's, followed by any other labels of the images. `truth` holds positions in them.
 
-    `seen` marks the images that the model was fitted on, or that share a group with one of those.
+    `seen` marks the images that the model has seen, and is None if that cannot be told. `scored` marks those that the
+    `metrics` rest on: the unseen ones, if there are any.
     """
 
     images: Sequence[NewImage]
     classes: list[Any]
     truth: np.ndarray
     probabilities: np.ndarray
+    confidences: np.ndarray
     unfamiliar: np.ndarray
-    seen: np.ndarray
+    seen: np.ndarray | None
+    scored: np.ndarray
     metrics: dict[str, Any]
     notes: list[str]
 
 
-def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool, advice: str) -> Evaluation:
-    """Classify the images and score the result. `advice` tells the user how to leave out those that were seen."""
-    seen, which = _seen(model, images)
-    notes = [
-        f"Warning: The scores are too high, because they include {each}. To leave those out, {advice}."
-        for each in which
-    ]
-    if skip_seen:
+def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool) -> Evaluation:
+    """Classify the images, and score those that the model has not seen. `skip_seen` does not classify the others."""
+    seen, notes = _check_seen(model, images, skip_seen)
+    if skip_seen and seen is not None:
         images, seen = list(compress(images, ~seen)), seen[~seen]
-        notes = [f"Leaving out {each}." for each in which]
     if not images:
         raise AristotelianError(
             "\n".join([*notes, "No image is left to score. Give some that the model has not seen."])
         )
+    kind = "unchecked" if seen is None else "seen" if seen.all() else "unseen"
+    scored = np.ones(len(images), bool) if seen is None or seen.all() else ~seen
     # A model that was fitted in Python may have numbers for labels, where files have text.
     classes = {str(label): label for label in model.classes.tolist()}
     if others := {str(each.label): each.label for each in images if str(each.label) not in classes}:
@@ -55,20 +56,20 @@ def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool, advice: 
     # Copies of one picture are no more independent than the images of one patient.
     groups = np.array([f"group {each.group}" if each.group else f"picture {each.digest}" for each in images])
     labels = list((classes | others).values())
-    scores = metrics(truth, probabilities, groups, labels) | {"seen": int(seen.sum())}
-    return Evaluation(images, labels, truth, probabilities, unfamiliar, seen, scores, notes)
+    scores = metrics(truth[scored], probabilities[scored], groups[scored], labels)
+    scores |= {"seen": None if seen is None else int(seen.sum()), "scored": kind}
+    confidences = model.head.confidences(probabilities.max(1))
+    return Evaluation(images, labels, truth, probabilities, confidences, unfamiliar, seen, scored, scores, notes)
 
 
-def _seen(model: Model, images: Sequence[NewImage]) -> tuple[np.ndarray, list[str]]:
-    """Mark the images that the model has seen, and describe each kind of them."""
-    digests, groups = set(model.examples.digests.tolist()), set(model.examples.groups) - {""}
-    fitted = np.array([each.digest in digests for each in images], bool)
-    related = np.array([each.group in groups for each in images], bool) & ~fitted
-    which = []
-    for marks, how in ((fitted, "that the model was fitted on"), (related, "of groups that the model was fitted on")):
-        if names := [each.name for each in compress(images, marks)]:
-            which.append(f"{counted(len(names), 'image')} {how}: {some(names, 3)}")
-    return fitted | related, which
+def _check_seen(model: Model, images: Sequence[NewImage], skip_seen: bool) -> tuple[np.ndarray | None, list[str]]:
+    """Mark the images that the model has seen, if its examples are there to tell, and give the notes on them."""
+    if isinstance(model.at_hand, Absent):
+        return None, [f"Warning: Only the model's examples can tell which images it has seen. {model.at_hand.reason}"]
+    seen, kinds = find_seen(model.examples, images)
+    start = "Warning: Every image is one that the model has seen, with" if seen.all() else "The scores leave out"
+    notes = [f"{'Leaving out' if skip_seen else start} {each}." for each in kinds]
+    return seen, notes + unchecked_groups(model.examples, list(compress(images, ~seen)))
 
 
 def _unknown_labels(images: Sequence[NewImage], classes: list[str], others: list[str]) -> str:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from aristotelian.classifier.model.examples import Picture
 from aristotelian.classifier.model.fitted import Model
+from aristotelian.classifier.model.prototypes import directions, example_directions
 from aristotelian.classifier.model.thumbnails import open_thumbnail
 from aristotelian.method.linear.blend import BlendedRidge
 from aristotelian.method.paper.dictionary import ConceptDictionary
@@ -46,7 +47,7 @@ class Explanation(NamedTuple):
     """A prediction, and the examples behind it.
 
     The `neighbours` are those that `voted`, or those with the largest `contributions` for and against the label. For a
-    method with neither, they are merely the nearest examples.
+    method with neither, they are merely the nearest examples. `confidence` is NaN if the model is not calibrated.
     """
 
     image: Image.Image
@@ -68,7 +69,7 @@ def explain(model: Model, picture: Picture) -> Explanation:
         entries, distances = method.classifier.voters(method.encode(features))
         voted, (rows, views) = True, divmod(entries, method.views)
     else:
-        distances = model.head.distances(features)[0].clamp_min(0).numpy()
+        distances = _distances(model, features)
         rows, contributions = _contributions(model, features, winner) or (distances.argsort()[:_NEAREST], None)
         voted, views, distances = False, np.zeros_like(rows), distances[rows]
     neighbours = []
@@ -76,9 +77,16 @@ def explain(model: Model, picture: Picture) -> Explanation:
         turned = open_thumbnail(examples.thumbnails[row]).rotate(90 * (view % 4))
         thumbnail = turned.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view >= 4 else turned
         neighbours.append(Neighbour(examples.names[row], examples.labels[row].item(), distance, thumbnail, view))
-    label, confidence = model.classes[winner].item(), float(probabilities.max())
+    label, confidence = model.classes[winner].item(), float(model.head.confidences(probabilities.numpy()).max())
     image = Image.fromarray(picture.pixels)
     return Explanation(image, label, confidence, bool(unfamiliar), method.name, voted, neighbours, contributions)
+
+
+def _distances(model: Model, features: Mapping[Column, Tensor]) -> np.ndarray:
+    """Give one image's cosine distance to each example."""
+    columns = model.head.method.columns
+    cosines = example_directions(columns, model.examples.features) @ directions(columns, features)[0].numpy()
+    return np.maximum(1 - cosines, 0)
 
 
 def _contributions(

@@ -1,11 +1,14 @@
 """An explanation in words, for the terminal and for the figure's caption."""
 
+import math
+
 from aristotelian.classifier.explain.explanation import Contributions, Explanation
 from aristotelian.method.spec import Column
 
 
 def headline(why: Explanation) -> str:
-    return f"{why.confidence:.0%} confident{', but unlike every example' if why.unfamiliar else ''}"
+    confidence = "of unknown confidence" if math.isnan(why.confidence) else f"{why.confidence:.0%} confident"
+    return f"{confidence}{', but unlike every class' if why.unfamiliar else ''}"
 
 
 def reason(why: Explanation) -> str:

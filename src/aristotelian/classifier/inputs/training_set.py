@@ -1,7 +1,7 @@
 """Decode the images that a model is to be fitted on, and find all their faults before any is embedded."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -71,7 +71,7 @@ def read_training_set(
     if unreadable and not sources.options.skip_unreadable:
         faults.append(f"{UnreadableImages(unreadable)}\nTo go on without them, {advice('skip_unreadable')}.")
     if conflicts and not sources.options.skip_conflicts:
-        faults.append(describe_conflicts(conflicts, advice("skip_conflicts")))
+        faults += _describe_conflicts(conflicts, pictures, known, advice("skip_conflicts"))
     if faults:
         raise AristotelianError("\n".join(faults))
     if dropped := [each.name for each in pictures if each.digest in conflicts]:
@@ -88,6 +88,24 @@ def check_enough_left(sources: Sources, pictures: Sequence[NewImage], known: Exa
         )
     if not pictures and (sources.origin or sources.options.skip_unreadable):
         raise AristotelianError(f"None of the images can be read{' and used' if sources.origin else ''}.")
+
+
+def _describe_conflicts(
+    conflicts: dict[Hashable, str], pictures: Sequence[NewImage], known: Examples | None, skip: str
+) -> list[str]:
+    """Word the faults of the images that have another label in the model, and of those that are given with two."""
+    labels = dict(zip(known.digests.tolist(), known.labels.tolist(), strict=True)) if known else {}
+    changed = [
+        f"{each.name} is {labels[each.digest]!r} there, and {each.label!r} here"
+        for each in pictures
+        if labels.get(each.digest, each.label) != each.label
+    ]
+    heading = (
+        f"The model already has {counted(len(changed), 'image')} with another label. To change the model's labels, "
+        f"use `relabel`. To keep them, {skip}."
+    )
+    others = {digest: line for digest, line in conflicts.items() if digest not in labels}
+    return ["\n  ".join([heading, *changed])] * bool(changed) + ([describe_conflicts(others, skip)] if others else [])
 
 
 def _next_number(known: Examples | None) -> int:

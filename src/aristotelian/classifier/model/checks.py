@@ -8,14 +8,15 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, InstanceOf, StrictFloat, StrictInt, ValidationError
+from pydantic import BaseModel, Field, InstanceOf, StrictBool, StrictFloat, StrictInt, ValidationError
 
 from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import first_line
 from aristotelian.method.tensors import as_tensor
 
-_TRIAL_IMAGES = 4
+_WIDEST = 1 << 16
 # Unlike pydantic's own `str`, this admits a file name that is not valid Unicode.
 _Text = InstanceOf[str]
 _Percent = Annotated[StrictFloat, Field(ge=-1e-6, le=100 + 1e-6)]
@@ -46,45 +47,46 @@ class _Estimate(BaseModel):
 
 class _Header(BaseModel):
     backbone: _Backbone
+    classes: list[_Text | InstanceOf[int]]
+    columns: Annotated[list[tuple[str, str, Annotated[StrictInt, Field(gt=0, le=_WIDEST)]]], Field(min_length=1)]
+    fit_method: str
+    method: _Method
+    logit_scale: Annotated[StrictFloat, Field(gt=0)]
+    calibrated: StrictBool
+    estimate: _Estimate | None
+    balanced_estimate: _Estimate | None
+    edited: StrictBool
+    examples: str | dict[str, Any]
+
+
+class _ExamplesHeader(BaseModel):
     names: list[_Text]
     labels: list[_Text | InstanceOf[int]]
     groups: list[_Text]
     columns: _Columns
-    fit_method: str
-    method: _Method
-    sharpness: Annotated[StrictFloat, Field(gt=0)]
-    reach: Annotated[StrictFloat, Field(ge=-1e-3)]
-    estimate: _Estimate | None
-    balanced_estimate: _Estimate | None
+    corrections: list[_Text]
+    group_column: _Text | None
+    group_pattern: _Text | None
 
 
 def check_header(details: Mapping[str, Any]) -> None:
     """Check the types and ranges of the header's fields, and that it has two classes or more."""
-    json.dumps(details, allow_nan=False)
-    try:
-        _Header.model_validate(details)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-    if len({type(label) is str for label in details["labels"]}) > 1 or len(set(details["labels"])) < 2:
+    _validate(_Header, details)
+    classes = details["classes"]
+    if len({type(label) is str for label in classes}) > 1 or len(classes) < 2 or classes != sorted(set(classes)):
         raise ValueError("its labels are not those of two classes or more")
 
 
+def check_examples_header(details: Mapping[str, Any]) -> None:
+    _validate(_ExamplesHeader, details)
+
+
 def check_model(model: Model, arrays: Mapping[str, np.ndarray]) -> None:
-    """Check that the parts fit each other, and that the head gives probabilities for a few of its own examples."""
-    examples, count = model.examples, len(model.examples)
+    """Check that the parts fit each other, and that the head gives probabilities."""
     if odd := [name for name, array in arrays.items() if array.dtype.kind == "f" and not np.isfinite(array).all()]:
         raise ValueError(f"{odd[0]} holds NaN or infinity")
-    shapes = {array.shape[:-1] for array in examples.features.values()}
-    if (
-        shapes not in ({(count, 1)}, {(count, 4)}, {(count, 8)})
-        or any(array.dtype != np.float32 or not array.size for array in examples.features.values())
-        or {each.shape for each in (examples.labels, examples.groups, examples.digests, examples.thumbnails)}
-        != {(count,)}
-    ):
-        raise ValueError("its names, labels, features and thumbnails do not match")
     _check_backbone(model)
-    features = {column: as_tensor(examples.features[column][:_TRIAL_IMAGES, 0]) for column in model.head.method.columns}
+    features = {column: as_tensor(np.ones((1, width))) for column, width in model.widths.items()}
     try:
         probabilities, _ = model.head(features)
     except Exception as error:  # Estimators with mismatched arrays can fail in any way.
@@ -93,17 +95,44 @@ def check_model(model: Model, arrays: Mapping[str, np.ndarray]) -> None:
         raise ValueError("its classifier does not give a probability for each class")
 
 
+def check_examples(examples: Examples) -> None:
+    """Check that every example has each of its parts."""
+    count, shapes = len(examples), {array.shape[:-1] for array in examples.features.values()}
+    parts = examples.labels, examples.groups, examples.digests, examples.thumbnails, examples.picked
+    if (
+        shapes not in ({(count, 1)}, {(count, 4)}, {(count, 8)})
+        or any(array.dtype != np.float32 or not np.isfinite(array).all() for array in examples.features.values())
+        or {each.shape for each in parts} != {(count,)}
+    ):
+        raise ValueError("its names, labels, features and thumbnails do not match")
+
+
+def check_pair(model: Model, examples: Examples) -> None:
+    """Check that the examples have the model's classes and columns."""
+    if np.unique(examples.labels).tolist() != model.classes.tolist() or examples.widths != model.widths:
+        raise ValueError("its examples are not the model's")
+
+
+def _validate(schema: type[BaseModel], details: Mapping[str, Any]) -> None:
+    json.dumps(details, allow_nan=False)
+    try:
+        schema.model_validate(details)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+
+
 def _check_backbone(model: Model) -> None:
-    config, features = model.config, model.examples.features
+    config, widths = model.config, model.widths
     BackboneConfig.of(config.name, config.weights, config.image_size, config.resize)
     if any(each.width < 0 for each in config.ranges):
         raise ValueError("its scale for deep images runs backwards")
     spec = config.spec
-    for _, pooling in features:
+    for _, pooling in widths:
         spec.check_pooling(pooling)
     # The layers of a model that is named by its repository are not known until it runs.
-    *_, ((deepest, _), last) = features.items()
+    *_, ((deepest, _), width) = widths.items()
     if spec.layers and (
-        {layer for layer, _ in features} - set(spec.layers) or (deepest, last.shape[2]) != (spec.layers[-1], spec.width)
+        {layer for layer, _ in widths} - set(spec.layers) or (deepest, width) != (spec.layers[-1], spec.width)
     ):
         raise ValueError(f"its features are not those of {config.name}")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,10 +10,12 @@ import numpy as np
 from aristotelian.backbones.backbone import Backbone, embed_pixels, joined
 from aristotelian.classifier.model.methods import FitMethod
 from aristotelian.classifier.model.thumbnails import make_thumbnail
+from aristotelian.images.labels.options import ReadOptions
 from aristotelian.method.spec import Column
 from aristotelian.progress import progress
 
 _BATCH = 64
+_PER_IMAGE = ("names", "labels", "groups", "digests", "thumbnails", "picked")
 
 
 class Picture(NamedTuple):
@@ -34,6 +36,17 @@ class NewImage(NamedTuple):
     read: Callable[[], np.ndarray]
 
 
+class GroupRule(NamedTuple):
+    """How the user named the groups: by a table's column, by a pattern in the paths, or by neither."""
+
+    group_column: str | None = None
+    group_pattern: str | None = None
+
+    @classmethod
+    def of(cls, options: ReadOptions) -> Self:
+        return cls(options.group_column, options.group_pattern)
+
+
 def pictures_from(images: Sequence[NewImage], title: str) -> Iterator[Picture]:
     """Read the pixels one image at a time, with a progress bar."""
     return (Picture(each.name, each.read()) for each in progress(images, title, unit=" images"))
@@ -50,7 +63,10 @@ class Examples:
     names, labels, digests: (N,)
     groups: (N,) the patient, lesion or part that the user gave for each, or an empty string
     thumbnails: (N,) the bytes of small image files
+    picked: (N,) whether the model had a say in choosing or keeping each, so that it is no fair test of the model
     features: float32 (N, views, Z) for each column that the method reads, in depth order; view 0 is the image itself
+    suggested: the digests of the images that `suggest` has picked, which count as `picked` once they are added
+    corrections: for each `relabel` so far, the stamp of its table, or an empty string
     """
 
     names: np.ndarray
@@ -58,7 +74,11 @@ class Examples:
     groups: np.ndarray
     digests: np.ndarray
     thumbnails: np.ndarray
+    picked: np.ndarray
     features: dict[Column, np.ndarray]
+    group_rule: GroupRule = field(default_factory=GroupRule)
+    suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    corrections: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -67,9 +87,31 @@ class Examples:
     def views(self) -> int:
         return next(iter(self.features.values())).shape[1]
 
+    @property
+    def widths(self) -> dict[Column, int]:
+        return {column: array.shape[2] for column, array in self.features.items()}
+
     def only(self, rows: np.ndarray) -> Self:
         features = {column: array[rows] for column, array in self.features.items()}
-        return type(self)(**{name: array[rows] for name, array in self._arrays().items()}, features=features)
+        return replace(self, **{name: getattr(self, name)[rows] for name in _PER_IMAGE}, features=features)
+
+    def regrouped(self, images: Iterable[NewImage]) -> Self:
+        """Give each example that recurs among `images` the group that it has there, if it has one."""
+        given = {image.digest: image.group for image in images if image.group}
+        return replace(self, groups=np.array(list(map(given.get, self.digests.tolist(), self.groups)), object))
+
+    def with_suggested(self, digests: Iterable[int]) -> Self:
+        return replace(self, suggested=np.union1d(self.suggested, np.fromiter(digests, np.uint64)))
+
+    def vetted(self, before: Self) -> Self:
+        """Mark all the examples as `picked`, unless they differ from those `before` only by whole classes.
+
+        People correct the labels that the model doubts, and leave those that it agrees with. So all the labels then
+        agree with it more than new ones would.
+        """
+        labels = dict(zip(self.digests.tolist(), self.labels.tolist(), strict=True))
+        moves = set(zip(before.labels.tolist(), map(labels.get, before.digests.tolist()), strict=True))
+        return self if len(moves) == len(set(before.labels)) else replace(self, picked=np.ones(len(self), bool))
 
     @classmethod
     def embed(
@@ -89,8 +131,9 @@ class Examples:
         if not known:
             return examples
         features = joined([{column: array[:, :views] for column, array in known.features.items()}, examples.features])
-        arrays = {name: np.concatenate([old, getattr(examples, name)]) for name, old in known._arrays().items()}
-        examples = cls(**arrays, features=features)
+        examples = replace(examples, picked=np.isin(examples.digests, known.suggested))
+        arrays = {name: np.concatenate([getattr(known, name), getattr(examples, name)]) for name in _PER_IMAGE}
+        examples = replace(known, **arrays, features=features)
         return examples.only(examples.digests.argsort())
 
     @classmethod
@@ -109,7 +152,5 @@ class Examples:
                     features[column][start : start + _BATCH] = array.reshape(len(batch), views, -1)
         names, labels, groups, digests, _ = zip(*images, strict=True)
         texts = np.array(names, object), np.array(labels), np.array(groups, object)
-        return cls(*texts, np.array(digests, np.uint64), np.array(thumbnails, object), features)
-
-    def _arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "features"}
+        picked = np.zeros(len(images), bool)
+        return cls(*texts, np.array(digests, np.uint64), np.array(thumbnails, object), picked, features)

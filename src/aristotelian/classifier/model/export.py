@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 
 from aristotelian.backbones.backbone import build_network
@@ -14,7 +15,6 @@ from aristotelian.backbones.weights import locate
 from aristotelian.classifier.inputs.resizing import resize_rule
 from aristotelian.classifier.model.examples import Picture
 from aristotelian.classifier.model.fitted import Model
-from aristotelian.classifier.model.thumbnails import open_thumbnail
 from aristotelian.errors import AristotelianError, first_line
 from aristotelian.storage import atomic
 
@@ -37,15 +37,14 @@ class _ExportedModel(nn.Module):
 
 
 def export(model: Model, path: Path) -> None:
-    """Write the model as ONNX, after checking that ONNX Runtime gives its probabilities for a few thumbnails."""
+    """Write the model as ONNX, after checking that ONNX Runtime gives its probabilities for a few made-up images."""
     require_onnx("Exporting")
     import onnx
     import onnxruntime
 
     size = model.config.image_size
-    pixels = np.stack(
-        [square(open_thumbnail(thumbnail), size) for thumbnail in model.examples.thumbnails[:_TRIAL_IMAGES]]
-    )
+    blots = np.random.RandomState(0).randint(0, 256, (_TRIAL_IMAGES, 8, 8, 3), np.uint8)
+    pixels = np.stack([square(Image.fromarray(each), size) for each in blots])
     ours = np.stack([prediction.probabilities for prediction in model.predict(Picture("", each) for each in pixels)])
     try:
         graph = as_graph(_ExportedModel(model), torch.from_numpy(pixels), ["probabilities", "unfamiliar"])

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from aristotelian.classifier.model.prototypes import example_directions
 from aristotelian.classifier.model.thumbnails import lossless_thumbnail, pack_thumbnails
 from aristotelian.method.base import Arrays, pack
 from aristotelian.method.fitted import with_prefix
@@ -42,6 +43,23 @@ def from_version_1(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, A
 def from_version_2(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
     """Convert version 2, whose models always saw the central square of a picture."""
     return details | {"backbone": details["backbone"] | {"resize": "crop"}}, arrays
+
+
+def from_version_3(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Convert version 3, which held its examples, and flagged an image that was further than `reach` from them all.
+
+    It did not record `add` and `relabel`, so it counts as edited.
+    """
+    about = {name: details.pop(name) for name in ("names", "labels", "groups", "columns")}
+    features = {(layer, pooling): arrays[f"features/{layer}.{pooling}"] for layer, pooling in about["columns"]}
+    centres = example_directions([(layer, pooling) for layer, pooling in details["method"]["columns"]], features)
+    arrays |= {"picked": np.zeros(len(centres), bool), "suggested": np.empty(0, np.uint64)}
+    arrays = {name if name.startswith("method/") else f"examples/{name}": array for name, array in arrays.items()}
+    arrays |= {"prototypes/centres": centres, "prototypes/radii": np.full(len(centres), details.pop("reach"), float)}
+    details |= {"logit_scale": details.pop("sharpness"), "calibrated": True, "edited": True}
+    details["classes"] = sorted(set(about["labels"]))
+    details["columns"] = [[*column, array.shape[2]] for column, array in features.items()]
+    return details | {"examples": about | {"group_column": None, "group_pattern": None, "corrections": []}}, arrays
 
 
 def _dictionary(recipe: dict[str, Any], old: Arrays, common: dict[str, Any], views: int) -> dict[str, Arrays]:

@@ -1,6 +1,6 @@
 """The report of `fit` and `add`, as an HTML page."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,6 @@ from aristotelian.classifier.model.file import save_model
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.held_out import HeldOut
 from aristotelian.classifier.model.thumbnails import as_png
-from aristotelian.classifier.outputs import writable
-from aristotelian.classifier.report.summary import summary
 from aristotelian.classifier.review.audit import rank_by_doubt
 from aristotelian.method.linear.ridge import BalancedRidge
 from aristotelian.method.selection.cross_validation import assign_folds, cross_validate, take
@@ -30,44 +28,38 @@ def report_path(model: Path) -> Path:
     return model.with_name(f"{model.name}.html")
 
 
-def writable_model(path: Path, inputs: Collection[Path]) -> Path:
-    """Check that both the model and its report can be written, and give the model's path."""
-    path = writable(path, inputs, "model")
-    writable(report_path(path), [path, *inputs], "page")
-    return path
-
-
-def save_with_report(model: Model, held_out: HeldOut, path: Path) -> None:
-    """Write the model and its report. The caller holds `sole_writer(path)`."""
+def save_with_report(model: Model, held_out: HeldOut, path: Path, lines: Sequence[str]) -> None:
+    """Write the model and its report, which starts with `lines`. The caller holds `sole_writer(path)`."""
     # The page is renamed into place after the model, so that a failure leaves both old files as they were.
     with atomic(report_path(path)) as scratch:
-        scratch.write_bytes(_page(model, held_out, path.name))
+        scratch.write_bytes(_page(model, held_out, path.name, lines))
         save_model(model, path)
 
 
-def _page(model: Model, held_out: HeldOut, title: str) -> bytes:
-    rows = _classes(model, held_out) if model.estimate else []
+def _page(model: Model, held_out: HeldOut, title: str, lines: Sequence[str]) -> bytes:
+    rows = _classes(model, held_out) if held_out.counted.any() else []
     content = _suspects(model, held_out) | _profile(model, held_out)
-    tested = held_out.folds >= 0
+    tested = held_out.counted
     content["matrix"] = confusion(held_out.labels[tested], held_out.predicted[tested], model.classes.tolist())
-    return render_page("fit.html", title, summary=summary(model, held_out), rows=rows, **content)
+    return render_page("fit.html", title, lines=lines, rows=rows, **content)
 
 
 def _classes(model: Model, held_out: HeldOut) -> list[dict[str, object]]:
     rows = []
     for number, label in enumerate(model.classes):
-        guesses = held_out.predicted[held_out.labels == number]
-        counts = np.bincount(guesses[guesses >= 0], minlength=len(model.classes))
+        members = held_out.labels == number
+        counts = np.bincount(held_out.predicted[members & held_out.counted], minlength=len(model.classes))
         recall = f"{counts[number] / counts.sum():.0%}" if counts.any() else "untested"
-        rows.append({"label": label, "images": len(guesses), "recall": recall})
+        rows.append({"label": label, "images": members.sum(), "recall": recall})
     return rows
 
 
 def _profile(model: Model, held_out: HeldOut) -> dict[str, object]:
+    if not model.estimate:
+        return {}
     classes = np.argsort(-np.bincount(held_out.labels), kind="stable")[:_PROFILE_CLASSES]
-    rows = np.concatenate(
-        [np.flatnonzero(held_out.labels == each)[: _PROFILE_IMAGES // len(classes)] for each in classes]
-    )
+    members = (np.flatnonzero(held_out.counted & (held_out.labels == each)) for each in classes)
+    rows = np.concatenate([each[: _PROFILE_IMAGES // len(classes)] for each in members])
     features, labels = take(model.examples.features, rows), np.unique(held_out.labels[rows], return_inverse=True)[1]
     folds, profile = assign_folds(labels, held_out.groups[rows]), []
     for layer, pooling in features if len(features) > 1 and (folds >= 0).any() else ():

@@ -5,19 +5,22 @@ import numpy as np
 from aristotelian.backbones.catalog import RANDOM
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.held_out import Estimate, HeldOut
+from aristotelian.errors import some
 from aristotelian.images.labels.listing import counted
 from aristotelian.method.linear.blend import BlendedRidge
+from aristotelian.method.linear.fused import FusedRidge
+from aristotelian.method.paper.dictionary import ConceptDictionary
 
 
 def summary(model: Model, held_out: HeldOut) -> list[str]:
-    """Describe the model's examples, method, groups and estimated accuracy."""
+    """Describe the model's examples, method, groups and estimated accuracy, and what it gives away."""
     config, count = model.config, len(model.examples)
     lines = [
         f"{count:,} images in {len(model.classes):,} classes, embedded by {config.name} at {config.image_size} px."
     ]
     if config.weights == RANDOM:
         lines.append("Its weights are RANDOM, so the labels mean nothing.")
-    return [*lines, _method(model), *_groups(model, held_out), *_accuracy(model, held_out)]
+    return [*lines, _method(model), *_groups(model, held_out), *_accuracy(model, held_out), *_privacy(model, held_out)]
 
 
 def _method(model: Model) -> str:
@@ -47,19 +50,46 @@ def _groups(model: Model, held_out: HeldOut) -> list[str]:
 
 
 def _accuracy(model: Model, held_out: HeldOut) -> list[str]:
+    picked = np.count_nonzero(model.examples.picked)
     if not model.estimate or not model.balanced_estimate:
-        unit = "image" if len(model.examples) == len(model.classes) else "group"
-        return [f"There is no estimate of its accuracy, because no {unit} can be held out without losing a class."]
-    sizes = np.bincount(held_out.labels[held_out.folds >= 0])
-    tested, kind = np.count_nonzero(sizes), "nested cross-validation" if model.fit_method.search else "cross-validation"
+        unsure = [] if model.head.calibrated else ["Nor can its confidence be calibrated, so `predict` gives none."]
+        return [f"There is no estimate of its accuracy, because {_why_untested(model, held_out)}", *unsure]
+    sizes = np.bincount(held_out.labels[held_out.counted])
+    kind = "nested cross-validation" if model.fit_method.search else "cross-validation"
     lines = [
         f"Expected accuracy: {_percent(model.estimate)}, by {kind}. Always answering the commonest class would get "
         f"{sizes.max() / sizes.sum():.0%}.",
-        f"Balanced accuracy: {_percent(model.balanced_estimate)}, where any one answer would get {1 / tested:.0%}.",
+        f"Balanced accuracy: {_percent(model.balanced_estimate)}, where any one answer would get {1 / len(sizes):.0%}.",
     ]
-    if untested := len(model.classes) - tested:
-        lines.append(f"That leaves out the classes with only one image or group: {untested} of {len(model.classes)}.")
+    if picked:
+        lines.append(f"Both leave out {counted(picked, 'example')} that `suggest` picked or `relabel` vetted.")
     return lines
+
+
+def _why_untested(model: Model, held_out: HeldOut) -> str:
+    if len(lone := np.setdiff1d(held_out.labels, held_out.labels[held_out.folds >= 0])):
+        return f"{_classes(model, lone)} only one image or group, and cannot be tested. Add another."
+    return (
+        f"{_classes(model, held_out.untested)} only examples that `suggest` picked or `relabel` vetted, which are no "
+        "fair test. Score new images with `evaluate`."
+    )
+
+
+def _privacy(model: Model, held_out: HeldOut) -> list[str]:
+    """Say which examples' features the model cannot do without, if any."""
+    ending = "Whoever has the model or its export has those."
+    if isinstance(model.head.method.classifier, ConceptDictionary | FusedRidge):
+        return [f"Warning: The method {model.head.method.name} stores every example's features. {ending}"]
+    groups = np.bincount(np.unique(np.stack([held_out.labels, held_out.groups]), axis=1)[0])
+    if len(lone := np.flatnonzero(groups == 1)):
+        classes = _classes(model, lone, "The")
+        return [f"Warning: {classes} one image or group, whose features the model stores. {ending}"]
+    return []
+
+
+def _classes(model: Model, numbers: np.ndarray, article: str = "the") -> str:
+    names = some(list(map(repr, model.classes[numbers].tolist())), 3)
+    return f"{article} class {names} has" if len(numbers) == 1 else f"{article} classes {names} each have"
 
 
 def _percent(estimate: Estimate) -> str:

@@ -8,7 +8,7 @@ from aristotelian.commands.classifier.terminal import TerminalClassifier
 
 
 def main(model: Path, weights: str | None, output: Path) -> None:
-    classifier = TerminalClassifier.load(model, device="cpu", weights=weights)
+    classifier = TerminalClassifier.load(model, device="cpu", weights=weights, examples=False)
     classifier.export(output)
     name, size, resize = classifier.backbone, classifier.image_size, classifier.resize
     deepest, megabytes = classifier.model.head.method.columns[-1][0], output.stat().st_size / 1e6

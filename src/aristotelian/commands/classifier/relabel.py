@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from aristotelian.classifier.outputs import link_target
-from aristotelian.classifier.review.relabelling import describe_changes
 from aristotelian.commands.classifier.terminal import TerminalClassifier
 
 
@@ -15,5 +14,3 @@ def main(model: Path, changes: Path, **columns: str | None) -> None:
         print(f"{changes} gives every example the label that it has, so {link_target(model)} is as it was.")
         return
     classifier.print_summary(model)
-    print(*describe_changes(before, after), sep="\n")
-    print("Correcting only what the model doubts raises its estimate. For a fair score, use `evaluate` on new images.")

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from aristotelian.classifier.estimator import ImageClassifier
 from aristotelian.classifier.inputs.sources import PathInput
+from aristotelian.classifier.model.file import examples_path
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.outputs import link_target
 from aristotelian.classifier.report.page import report_path
@@ -29,7 +30,8 @@ class TerminalClassifier(ImageClassifier):
 
     def print_summary(self, output: Path) -> None:
         file = link_target(output)
-        print(*self.summary_, f"Wrote {file}, and its report {report_path(file)}.", sep="\n")
+        private = f"{examples_path(file)} and the report {report_path(file)}"
+        print(*self.summary_, f"Wrote {file}, which predicts by itself. Only {private} show your images.", sep="\n")
 
     def _name(self) -> str:
         return self._typed

@@ -1,0 +1,45 @@
+"""The file `MODEL.examples`, in the format `classifier-examples`, which holds all that is private to the examples."""
+
+from typing import Any
+
+import numpy as np
+
+from aristotelian.classifier.model.checks import check_examples, check_examples_header
+from aristotelian.classifier.model.examples import Examples, GroupRule
+from aristotelian.classifier.model.thumbnails import pack_thumbnails, unpack_thumbnails
+from aristotelian.method.base import Arrays
+from aristotelian.storage import Format, content_digest
+
+EXAMPLES = Format("classifier-examples", 1)
+
+
+def pack_examples(examples: Examples) -> tuple[Arrays, dict[str, Any]]:
+    """Lay out the examples for storage. A model names its own by their `checksum`, which `suggest` leaves as it is."""
+    arrays = {"digests": examples.digests, "picked": examples.picked} | pack_thumbnails(examples.thumbnails)
+    arrays |= {f"features/{layer}.{pooling}": array for (layer, pooling), array in examples.features.items()}
+    details = {name: getattr(examples, name).tolist() for name in ("names", "labels", "groups")}
+    details |= {
+        "columns": list(examples.features),
+        "corrections": examples.corrections,
+        **examples.group_rule._asdict(),
+    }
+    return arrays | {"suggested": examples.suggested}, details | {"checksum": content_digest(details, arrays)}
+
+
+def unpack_examples(arrays: Arrays, details: dict[str, Any]) -> Examples:
+    """Rebuild and check the examples that `pack_examples` laid out."""
+    check_examples_header(details)
+    examples = Examples(
+        np.array(details["names"], object),
+        np.array(details["labels"]),
+        np.array(details["groups"], object),
+        arrays["digests"],
+        unpack_thumbnails(arrays),
+        arrays["picked"].astype(bool),
+        {(layer, pooling): arrays[f"features/{layer}.{pooling}"] for layer, pooling in details["columns"]},
+        GroupRule(details["group_column"], details["group_pattern"]),
+        arrays["suggested"].astype(np.uint64),
+        tuple(details["corrections"]),
+    )
+    check_examples(examples)
+    return examples
