@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Literal
 
 from aristotelian.errors import AristotelianError
 
@@ -20,6 +21,8 @@ class ReadOptions:
     per_class: int | None = None
     path_column: str | None = None
     label_column: str | None = None
+    label_pattern: str | None = None
+    similar_labels: Literal["merge", "keep"] | None = None
     group_column: str | None = None
     group_pattern: str | None = None
     skip_unreadable: bool = False

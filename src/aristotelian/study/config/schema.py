@@ -173,6 +173,14 @@ class DatasetOptions(Section):
     """The table's column of paths, file names or ids."""
     label_column: str | None = None
     """The table's column of labels."""
+    label_pattern: str | None = None
+    """A regular expression, searched in each path, whose first `(...)` is the label."""
+    similar_labels: Literal["merge", "keep"] | None = None
+    """Whether labels such as `Rose` and `rose` are one class or two. Unset, they stop the run."""
+    group_column: str | None = None
+    """The table's column of patients, lesions or parts. No group is on both sides of a split or an episode."""
+    group_pattern: str | None = None
+    """Or a regular expression, searched in each path, whose first `(...)` is the group."""
     shared_scale: bool = False
     """Whether all the images of more than 8 bits share one scale. Otherwise each is scaled by its own peak."""
 
