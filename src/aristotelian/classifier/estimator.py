@@ -186,7 +186,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         if top < 1:
             raise AristotelianError(f"--top is {top}. Give it 1 or more.")
         model, places, listing = self._fitted(), list(as_images(images)), Listing(Path())
-        file = writable(Path(output), self._inputs(files_among(find_images(places))))
+        file = writable(Path(output), self._inputs(files_among(find_images(places))), "predictions")
         total = sum(1 for _ in find_images(places, listing))
         self._warn(listing.notes)
         found = progress(find_images(places), "Predicting", total=total, unit=" images")
@@ -204,7 +204,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         model, suffix = self._fitted(), Path(output or "").suffix[1:].lower()
         if output and suffix not in ("png", "jpg", "jpeg", "pdf", "svg"):
             raise AristotelianError(f"{output} should end in .png, .jpg, .pdf or .svg.")
-        file = writable(Path(output), self._inputs(files_among([image]))) if output else None
+        file = writable(Path(output), self._inputs(files_among([image])), "figure") if output else None
         (picture,) = read_pictures([image], model.config)
         why = explain(model, picture)
         if file:
@@ -316,13 +316,13 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     ) -> tuple[int, list[str]]:
         """Write the table of `embed` to a Parquet file, a batch at a time. Give its number of rows, and its columns."""
         sources = unlabelled_sources(images, skip_unreadable)
-        file = writable(Path(output), self._inputs(sources.files))
+        file = writable(Path(output), self._inputs(sources.files), "features")
         return write_features(*self._features(sources, layers), file)
 
     def export(self, path: PathInput) -> None:
         """Write the trimmed network and the classifier as one ONNX file."""
         model = self._fitted()
-        with sole_writer(file := writable(Path(path), self._inputs())):
+        with sole_writer(file := writable(Path(path), self._inputs(), "onnx")):
             export(replace(model, device="cpu"), file)
 
     def save(self, path: PathInput) -> None:

@@ -1,18 +1,24 @@
-"""Check where a command is to write, before any work is done."""
+"""Check where a command is to write, before any work is done, and move aside a file that must not be lost."""
 
 import os
 import tempfile
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
+from aristotelian.classifier.output_kinds import Kind, describe_kind, is_kind
 from aristotelian.errors import AristotelianError
 
 # File systems allow 255 bytes in a name, and the temporary files beside an output add to its name.
 _LONGEST_NAME = 249
 
 
-def writable(output: Path, inputs: Iterable[Path]) -> Path:
-    """Give the path to write to, with links followed. It refuses any of the `inputs`, and what cannot be written."""
+def writable(output: Path, inputs: Iterable[Path], kind: Kind) -> Path:
+    """Give the path to write a file of this `kind` to, with links followed.
+
+    It refuses any of the `inputs`, a file with any other content than an output of that kind, and what cannot be
+    written.
+    """
     if len(os.fsencode(output.name)) > _LONGEST_NAME:
         raise AristotelianError(f"The name of {output} is too long. Give -o a shorter one.")
     target = link_target(output)
@@ -23,6 +29,11 @@ def writable(output: Path, inputs: Iterable[Path]) -> Path:
             raise AristotelianError(f"{output} is also an input, and would be overwritten. Give -o another name.")
         if not os.access(target, os.W_OK):
             raise AristotelianError(f"{output} is read-only. Change its permissions, or write to another file.")
+        if target.stat().st_size and not is_kind(target, kind):
+            raise AristotelianError(
+                f"{output} is not {describe_kind(kind)} that aristotelian wrote, so it was left as it is. Move it "
+                "away, or name another file."
+            )
     folder = next(filter(os.path.lexists, target.absolute().parents))
     try:
         tempfile.TemporaryFile(dir=folder).close()
@@ -32,6 +43,15 @@ def writable(output: Path, inputs: Iterable[Path]) -> Path:
             "another folder."
         ) from error
     return target
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a file to the first free name of `next.1.csv`, `next.2.csv` and so on, and give that name.
+
+    The caller holds `sole_writer(path)`.
+    """
+    names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def link_target(path: Path) -> Path:

@@ -21,7 +21,11 @@ _WORST = 48
 
 def evaluation_files(folder: Path, inputs: Collection[Path]) -> list[Path]:
     """Check that the three files can be written, and give their paths."""
-    return [writable(folder / name, inputs) for name in ("metrics.json", "predictions.csv", "report.html")]
+    return [
+        writable(folder / "metrics.json", inputs, "metrics"),
+        writable(folder / "predictions.csv", inputs, "predictions"),
+        writable(folder / "report.html", inputs, "page"),
+    ]
 
 
 def write_evaluation(result: Evaluation, files: list[Path], title: str) -> None:

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from matplotlib import font_manager, rc_context
 from matplotlib.figure import Figure
@@ -13,6 +14,7 @@ from PIL import Image
 
 from aristotelian.classifier.explain.explanation import Contributions, Explanation
 from aristotelian.classifier.explain.text import depth_name, headline, neighbour_values, reason
+from aristotelian.classifier.output_kinds import FIGURE_CREATOR
 from aristotelian.locks import sole_writer
 from aristotelian.plots import COLOURS
 from aristotelian.storage import atomic
@@ -52,7 +54,14 @@ def write_figure(explanation: Explanation, path: Path, suffix: str) -> None:
             _depths(figure, grid[:, -1], parts)
         figure.supxlabel(textwrap.fill(caption, int(13 * figure.get_figwidth())), x=0.01, ha="left", fontsize=9)
         with sole_writer(path), atomic(path) as scratch:
-            figure.savefig(scratch, format=suffix, dpi=130)
+            figure.savefig(scratch, format=suffix, dpi=130, **_creator(suffix))
+
+
+def _creator(suffix: str) -> dict[str, Any]:
+    """Give the arguments of `savefig` that mark the file as ours, which a later figure may replace."""
+    if suffix in ("jpg", "jpeg"):
+        return {"pil_kwargs": {"comment": FIGURE_CREATOR}}
+    return {"metadata": {"Creator": FIGURE_CREATOR}}
 
 
 def _panel(figure: Figure, place: SubplotSpec, image: Image.Image, title: str, size: int, agrees: bool) -> None:

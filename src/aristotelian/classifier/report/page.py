@@ -32,8 +32,8 @@ def report_path(model: Path) -> Path:
 
 def writable_model(path: Path, inputs: Collection[Path]) -> Path:
     """Check that both the model and its report can be written, and give the model's path."""
-    path = writable(path, inputs)
-    writable(report_path(path), [path, *inputs])
+    path = writable(path, inputs, "model")
+    writable(report_path(path), [path, *inputs], "page")
     return path
 
 

@@ -35,8 +35,8 @@ def review_files(table: Path, inputs: Collection[Path]) -> tuple[Path, Path]:
     """Check that both the table and its page can be written, and give their paths."""
     if table.suffix.lower() == ".html":
         raise AristotelianError(f"{table} would be the name of both the table and its page. Make it end in .csv.")
-    checked = writable(table, inputs)
-    return checked, writable(table.with_suffix(".html"), [checked, *inputs])
+    checked = writable(table, inputs, "review table")
+    return checked, writable(table.with_suffix(".html"), [checked, *inputs], "page")
 
 
 def describe_files(table: Path) -> str:

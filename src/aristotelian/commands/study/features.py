@@ -15,7 +15,8 @@ from aristotelian.study.feature_table import feature_tables
 
 
 def main(study: str, dataset: str, backbone: str, output: Path, layers: Sequence[str] | None) -> None:
-    output, tables, rows = writable(output, [Path(study)]), feature_tables(study, dataset, backbone, layers), 0
+    output = writable(output, [Path(study)], "features")
+    tables, rows = feature_tables(study, dataset, backbone, layers), 0
     if any(output.resolve().is_relative_to(Path("data", name).resolve()) for name in ("raw", "images", "studies")):
         raise AristotelianError(f"{output} is inside a folder that the workflow manages. Give -o another path.")
     with warnings.catch_warnings(record=True, action="always") as notices:
