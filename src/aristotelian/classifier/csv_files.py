@@ -2,10 +2,12 @@
 
 import csv
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aristotelian.storage import atomic
+from aristotelian.classifier.outputs import set_aside
+from aristotelian.storage import atomic, file_digest
 
 # The review page's script uses these two patterns as well.
 FORMULA = re.compile(r"\s*(=|[-+@].)", re.DOTALL)
@@ -28,11 +30,26 @@ def valid_text(name: str) -> str:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write the rows as they come. A float gets three decimals, and NaN an empty cell."""
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(map(_cell, row) for row in rows)
+    """Write the rows as they come. A float gets three decimals, and NaN an empty cell.
+
+    A table at `path` that the user has edited is kept under another name. The caller holds `sole_writer`.
+    """
+    with atomic(path) as scratch:
+        with scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(header)
+            writer.writerows(map(_cell, row) for row in rows)
+        _keep_edits(path, file_digest(scratch).encode())
+
+
+def _keep_edits(path: Path, new: bytes) -> None:
+    """Set the table aside unless it is as we wrote it, and record the `new` one's digest in a hidden file beside it."""
+    record = path.with_name(f".{path.name}.sum")
+    written = record.read_bytes() if record.is_file() else None
+    if path.is_file() and path.stat().st_size and file_digest(path).encode() not in (written, new):
+        edited = "has been edited" if written else "may have been edited"
+        print(f"{path} {edited}, so it is kept as {set_aside(path)}.", file=sys.stderr)
+    record.write_bytes(new)
 
 
 def _cell(value: object) -> str:

@@ -17,11 +17,8 @@ Kind = Literal["model", "examples", "predictions", "review table", "page", "figu
 
 # `explain` puts this in the metadata of its figure.
 FIGURE_CREATOR = "Drawn by aristotelian-manifolds"
-# Pages from before the first of these was added are known by their style sheet.
-_PAGE_MARKS = (
-    b'<meta name="generator" content="aristotelian-manifolds">',
-    b"<style>\nbody { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 75rem; margin: 2rem auto;",
-)
+# The style sheet of every page, of this release and of earlier ones, starts so.
+_PAGE_STYLE = b"<style>\nbody { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 75rem; margin: 2rem"
 
 
 def is_kind(path: Path, kind: Kind) -> bool:
@@ -37,7 +34,7 @@ def describe_kind(kind: Kind) -> str:
     return _KINDS[kind][0]
 
 
-def headings(table: Path) -> set[str]:
+def _headings(table: Path) -> set[str]:
     """Give the words in a text table's first line, whichever separator a spreadsheet has saved it with."""
     with table.open("rb") as file:
         return set(re.findall(r"\w+", file.readline(1 << 16).replace(b"\0", b"").decode("ascii", "ignore")))
@@ -64,12 +61,12 @@ def _stored_format(path: Path) -> str:
 
 
 def _is_predictions(path: Path) -> bool:
-    found = headings(path)
+    found = _headings(path)
     return {"path", "label", "confidence", "unfamiliar"} <= found and "suggested" not in found
 
 
 def _is_review_table(path: Path) -> bool:
-    found = headings(path)
+    found = _headings(path)
     return {"path", "label", "suggested"} <= found and bool(found & {"doubt", "unfamiliar"})
 
 
@@ -95,7 +92,7 @@ _KINDS: dict[Kind, tuple[str, Callable[[Path], bool]]] = {
     "examples": ("a file of examples", lambda path: _stored_format(path).endswith("examples")),
     "predictions": ("a table of predictions", _is_predictions),
     "review table": ("a table of images to review", _is_review_table),
-    "page": ("a page", lambda path: any(mark in _start(path) for mark in _PAGE_MARKS)),
+    "page": ("a page", lambda path: _PAGE_STYLE in _start(path)),
     "figure": ("a figure", _is_figure),
     # This is the key `resize_rule` of the graph's metadata, as protobuf encodes it.
     "onnx": ("an ONNX file", lambda path: _contains(path, b"\n\x0bresize_rule\x12")),

@@ -12,7 +12,7 @@ import safetensors.numpy
 from matplotlib.figure import Figure
 from PIL import Image
 from support.commands import refused, run
-from support.reviewing import WRONG
+from support.reviewing import WRONG, rows
 
 from aristotelian import AristotelianError, ImageClassifier
 from aristotelian.classifier.output_kinds import Kind, is_kind
@@ -27,7 +27,7 @@ def test_each_output_is_of_its_own_kind_and_of_no_other():
     model, image = ImageClassifier.load("my.model"), "new/007/1-0.png"
     model.write_predictions([image], "predictions.csv", top=2)
     model.write_features([image], "features.parquet", layers=["norm"])
-    model.evaluate("new", output="scores")
+    model.evaluate([image], ["007"], output="scores")
     model.audit(output="suspects.csv")
     model.suggest([image], output="next.csv")
     expected = {
@@ -59,11 +59,9 @@ def test_a_users_own_files_are_of_no_kind():
 
 def test_the_outputs_of_earlier_releases_are_ours():
     Figure((1.6 * 7.8, 2.05 * 2 + 0.7)).savefig("why.png", dpi=130)
-    page = Path("my.model.html").read_text()
-    Path("old.html").write_text(page.replace('<meta name="generator" content="aristotelian-manifolds">\n', ""))
     with tarfile.open(Path(__file__).parents[2] / "release/models-0.1.0.tar.xz") as archive:
         Path("old.model").write_bytes(archive.extractfile(next(m for m in archive if m.name.endswith(".model"))).read())
-    assert [kinds(name) for name in ("why.png", "old.html", "old.model")] == [["figure"], ["page"], ["model"]]
+    assert [kinds(name) for name in ("why.png", "old.model")] == [["figure"], ["model"]]
 
 
 @pytest.mark.parametrize(
@@ -107,3 +105,29 @@ def test_a_file_is_set_aside_under_the_first_free_name():
         Path("next.csv").write_text(text)
         assert set_aside(Path("next.csv")) == Path(name)
         assert (Path(name).read_text(), Path("next.csv").exists()) == (text, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [("suggest my.model new/NA", "next"), ("audit my.model", "suspects"), ("predict my.model new/NA", "predictions")],
+)
+def test_an_edited_table_is_kept_under_another_name(capsys, line, name):
+    table, kept = Path(f"{name}.csv"), Path(f"{name}.1.csv")
+    run(*line.split())
+    fresh = table.read_bytes()
+    header, first, rest = fresh.split(b"\n", 2)
+    table.write_bytes(edited := b"\n".join([header, first.replace(b".png,", b".png,typed"), rest]))
+    run(*line.split())
+    assert f"{table} has been edited, so it is kept as {kept}." in capsys.readouterr().err
+    assert (kept.read_bytes(), table.read_bytes()) == (edited, fresh)
+
+
+def test_an_unedited_table_is_replaced_and_one_of_unknown_history_is_kept(capsys):
+    for count in (1, 2):
+        run("suggest", "my.model", "new/NA", "-n", count)
+    assert (list(Path().glob("next*.csv")), len(rows("next.csv"))) == ([Path("next.csv")], 2)
+    # As a spreadsheet saves it, and as if it were copied here without the record of its digest.
+    Path("next.csv").write_text("\ufeff" + Path("next.csv").read_text().replace(",", ";"), encoding="utf-8")
+    Path(".next.csv.sum").unlink()
+    run("suggest", "my.model", "new/NA")
+    assert "next.csv may have been edited, so it is kept as next.1.csv." in capsys.readouterr().err
