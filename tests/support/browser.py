@@ -6,7 +6,7 @@ import select
 import shutil
 import subprocess
 import time
-from itertools import count
+from itertools import count, product
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 OPTIONS = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-quic"]
@@ -20,15 +20,20 @@ class Browser:
 
     def __init__(self, folder):
         self.downloads, self.errors, self._numbers, self._unread = folder / "downloads", [], count(1), b""
+        # Under this preference Chromium numbers a download whose name is taken. Under DevTools' own it overwrites.
+        preferences = {"download": {"default_directory": str(self.downloads)}}
+        preferences["profile"] = {"default_content_setting_values": {"automatic_downloads": 1}}
+        (folder / "user/Default").mkdir(parents=True)
+        (folder / "user/Default/Preferences").write_text(json.dumps(preferences))
         # Chromium reads commands from descriptor 3, and answers on 4.
         command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", CHROMIUM, *OPTIONS]
         command += [f"--user-data-dir={folder}/user", "--remote-debugging-pipe", "--window-size=1280,900"]
         self._process, self._session = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE), {}
-        self.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(self.downloads), eventsEnabled=True)
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", **target, flatten=True)
         self.call("Page.enable")
         self.call("Runtime.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def __enter__(self):
         return self
@@ -55,21 +60,24 @@ class Browser:
         self._send("Page.reload")
         self._wait(lambda message: message.get("method") == "Page.loadEventFired")
 
+    def resize(self, width, height):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+
     def value(self, expression):
         return self.call("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")
 
     def texts(self, selector):
         return self.value(f"[...document.querySelectorAll({json.dumps(selector)})].map(each => each.textContent)")
 
-    def click(self, selector):
+    def click(self, selector, times=1):
         x, y = self.value(f"""{{
             const element = document.querySelector({json.dumps(selector)});
             element.scrollIntoView({{block: "center"}});
             const box = element.getBoundingClientRect();
             [box.x + box.width / 2, box.y + box.height / 2];
         }}""")
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+        for number, kind in product(range(1, times + 1), ("mousePressed", "mouseReleased")):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=number)
 
     def press(self, *keys):
         for key in keys:

@@ -1,25 +1,81 @@
-// The script of the review page. It puts labels into the page only as text.
+// The review page's choices, and their download. Labels go into the page only as text.
 const settings = JSON.parse(document.getElementById("settings").textContent), images = settings.images;
 const cards = [...document.querySelectorAll("article")], download = document.getElementById("download");
+const boxes = cards.map(card => card.querySelector("input"));
 const formula = new RegExp(`^(?:${settings.formula})`, "s"), number = new RegExp(`^(?:${settings.number})$`);
 // For each image: its chosen label, "" if it is to be removed, or null if it is undecided.
 const chosen = images.map(() => null);
+// For each image: whether an earlier download changed it. A later one must then say so if the change is taken back.
+const sent = images.map(() => false);
+// The chosen labels that the model lacks, in the order in which they were made, so that their numbers stay put.
+let newClasses = [];
 
 function withStorage(action) {
   try { action(localStorage); } catch { document.getElementById("unsaved").hidden = false; }
 }
 
 function restore() {
-  withStorage(storage => images.forEach((image, index) => { chosen[index] = storage.getItem(image.key); }));
-  cards.forEach((card, index) => show(index));
+  withStorage(storage => {
+    newClasses = JSON.parse(storage.getItem(`${settings.key} classes`)) ?? [];
+    images.forEach((image, index) => {
+      chosen[index] = storage.getItem(image.key);
+      sent[index] = storage.getItem(`${image.key} sent`) !== null;
+    });
+  });
+  newClasses = newClassesInUse();
+  offerNewClasses();
   count();
 }
 
 function choose(index, label) {
-  const key = images[index].key;
+  const key = images[index].key, before = JSON.stringify(newClasses);
   chosen[index] = label;
-  withStorage(storage => label === null ? storage.removeItem(key) : storage.setItem(key, label));
-  show(index);
+  newClasses = newClassesInUse();
+  withStorage(storage => {
+    if (label === null) storage.removeItem(key); else storage.setItem(key, label);
+    storage.setItem(`${settings.key} classes`, JSON.stringify(newClasses));
+  });
+  if (JSON.stringify(newClasses) === before) show(index); else offerNewClasses();
+  type(index, "");
+}
+
+function newClassesInUse() {
+  const used = chosen.filter(label => label && !settings.classes.includes(label));
+  return [...new Set([...newClasses.filter(label => used.includes(label)), ...used])];
+}
+
+function offered(index) {
+  return [...images[index].choices, ...newClasses];
+}
+
+function offerNewClasses() {
+  const options = [...settings.classes, ...newClasses].map(label => new Option("", label));
+  document.getElementById("classes").replaceChildren(...options);
+  cards.forEach((card, index) => {
+    card.querySelectorAll(".new").forEach(button => button.remove());
+    newClasses.forEach((label, n) => {
+      const button = document.getElementById("new").content.cloneNode(true), key = images[index].choices.length + n + 1;
+      Object.assign(button.querySelector("kbd"), {textContent: key, hidden: key > 9});
+      button.querySelector("bdi").textContent = label;
+      card.querySelector(".choices").append(button);
+    });
+    show(index);
+  });
+}
+
+// Give the class that a typed text means, if there is one. Case and separators count only where they tell two apart.
+function knownClass(text) {
+  const folded = label => label.normalize().trim().toLowerCase().replace(/(?<=.)[-_\s]+(?=.)/g, " ");
+  const known = [...settings.classes, ...newClasses], alike = known.filter(label => folded(label) === folded(text));
+  return known.includes(text) ? text : alike.length === 1 ? alike[0] : null;
+}
+
+// Put text into a card's box. It is only a draft until it is chosen.
+function type(index, text) {
+  const hint = cards[index].querySelector(".draft"), known = knownClass(text.trim());
+  if (boxes[index].value !== text) boxes[index].value = text;
+  hint.hidden = !text.trim();
+  hint.textContent = known === null ? "Enter makes this a new class." : `Enter chooses ${known}.`;
   count();
 }
 
@@ -27,22 +83,30 @@ function isChange(index) {
   return chosen[index] !== null && chosen[index] !== images[index].label;
 }
 
+function isInFile(index) {
+  return isChange(index) || (sent[index] && images[index].label !== "");
+}
+
 function show(index) {
-  const card = cards[index], image = images[index], label = chosen[index], input = card.querySelector("input");
+  const card = cards[index], image = images[index], label = chosen[index], labels = offered(index);
   card.classList.toggle("decided", label !== null);
   card.classList.toggle("changed", isChange(index) && image.label !== "");
   card.classList.toggle("removed", label === "");
-  card.querySelectorAll(".choice").forEach((button, n) => { button.ariaPressed = image.choices[n] === label; });
+  card.querySelectorAll(".choice").forEach((button, n) => { button.ariaPressed = labels[n] === label; });
   card.querySelector(".remove")?.setAttribute("aria-pressed", label === "");
-  if (input !== document.activeElement) input.value = image.choices.includes(label) ? "" : label ?? "";
   card.querySelector("output").textContent =
     label === null ? (image.label ? `Labelled ${image.label}` : "No label yet")
-    : label === "" ? "To be removed" : isChange(index) ? `Now ${label}` : `Kept as ${label}`;
+    : label === "" ? "To be removed"
+    : newClasses.includes(label) ? `Now ${label} (new class)`
+    : isChange(index) ? `Now ${label}` : `Kept as ${label}`;
 }
 
 function count() {
-  const decided = chosen.filter(label => label !== null).length, lines = chosen.filter((_, n) => isChange(n)).length;
-  document.getElementById("count").textContent = `Decided: ${decided} of ${images.length}. In the file: ${lines}.`;
+  const decided = chosen.filter(label => label !== null).length, lines = images.filter((_, n) => isInFile(n)).length;
+  const drafts = boxes.filter(box => box.value.trim() && box !== document.activeElement).length;
+  document.getElementById("count").textContent = `Decided: ${decided} of ${images.length}. In the file: ${lines}.`
+    + (newClasses.length ? ` New classes: ${newClasses.length}.` : "")
+    + (drafts ? ` Typed but not entered: ${drafts}.` : "");
   download.disabled = !lines;
 }
 
@@ -50,51 +114,21 @@ function quoted(text) {
   return `"${text.replaceAll('"', '""')}"`;
 }
 
-download.onclick = () => {
-  const lines = images.flatMap((image, index) => {
-    const label = chosen[index], mark = formula.test(label) && !number.test(label) ? "'" : "";
-    return isChange(index) ? [`${quoted(image.cell)},${quoted(mark + label)}\r\n`] : [];
+download.onclick = event => {
+  if (event.detail > 1) return;
+  const lines = [settings.header], stamp = `${settings.stamp} ${new Date().toISOString()}`;
+  images.forEach((image, index) => {
+    if (!isInFile(index)) return;
+    const label = chosen[index] ?? image.label, mark = formula.test(label) && !number.test(label) ? "'" : "";
+    lines.push([quoted(image.cell), quoted(mark + label), ...settings.marks, stamp]);
+    sent[index] = true;
+    withStorage(storage => storage.setItem(`${image.key} sent`, ""));
   });
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob(["path,label\r\n", ...lines], {type: "text/csv"}));
+  link.href = URL.createObjectURL(new Blob(lines.map(cells => `${cells.join(",")}\r\n`), {type: "text/csv"}));
   link.download = settings.file;
   link.click();
 };
 
-cards.forEach((card, index) => {
-  const toggle = label => choose(index, chosen[index] === label ? null : label), input = card.querySelector("input");
-  card.querySelectorAll(".choice").forEach((button, n) => { button.onclick = () => toggle(images[index].choices[n]); });
-  card.querySelector(".remove")?.addEventListener("click", () => toggle(""));
-  // Every keystroke is kept, so that a reload loses nothing. An emptied box undoes the choice, and removes nothing.
-  input.oninput = () => choose(index, input.value.trim() || null);
-});
-
-function focus(index) {
-  const card = cards[Math.max(0, Math.min(cards.length - 1, index))];
-  card.focus({preventScroll: true});
-  card.scrollIntoView({block: "nearest"});
-}
-
-addEventListener("keydown", event => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const key = event.key.toLowerCase(), index = cards.indexOf(event.target.closest("article"));
-  const across = cards.filter(card => card.offsetTop === cards[0].offsetTop).length;
-  const step = {arrowleft: -1, arrowright: 1, arrowup: -across, arrowdown: across}[key];
-  const decide = label => { choose(index, label); focus(index + 1); };
-  if (event.target.matches("input")) {
-    if (key !== "enter" && key !== "escape") return;
-    focus(key === "enter" && chosen[index] !== null ? index + 1 : index);
-  } else if (key === "d") download.click();
-  else if (step) focus(index < 0 ? 0 : index + step);
-  else if (index < 0) return;
-  else if (/^[1-9]$/.test(key) && key <= images[index].choices.length) decide(images[index].choices[key - 1]);
-  else if (key === "x" && cards[index].querySelector(".remove")) decide("");
-  else if (key === "u") choose(index, null);
-  else if (key === "enter" && event.target === cards[index]) cards[index].querySelector("input").select();
-  else return;
-  event.preventDefault();
-});
-
 addEventListener("storage", restore);
 restore();
-cards[Math.max(0, chosen.indexOf(null))].focus({preventScroll: true});

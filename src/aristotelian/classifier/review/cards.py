@@ -15,6 +15,7 @@ from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.thumbnails import open_thumbnail, picture_url
 from aristotelian.classifier.outputs import link_target, writable
 from aristotelian.classifier.review.page import Card, review_page
+from aristotelian.classifier.review.stamps import STAMP, Stamp, model_state
 from aristotelian.errors import AristotelianError
 from aristotelian.images.decoding.bit_depth import Scale, Unreadable
 from aristotelian.locks import sole_writer
@@ -46,14 +47,15 @@ def describe_files(table: Path) -> str:
 
 def write_audit(review: Review, model: Model, files: tuple[Path, Path], name: str) -> None:
     """Write the audit's table and page. `name` is the model's file, as the page's command should spell it."""
-    columns, cards = review.columns, []
+    columns, cards, stamp = review.columns, [], Stamp("audit", model_state(model.examples))
     for rank, row in enumerate(review.rows[:_MOST_SUSPECTS]):
         path, label, doubt = (columns[each][rank] for each in ("path", "label", "doubt"))
         note = "It could not be held out." if np.isnan(doubt) else f"Doubt: {doubt:.0%}"
         choices = _choices(model, review.probabilities[rank], np.searchsorted(model.classes, label))
         cards.append(Card(path, as_text(path), str(label), note, choices, picture_url(_example_pixels(model, row))))
-    page = review_page("relabel", name, model.classes.tolist(), cards, len(review.rows))
-    _write(columns, page, files)
+    page = review_page(stamp, name, model.classes.tolist(), cards, len(review.rows))
+    # The table lists every label, so `relabel` would put them all back if it took the table for a later state.
+    _write(columns | {STAMP: [stamp] * len(review.rows)}, page, files)
 
 
 def write_suggestions(
@@ -68,7 +70,7 @@ def write_suggestions(
         note = "It is unlike every example." if review.columns["unfamiliar"][rank] else ""
         choices, picture = _choices(model, review.probabilities[rank]), picture_url(images[row].read())
         cards.append(Card(valid_text(images[row].name), valid_text(str(path)), "", note, choices, picture))
-    page = review_page("add", name, model.classes.tolist(), cards, len(cards))
+    page = review_page(Stamp("suggest", model_state(model.examples)), name, model.classes.tolist(), cards, len(cards))
     folder = files[0].parent.absolute()
     _write(review.columns | {"path": [_path_cell(path, folder) for path in paths]}, page, files)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from aristotelian.classifier.csv_files import from_text
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.review.relabelling import Change, ExampleFinder
+from aristotelian.classifier.review.stamps import STAMP, Stamp
 from aristotelian.errors import AristotelianError, some
 from aristotelian.images.labels.columns import find_layout
 from aristotelian.images.labels.finder import Finder
@@ -42,7 +43,10 @@ def read_changes(table: Path, examples: Examples, options: ReadOptions) -> list[
         elif "\n" in cells[label]:
             faults.append(f"{place} has a line break in its label. Check its quotation marks.")
         else:
-            changes.append(Change(cells[path], from_text(cells[label]), place))
+            stamp = Stamp.read(dict(zip(layout.header, cells, strict=False)).get(STAMP, ""))
+            changes.append(
+                Change(cells[path], from_text(cells[label]), place, stamp.entry(table.name) if stamp else "")
+            )
     if faults:
         raise AristotelianError("\n  ".join([*faults[:10], "Nothing was changed."]))
     return changes

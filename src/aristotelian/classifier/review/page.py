@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from aristotelian.classifier.csv_files import FORMULA, NUMBER
+from aristotelian.classifier.review.stamps import DOWNLOADS, PICKED_BY, STAMP, Stamp
 from aristotelian.pages import render_page
 from aristotelian.storage import content_digest
 
@@ -20,33 +21,40 @@ class Card(NamedTuple):
     picture: str
 
 
-def review_page(
-    command: Literal["relabel", "add"], model: str, classes: Sequence[Any], cards: Sequence[Card], total: int
-) -> bytes:
-    """Render the `cards`, which are the first of `total` images. `command` is the one that takes the download."""
-    if command == "relabel":
-        title, file = f"Labels to check in {model}", "changes.csv"
+def review_page(stamp: Stamp, model: str, classes: Sequence[Any], cards: Sequence[Card], total: int) -> bytes:
+    """Render the `cards`, which are the first of `total` images, for the command and model's state in `stamp`."""
+    auditing, file = stamp.command == "audit", DOWNLOADS[stamp.command]
+    if auditing:
+        title = f"Labels to check in {model}"
         which = f"all {total:,} examples" if len(cards) == total else f"the first {len(cards):,} of {total:,} examples"
         introduction = f"Here are {which}, the likeliest wrong label first. An image's first button keeps its label."
     else:
-        title, file, introduction = f"Images to label for {model}", "labels.csv", "The most useful image comes first."
+        title, introduction = f"Images to label for {model}", "The most useful image comes first."
+    # The browser keeps a choice under its image and the stamp, so a new page shows it only if the model is unchanged.
+    key = f"aristotelian {stamp}"
     images = [
         {
             "cell": card.cell,
             "label": card.label,
             "choices": [label for label, _ in card.choices],
-            # A choice follows its image, so it outlives a new page unless the image's label has changed.
-            "key": f"aristotelian {content_digest({'card': [command, model, card.cell, card.label, card.picture]})}",
+            "key": f"{key} {content_digest({'card': [card.cell, card.picture]})[:16]}",
         }
         for card in cards
     ]
+    marks = {} if auditing else {PICKED_BY: stamp.command}
+    settings = {
+        "file": file,
+        "header": ["path", "label", *marks, STAMP],
+        "marks": [*marks.values()],
+        "stamp": str(stamp),
+    }
+    settings |= {"key": key, "formula": FORMULA.pattern, "number": NUMBER.pattern}
     return render_page(
         "review.html",
         title,
         introduction=introduction,
-        command=shlex.join(["aristotelian", command, model, file]),
-        removes=command == "relabel",
+        command=shlex.join(["aristotelian", "relabel" if auditing else "add", model, file]),
+        removes=auditing,
         cards=cards,
-        classes=classes,
-        settings={"file": file, "images": images, "formula": FORMULA.pattern, "number": NUMBER.pattern},
+        settings=settings | {"images": images, "classes": list(map(str, classes))},
     )

@@ -18,21 +18,27 @@ from aristotelian.images.labels.spelling import merged_labels, near_spellings, p
 
 
 class Change(NamedTuple):
-    """The `label` that the example at `path` is to have, or None to remove it. `place` starts a message about it."""
+    """The `label` that the example at `path` is to have, or None to remove it. `place` starts a message about it.
+
+    `origin` identifies the review table or download that the change is from, if any.
+    """
 
     path: str
     label: Any
     place: str
+    origin: str = ""
 
 
 def example_paths(examples: Examples) -> list[str]:
     """Give each example a path that a UTF-8 table can hold. If several share one, each gets its digest after a `#`."""
+    spellings = _spellings(examples)
+    counts = Counter(name for name, _ in spellings)
+    return [name if counts[name] == 1 else with_digest for name, with_digest in spellings]
+
+
+def _spellings(examples: Examples) -> list[tuple[str, str]]:
     names = [valid_text(name).replace("\n", "\\n") for name in examples.names]
-    counts = Counter(names)
-    return [
-        name if counts[name] == 1 else f"{name}#{digest:016x}"
-        for name, digest in zip(names, examples.digests.tolist(), strict=True)
-    ]
+    return [(name, f"{name}#{digest:016x}") for name, digest in zip(names, examples.digests.tolist(), strict=True)]
 
 
 class ExampleFinder:
@@ -40,7 +46,9 @@ class ExampleFinder:
 
     def __init__(self, examples: Examples) -> None:
         self.paths = example_paths(examples)
-        self._exact = {path: row for row, path in enumerate(self.paths)}
+        # A path keeps its digest in a table from when another example shared it.
+        self._exact = {with_digest: row for row, (_, with_digest) in enumerate(_spellings(examples))}
+        self._exact |= {path: row for row, path in enumerate(self.paths)}
         self._whole, self._endings = defaultdict(list), defaultdict(list)
         for row, (path, name) in enumerate(zip(self.paths, examples.names, strict=True)):
             for spelling in {_normalised(path), _normalised(name)}:
@@ -48,6 +56,10 @@ class ExampleFinder:
                 parts = spelling.split("/")
                 for start in range(1, len(parts)):
                     self._endings["/".join(parts[start:])].append(row)
+
+    def has(self, cell: str) -> bool:
+        """Say whether a path that we wrote into a table is still an example's."""
+        return cell in self._exact or from_text(cell) in self._exact
 
     def rows(self, typed: str) -> list[int]:
         """Try the path as the model has it, then another spelling of the whole path, then the end of one."""
@@ -71,6 +83,7 @@ def relabelled(model: Model, changes: list[Change]) -> tuple[Examples, list[str]
             f"A model needs 2 to {model.fit_method.most_classes:,} classes, so nothing was changed."
         )
     examples = replace(old.only(np.array([label is not None for label in labels])), labels=np.array(kept))
+    examples = replace(examples, corrections=(*old.corrections, max(change.origin for change in changes)))
     warnings = near_spellings(kept, classes) if isinstance(classes[0], str) else []
     return examples, [f"Warning: {warning}" for warning in warnings]
 
@@ -106,7 +119,9 @@ def _number(text: str) -> int:
 
 def _by_row(finder: ExampleFinder, changes: list[Change]) -> dict[int, Any]:
     wanted, faults = dict[int, Any](), []
-    for path, label, place in changes:
+    for path, label, place, origin in changes:
+        if origin and label is None and not finder.has(path):
+            continue  # An earlier download of the same page has removed it.
         rows = finder.rows(path)
         if not rows:
             faults.append(f"{place} names {path!r}, which is not among the model's examples.")
