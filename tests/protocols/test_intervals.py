@@ -7,7 +7,7 @@ import pytest
 from support import made_up
 from support.standins import ROOT
 
-from aristotelian.protocols.intervals import episode_variance
+from aristotelian.protocols.intervals import episode_variance, paired_variance
 
 
 @pytest.fixture
@@ -39,3 +39,16 @@ def test_it_is_the_papers_variance_plus_the_products_of_each_images_effects_in_t
     covariance = products[~np.eye(200, dtype=bool)].mean() * (30 / 25) ** 2
     assert covariance > 0
     assert episode_variance(outcomes, episodes) == pytest.approx(outcomes.mean((1, 2)).var(ddof=1) / 200 + covariance)
+
+
+@pytest.mark.parametrize("sizes", [[3] * 60, [20] * 8, [1] * 30 + [15] * 6])
+@pytest.mark.parametrize("shared", [0.1, 0.8])
+def test_the_interval_of_a_difference_covers_the_truth_when_images_come_in_groups(sizes, shared):
+    random, groups = np.random.RandomState(0), np.arange(len(sizes)).repeat(sizes)
+    draws = shared**0.5 * random.randn(400, len(sizes))[:, groups] + (1 - shared) ** 0.5 * random.randn(
+        400, len(groups)
+    )
+    differences = 100 * np.sign(draws) * (abs(draws) > 0.5)
+    margins = 1.96 * np.sqrt([paired_variance(each, groups) for each in differences])
+    assert np.mean(abs(differences.mean(axis=1)) <= margins) >= 0.92
+    assert np.median(margins) < 1.5 * 1.96 * differences.mean(axis=1).std()

@@ -84,7 +84,8 @@ def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
     _check_unchanged(images.folder, images.content, own)
     for note in images.notes:
         log.warning("%s", note)
-    names, title = [file.name for file in images.files], f"Checking {dataset}"
+    # The files that were left out for their group are checked too, since a copy with another label may be among them.
+    names, title = [file.name for file in (*images.files, *images.left_out)], f"Checking {dataset}"
     decoded = DecodedImages(names, lambda name, scale: _pixel_digest(images.folder / name, scale), title)
     if own.get("shared_scale"):
         decoded.rescale()
@@ -98,7 +99,8 @@ def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
     pictures = decoded.images
     unreadable = [f"{images.folder / name}: {reason}" for name, reason in decoded.unreadable.items()]
     readable = without_repeats([file for file in images.files if file.name in pictures], pictures)
-    conflicts = find_conflicts(sorted((pictures[file.name], file.name, file.label) for file in readable))
+    checked = without_repeats([*readable, *(file for file in images.left_out if file.name in pictures)], pictures)
+    conflicts = find_conflicts(sorted((pictures[file.name], file.name, file.label) for file in checked))
     faults = []
     if unreadable and not (own["skip_unreadable"] and readable):
         cure = f"Replace or remove them, or set datasets.{dataset}.skip_unreadable to true."
@@ -115,7 +117,8 @@ def _link_own(output: Path, dataset: str, own: Mapping[str, Any]) -> None:
             f"In {dataset}, every image of the class {some(list(map(repr, lost)))} has another label too. Remove it."
         )
     checksums = {f"{dataset} (own)": own["content"]}
-    write_linked_store(output, kept, images.digests, checksums, True, decoded.shared if own.get("shared_scale") else ())
+    ranges = decoded.shared if own.get("shared_scale") else ()
+    write_linked_store(output, kept, images.digests, checksums, True, ranges, images.groups)
 
 
 def _link_lesions(output: Path, dataset: str, own: Mapping[str, Any]) -> None:

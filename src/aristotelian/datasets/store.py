@@ -2,7 +2,7 @@
 
 `index.parquet` has a row for each image, with its split, label and digest. The images are either uint8 pixels, end to
 end in `pixels.bin`, with their offsets and shapes in the index; or the user's own files, which the index names and
-which are not copied.
+which are not copied. If held-out files share a group, the index has a column for it.
 """
 
 import hashlib
@@ -30,6 +30,7 @@ _SIDES = ("height", "width", "channels")
 _COMMON = {"split": pa.string(), "label": pa.string(), "digest": pa.uint64()}
 _PACKED = pa.schema(_COMMON | {"offset": pa.int64()} | dict.fromkeys(_SIDES, pa.int32()))
 _LINKED = pa.schema(_COMMON | {"name": pa.string()})
+_GROUPED = _LINKED.append(pa.field("group", pa.uint64()))
 
 
 class Sample(NamedTuple):
@@ -62,15 +63,18 @@ def write_linked_store(
     checksums: Mapping[str, str],
     photos: bool = False,
     ranges: Sequence[Range] = (),
+    groups: Mapping[str, str] | None = None,
 ) -> None:
     """Index the user's own `files`, each a split, a label and a name. `digests` has each name's SHA-256.
 
     `photos` are to be read as a viewer shows them. ImageNet's files are read as its loaders do, with no EXIF rotation.
-    `ranges` are the scale that all the deep photos share.
+    `ranges` are the scale that all the deep photos share. `groups` has a SHA-256 for each name that is in a group.
     """
-    rows = [(split, label, int(digests[name][:16], 16), name) for split, label, name in files]
+    rows: list[tuple[Any, ...]] = [(split, label, int(digests[name][:16], 16), name) for split, label, name in files]
+    if groups:
+        rows = [(*row, int(groups.get(row[-1], digests[row[-1]])[:16], 16)) for row in rows]
     how = {name: value for name, value in {"photos": photos, "ranges": ranges}.items() if value}
-    _write_index(index, rows, _LINKED, {"checksums": checksums} | how)
+    _write_index(index, rows, _GROUPED if groups else _LINKED, {"checksums": checksums} | how)
 
 
 class ImageStore:
@@ -84,6 +88,9 @@ class ImageStore:
         self.splits: np.ndarray = self._table["split"].to_numpy()
         self.labels: np.ndarray = self._table["label"].to_numpy()
         self.digests: np.ndarray = self._table["digest"].to_numpy()
+        self.groups: np.ndarray | None = (
+            self._table["group"].to_numpy() if "group" in self._table.schema.names else None
+        )
         self.uniform = all(side in self._table.schema.names and len(self._table[side].unique()) == 1 for side in _SIDES)
 
     def names(self) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from aristotelian.protocols.sampling.plan import Episodes
 
@@ -51,12 +51,31 @@ def grouped_interval(hits: np.ndarray, groups: np.ndarray, weights: np.ndarray) 
     return 100 * mean, *wilson_interval(mean * float(count), float(count))
 
 
-def paired_variance(differences: np.ndarray) -> float:
+def design_effect(values: np.ndarray, groups: np.ndarray | None) -> float:
+    """Estimate by what factor the images' `groups`, numbered from 0, raise the variance of the mean of their `values`.
+
+    It is the cluster-robust variance over that of independent images, and at most counts each group as one image.
+    Few groups give a noisy estimate, so it is then raised until `Z95` gives the interval of Student's t.
+    """
+    if groups is None:
+        return 1.0
+    sizes, residuals = np.bincount(groups), values - values.mean()
+    most = float(np.square(sizes).sum() / len(values))
+    # Groups of unequal size say as much about the variance as this many equal ones.
+    count = len(values) / most
+    if len(sizes) < 2 or not np.ptp(values):
+        return most
+    estimate = np.square(np.bincount(groups, residuals)).sum() / np.square(residuals).sum() * count / (count - 1)
+    return float(np.clip(estimate, 1, most) * (stdtrit(max(1, count - 1), 0.975) / Z95) ** 2)
+
+
+def paired_variance(differences: np.ndarray, groups: np.ndarray | None = None) -> float:
     """Estimate the variance of the mean of two methods' differences on each image.
 
     Two pseudo-observations, one in favour of each method, keep the variance above zero when the methods always agree.
     """
-    return float(np.append(differences, [100, -100]).var() / (len(differences) + 2))
+    independent = np.append(differences, [100, -100]).var() / (len(differences) + 2)
+    return float(independent) * design_effect(differences, groups)
 
 
 def margin_of_mean(variances: Sequence[float]) -> float:

@@ -23,6 +23,8 @@ _NUMBER = "<u4"
 def save_scores(path: Path, rows: Sequence[Mapping[str, Any]], plan: Plan, features: FeatureSet) -> None:
     """Store `rows`. The header counts the distinct images used, which can be fewer than the config asks for."""
     frame = _with_integer_sizes(pd.DataFrame(rows))
+    if plan.groups is not None:
+        frame["image_groups"] = [_pack(plan.groups)] * len(frame)
     labelled = plan.labelled if plan.episodic else plan.labelled[0]
     uses = {"n_unlabelled": plan.unlabelled, "n_labelled": labelled, "n_evaluated": plan.evaluated}
     counts = {name: len(np.unique(plan.images[used])) for name, used in uses.items()}
@@ -49,6 +51,12 @@ def pack_hits(correct: np.ndarray) -> bytes:
 def unpack_hits(scores: pd.DataFrame) -> np.ndarray:
     """Unpack `hits` as a (rows, images) array of 0 or 100. All rows must have scored the same images."""
     return 100.0 * np.unpackbits(_unpack(scores["hits"], "u1"), axis=1, count=scores["n_evaluated"].iloc[0])
+
+
+def unpack_groups(scores: pd.DataFrame) -> np.ndarray | None:
+    """Unpack the number of each scored image's group, or give None if no two share one. All rows have the same."""
+    packed = scores["image_groups"].iloc[0] if "image_groups" in scores else None
+    return np.frombuffer(packed, _NUMBER).astype(int) if isinstance(packed, bytes) else None
 
 
 def commonest_class_share(trials: pd.DataFrame) -> list[float]:

@@ -13,7 +13,7 @@ from aristotelian.progress import progress
 from aristotelian.protocols.evaluate import evaluate
 from aristotelian.protocols.intervals import Z95, paired_variance
 from aristotelian.protocols.sampling.plan import Plan
-from aristotelian.protocols.scores import load_scores, save_scores, unpack_hits
+from aristotelian.protocols.scores import load_scores, save_scores, unpack_groups, unpack_hits
 from aristotelian.protocols.selection import Choice, best_choices
 from aristotelian.protocols.stage_encoders import encoder_for
 
@@ -63,9 +63,9 @@ def tied_choices(sweep: pd.DataFrame) -> list[Choice]:
         choice
         for best in best_choices(sweep)
         for choice in candidates
-        if choice.stage == best.stage and _may_be_zero(hits[best] - hits[choice])
+        if choice.stage == best.stage and _may_be_zero(hits[best] - hits[choice], unpack_groups(sweep))
     ]
 
 
-def _may_be_zero(differences: np.ndarray) -> bool:
-    return bool(differences.mean() <= Z95 * np.sqrt(paired_variance(differences)))
+def _may_be_zero(differences: np.ndarray, groups: np.ndarray | None) -> bool:
+    return bool(differences.mean() <= Z95 * np.sqrt(paired_variance(differences, groups)))

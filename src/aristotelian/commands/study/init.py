@@ -54,6 +54,7 @@ episodic:
 # Options for a dataset or a backbone, by its name:
 # datasets:
 #   breastmnist: {{ resolution: 28 }}
+#   mine: {{ images: labels.csv, group_column: patient }} # No patient is then in two splits.
 # backbones:
 #   dinov2-small: {{ weights: path/to/a/folder }}
 """

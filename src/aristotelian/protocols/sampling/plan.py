@@ -37,6 +37,7 @@ class Plan:
     unlabelled: (U,) rows that the encoders are fitted on
     labelled: (trials, N) rows, or (episodes, ways, shots, views) rows; fewer shots take the first ones
     evaluated: (Q,) rows, or (episodes, ways, queries) rows
+    groups: (Q,) a number for the group of each evaluated image, or None if no two share one
     """
 
     images: np.ndarray
@@ -46,6 +47,7 @@ class Plan:
     unlabelled: np.ndarray
     labelled: np.ndarray
     evaluated: np.ndarray
+    groups: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.images)
@@ -72,11 +74,14 @@ class Plan:
 
     @cached_property
     def checksum(self) -> str:
-        return content_digest({}, asdict(self))
+        return content_digest({}, self._arrays())
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {name: array for name, array in asdict(self).items() if array is not None}
 
     def save(self, path: Path, classes: list[str], checksums: Mapping[str, str]) -> None:
         """Store the plan, with the class names and the `checksums` of the raw files that the images came from."""
-        FORMAT.save_arrays(path, asdict(self), {"classes": classes, "data": checksums})
+        FORMAT.save_arrays(path, self._arrays(), {"classes": classes, "data": checksums})
 
     @classmethod
     def load(cls, path: Path) -> "Plan":

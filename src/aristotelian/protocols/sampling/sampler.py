@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -99,7 +100,8 @@ class Sampler:
         if len(smallest) < shots + queries:
             raise AristotelianError(
                 f"Class {self.labels[smallest[0]]} of {self.dataset} has {len(smallest)} distinct images, too "
-                f"few for {shots} shots and {queries} queries. Lower episodic.shots or episodic.queries."
+                f"few for {shots} shots and {queries} queries. Lower episodic.shots or episodic.queries. A group's "
+                "images, and copies of one picture, count as one."
             )
 
     def _random(self, *purpose: object) -> np.random.RandomState:
@@ -143,5 +145,9 @@ def write_plan(
     numbers = {label: number for number, label in enumerate(classes)}
     labels = np.array([numbers.get(label, -1) for label in images.labels[rows]])
     positions = (np.searchsorted(embedded, use) for use in uses)
-    Plan(rows, view_numbers, images.digests[rows], labels, *positions).save(output, classes, images.checksums)
+    plan = Plan(rows, view_numbers, images.digests[rows], labels, *positions)
+    if images.groups is not None and not few_shot:  # The held-out classes have one image of each group.
+        distinct, groups = np.unique(images.groups[draw.evaluated], return_inverse=True)
+        plan = replace(plan, groups=groups if len(distinct) < len(groups) else None)
+    plan.save(output, classes, images.checksums)
     log.info("%d forward passes over %d classes", len(rows), len(classes))
