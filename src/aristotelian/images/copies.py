@@ -84,7 +84,7 @@ def _copies(new: np.ndarray, known: np.ndarray) -> Iterator[tuple[int, np.ndarra
         distances += powers
         # No copy is further than this, even one with thrice the power. Most pictures have none so near.
         reach = 4 * _SHARE**2 * own_powers + _NOISE**2 - own_powers
-        for row in np.flatnonzero(distances.min(axis=1) <= reach):
+        for row in np.flatnonzero(distances.min(axis=1) <= reach).tolist():
             near = np.flatnonzero(distances[row] <= reach[row])
             near = near[_alike(new[start + row], known[near], _crowd(distances[row] + own_powers[row]))]
             if len(near):

@@ -68,7 +68,7 @@ def test_report_does_not_replace_the_table_of_corrected_labels():
     Path("photos/class0/0.png").rename("photos/class1/0.png")
     table = studies.render(Graph(read_study(Path(STUDY_FILE)), standins.ROOT), "table3")["csv"]
     fresh = table.read_bytes()
-    assert "computed from other images or labels than" in refused("report", STUDY_FILE)
+    assert "computed from other images, labels or splits than" in refused("report", STUDY_FILE)
     assert table.read_bytes() == fresh
 
 

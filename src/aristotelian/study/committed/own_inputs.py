@@ -24,7 +24,7 @@ def _change(graph: Graph, entry: Entry, committed: CommittedScores) -> str | Non
     details, own = committed.details(entry), graph.store(entry.pair.dataset).settings.get("own")
     # HAM10000's scores record another checksum than its key does, so only a new run shows that it has changed.
     if own and ("listing" in own or "way" in own) and own["content"] not in details["origin"]["data"].values():
-        return f"was computed from other images or labels than {own['folder']} has now"
+        return f"was computed from other images, labels or splits than {own['folder']} has now"
     spec = graph.weights(entry.pair.backbone).settings["backbone"]
     if spec.weights_kind == "folder" and spec.revision != details["origin"]["revision"]:
         return f"was computed from other weights than {spec.weights} has now"
