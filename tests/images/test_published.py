@@ -273,3 +273,19 @@ def test_near_spellings_stay_apart_with_a_warning(one, other, how):
     listing = table(f"path,label\n1,{one}\n2,{other}\n3,-1\n4,10\n")
     assert len(set(labels(listing).values())) == 4
     assert re.fullmatch(f"Warning: The labels '{one}' and '{other}' .*{how}.*", "\n".join(listing.notes))
+
+
+def test_optional_groups_are_read_where_they_apply_and_are_otherwise_absent():
+    def groups(listing):
+        assert not listing.notes
+        return [photo.group for photo in listing.photos]
+
+    write("d/a/p1.png", "d/b/2.png")
+    column = {"group_column": "lesion", "groups_optional": True}
+    assert groups(read("d", group_pattern=r"(p\d)", groups_optional=True)) == ["p1", None]
+    assert groups(read("d", **column)) == [None, None]
+    assert groups(list_labelled(Path("d/a"), ReadOptions(**column), label="a")) == [None]
+    for header in ("path,label\n", ""):
+        assert groups(table(f"{header}p1,a\n2,b\n", **column)) == [None, None]
+    assert groups(table("path,label,Lesion\np1,a,L\n2,b,\n", "d/metadata.csv", **column)) == ["L", None]
+    assert groups(read("d", **column)) == ["L", None]

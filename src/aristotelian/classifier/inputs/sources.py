@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from aristotelian.images.labels.options import ReadOptions
 from aristotelian.images.labels.spelling import merged_labels, near_spellings
 
 PathInput = str | os.PathLike[str]
+# The options that apply to lists of images and labels too.
+_FOR_LISTS = ("skip_unreadable", "skip_conflicts", "similar_labels")
 
 
 class Sources(NamedTuple):
@@ -50,8 +53,9 @@ def labelled_sources(
     `use`, `classes` and `label` are as for `list_labelled`.
     """
     if labels is not None:
-        skips = ReadOptions(skip_unreadable=options.skip_unreadable, skip_conflicts=options.skip_conflicts)
-        if label is not None or options != skips:
+        if options.groups_optional:
+            options = replace(options, group_column=None, group_pattern=None, groups_optional=False)
+        if label is not None or options != ReadOptions(**{name: getattr(options, name) for name in _FOR_LISTS}):
             raise AristotelianError("`label` and the options for a folder or table do not go with `labels`. Drop them.")
         return _from_lists(list(as_images(images)), labels, groups, options, classes)
     if not isinstance(images, str | os.PathLike) or groups is not None:

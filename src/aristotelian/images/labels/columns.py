@@ -58,6 +58,10 @@ def find_layout(table: Path, finder: Finder, options: ReadOptions) -> Layout:
     raise _no_columns(table, sheets, options)
 
 
+def has_column(table: Path, heading: str) -> bool:
+    return any(_positions(cells, heading, exact=True) for sheet in read_sheets(table) for _, cells in sheet.top)
+
+
 def _with_label_column(table: Path, sheet: Sheet, options: ReadOptions) -> Layout | None:
     for row, columns in _headers(table, sheet, options):
         if "label" in columns:
@@ -93,7 +97,7 @@ def _without_header(sheet: Sheet, finder: Finder) -> Layout | None:
 
 def _headers(table: Path, sheet: Sheet, options: ReadOptions) -> Iterator[tuple[Row, dict[str, int]]]:
     """Yield each top row that has a path column and all the columns that the user named, with their positions."""
-    named = options.columns
+    named = options.columns | ({"group": options.group_column} if options.group_column else {})
     # The columns that the user named are placed first, and no other role may then take them.
     wanted: dict[str, tuple[str, ...]] = {role: (heading,) for role, heading in named.items()}
     wanted |= {role: headings for role, headings in _HEADINGS.items() if role not in named}
@@ -107,7 +111,7 @@ def _headers(table: Path, sheet: Sheet, options: ReadOptions) -> Iterator[tuple[
                 if found and (role in named or found[0] not in columns.values()):
                     columns[role] = found[0]
                     break
-        if {"path", *named} <= set(columns):
+        if {"path", *options.columns} <= set(columns):
             yield row, columns
 
 

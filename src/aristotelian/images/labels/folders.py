@@ -6,6 +6,7 @@ from pathlib import Path
 
 from aristotelian.errors import some
 from aristotelian.images.files import children, find_photos
+from aristotelian.images.labels.columns import has_column
 from aristotelian.images.labels.label_table import read_table
 from aristotelian.images.labels.listing import Labelled, Listing
 from aristotelian.images.labels.splits import SPLIT_NAMES, UNLABELLED, parse_split
@@ -28,7 +29,7 @@ def may_hold_labels(folder: Path) -> bool:
 def _read(folder: Path, photos: list[Path], listing: Listing) -> list[Labelled]:
     loose, below = _by_child(folder, photos)
     table, splits = _metadata(folder), _splits(below)
-    if table and (listing.options.columns or (not splits and (loose or len(below) < 2))):
+    if table and (_is_asked_for(table, listing) or (not splits and (loose or len(below) < 2))):
         return read_table(table, listing)
     if table:
         listing.warnings.append(f"The labels are the folders' names. To use {table}, name it in place of {folder}.")
@@ -53,6 +54,12 @@ def _by_child(folder: Path, photos: list[Path]) -> tuple[list[Path], dict[Path, 
 
 def _metadata(folder: Path) -> Path | None:
     return next((folder / name for name in _METADATA if (folder / name).is_file()), None)
+
+
+def _is_asked_for(table: Path, listing: Listing) -> bool:
+    """Say whether the options name a column, which makes a folder's table take precedence over its class folders."""
+    options = listing.options
+    return bool(options.columns or (options.group_column and has_column(table, options.group_column)))
 
 
 def _unwrapped(folder: Path, photos: list[Path]) -> Path:

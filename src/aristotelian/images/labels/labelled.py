@@ -92,7 +92,7 @@ def _find_groups(listing: Listing) -> None:
             photo._replace(group=match[1] if match else None)
             for photo, match in zip(listing.photos, found, strict=True)
         ]
-    if not (pattern or options.group_column):
+    if options.groups_optional or not (pattern or options.group_column):
         return
     if lone := [listing.name(photo.path) for photo in listing.photos if not photo.group]:
         which = f"{counted(len(lone), 'image')}: {some(lone, 3)}"

@@ -13,7 +13,8 @@ from aristotelian.errors import AristotelianError
 class ReadOptions:
     """The options for reading labelled images. Each field up to `skip_conflicts` is the flag of that name.
 
-    `seed` seeds the draw of `per_class`. With `in_study`, messages name config keys in place of flags.
+    `seed` seeds the draw of `per_class`. With `in_study`, messages name config keys in place of flags. With
+    `groups_optional`, images to which `group_column` or `group_pattern` does not apply have no group, and that is all.
     """
 
     include: Sequence[str] = ()
@@ -29,6 +30,7 @@ class ReadOptions:
     skip_conflicts: bool = False
     seed: int = 0
     in_study: bool = False
+    groups_optional: bool = False
 
     def __post_init__(self) -> None:
         if self.per_class is not None and self.per_class < 1:
@@ -47,8 +49,9 @@ class ReadOptions:
 
     @property
     def columns(self) -> dict[str, str]:
-        """Give the headings that the user named, by role: "path", "label" or "group"."""
-        named = {"path": self.path_column, "label": self.label_column, "group": self.group_column}
+        """Give the headings that a table must have, by role: "path", "label" or "group"."""
+        group = None if self.groups_optional else self.group_column
+        named = {"path": self.path_column, "label": self.label_column, "group": group}
         return {role: heading for role, heading in named.items() if heading}
 
     def rejects(self, name: str) -> str | None:
