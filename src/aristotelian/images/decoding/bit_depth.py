@@ -83,12 +83,16 @@ def from_samples(samples: np.ndarray, scale: Scale | None = None) -> Image.Image
 
 
 def eight_bits(samples: np.ndarray, scale: Scale | None = None) -> np.ndarray:
+    """Scale samples to uint8. Those that are masked, NaN or infinite are black, and set no range."""
     if samples.dtype == np.uint8:
-        return samples
-    values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
-    own = _own_range(values, floats=samples.dtype.kind in "fb")
+        return np.ma.filled(samples, 0)
+    values = np.ma.filled(samples.astype(np.float32), np.nan)
+    if not (known := np.isfinite(values)).any():
+        return np.zeros(samples.shape, np.uint8)
+    own = _own_range(values[known], floats=samples.dtype.kind in "fb")
     _, black, white = scale.choose(own) if scale and samples.dtype != bool else own
     values -= black
+    values[~known] = 0
     values *= 255 / (white - black or 1)
     return values.clip(0, 255, out=values).round(out=values).astype(np.uint8)
 
@@ -115,3 +119,8 @@ def check_size(width: int, height: int) -> None:
         raise Unreadable("it has no pixels")
     if width * height > MOST_PIXELS:
         raise Unreadable(f"it has {width:,} by {height:,} pixels, more than the limit of {MOST_PIXELS:,}")
+
+
+def check_single(images: int) -> None:
+    if images > 1:
+        raise Unreadable(f"it is a stack of {images} images, and each needs a file of its own")

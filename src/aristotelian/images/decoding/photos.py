@@ -5,30 +5,30 @@ import re
 import struct
 import warnings
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image
 
 from aristotelian.errors import first_line
-from aristotelian.images.decoding.bit_depth import MOST_PIXELS, Scale, Unreadable, check_size, eight_bits, from_samples
-from aristotelian.images.decoding.dicom import read_dicom
+from aristotelian.images.decoding.bit_depth import MOST_PIXELS, Scale, Unreadable, check_size, from_samples
 from aristotelian.images.decoding.jpeg import read_unfinished_jpeg
+from aristotelian.images.decoding.profiles import in_srgb
 
 # Pillow knows more formats, but it runs other programs for some, and mistakes text files for others.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
-_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-# Pillow's own tests would take a text that starts with BM or P1 for an image.
-_MARKS = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM....\0{4}|GIF8[79]a|....ftypavi|....jP  |\xffO\xffQ",
-    re.DOTALL,
-)
-# The general brands, mif1 and msf1, also start some AVIF files, which Pillow reads.
-_HEIC_MARK = re.compile(rb"....ftyp(he[iv][cxms]|m[is]f1(?!.{0,32}avi[fs]))", re.DOTALL)
-_DICOM_MARK = re.compile(rb".{128}DICM", re.DOTALL)
-_START = 132
-_PNG_START, _PNG_DEPTH = b"\x89PNG", 24
-_ORIENTATION = 0x0112
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
+# The first mark that matches decides.
+_MARKS = {
+    # The preamble may hold anything, such as a TIFF header. A file without one starts at its first element.
+    "DICOM": rb".{128}DICM|[\x02\x08]\0.\0.*1\.2\.840\.10008\.",
+    # The general brands, mif1 and msf1, also start some AVIF files, which Pillow reads.
+    "HEIC": rb"....ftyp(he[iv][cxms]|m[is]f1(?!.{0,32}avi[fs]))",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "deep PNG": rb"\x89PNG.{20}\x10",
+    # Pillow's own tests would take a text that starts with BM or P1 for an image.
+    "other": rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0{4}|GIF8[79]a|....ftypavi|....jP  |\xffO\xffQ",
+}
+_START = 512
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -40,11 +40,12 @@ _TURNS = {
 }
 
 
-def read_photo(source: Path | bytes, scale: Scale | None = None) -> Image.Image:
-    """Decode a file or its content. Without a `scale`, a deep image is scaled by its own brightest sample."""
+def read_photo(source: Path | bytes, scale: Scale | None = None, profiles: bool = True) -> Image.Image:
+    """Decode a file or its content, and give it as `as_photo` does."""
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
-            return _decode(file, scale)
+        file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+        with file, warnings.catch_warnings(action="ignore"):
+            return as_photo(_decode(file, scale), scale, profiles)
     except Unreadable:
         raise
     except Image.DecompressionBombError as error:
@@ -61,62 +62,75 @@ def looks_like_photo(path: Path) -> bool:
     """Say whether the file starts as an image of a format that we read."""
     try:
         with path.open("rb") as file:
-            start = file.read(_START)
+            return bool(format_of(file))
     except OSError:
         return False
-    return any(mark.match(start) for mark in (_MARKS, _HEIC_MARK, _DICOM_MARK))
 
 
-def as_photo(image: Image.Image | np.ndarray, scale: Scale | None = None) -> Image.Image:
-    """Make an image upright 8-bit RGB, with anything transparent laid on white. An array is (H, W) or (H, W, C)."""
+def as_photo(image: Image.Image | np.ndarray, scale: Scale | None = None, profiles: bool = True) -> Image.Image:
+    """Make an image upright 8-bit sRGB, with anything transparent laid on white. An array is (H, W) or (H, W, C).
+
+    Without a `scale`, a deep image is scaled by its own brightest sample. Without `profiles`, only inks are converted
+    from their colour profile, as they were for the models of earlier releases.
+    """
     if isinstance(image, np.ndarray):
         return as_photo(from_samples(image, scale))
     check_size(*image.size)
     image.load()  # Pillow turns a TIFF upright itself as it loads.
+    profile = image.info.get("icc_profile") if profiles or image.mode == "CMYK" else None
     if (turn := _TURNS.get(_orientation(image))) is not None:
         image = image.transpose(turn)
     if image.mode.startswith(("I", "F")):
         image = from_samples(np.asarray(image), scale)
-    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        inks = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if inks.profile.xcolor_space == "CMYK":
-            image = ImageCms.profileToProfile(image, inks, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+    if image.has_transparency_data:  # This also undoes premultiplied alpha.
+        image = image.convert("LA" if image.mode.startswith("L") else "RGBA")
+    photo = in_srgb(image, profile)
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return Image.fromarray(np.asarray(image.convert("RGB")))  # Without its EXIF, so that nothing turns it again.
+        photo.putalpha(image.getchannel("A"))
+        photo = Image.alpha_composite(Image.new("RGBA", image.size, "white"), photo).convert("RGB")
+    return Image.fromarray(np.asarray(photo))  # Without its EXIF and profile, so that neither is applied again.
 
 
 def _orientation(image: Image.Image) -> int:
     """Read the EXIF orientation. Pillow's `exif_transpose` rewrites every tag, and so fails on any odd one."""
     try:
-        return int(image.getexif().get(_ORIENTATION, 1))
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except (SyntaxError, ValueError, TypeError, struct.error):
         return 1
 
 
-def _decode(file: IO[bytes], scale: Scale | None) -> Image.Image:
+def format_of(file: IO[bytes]) -> str | None:
+    """Name the mark that a file starts with, or give None if it has none."""
     start = file.read(_START)
     file.seek(0)
-    if _HEIC_MARK.match(start):
-        return as_photo(_heic(file))
-    if _DICOM_MARK.match(start) and not _MARKS.match(start):
-        with warnings.catch_warnings(action="ignore"):
-            return as_photo(read_dicom(file, scale))
-    if start[:4] in _TIFF_STARTS and (deep := _deep_tiff(file, scale)):
-        return as_photo(deep)
-    with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
-        check_size(*image.size)
-        if image.format == "JPEG":
-            return as_photo(_loaded_jpeg(image, file))
-        deep_png = start.startswith(_PNG_START) and start[_PNG_DEPTH] == 16
-        if not (deep_png or (image.format == "JPEG2000" and image.mode.startswith("RGB"))):
-            return as_photo(image, scale)
-        import imagecodecs  # Pillow keeps only the high byte of deep colour, where 12 bits are nearly black.
+    return next((name for name, mark in _MARKS.items() if re.match(mark, start, re.DOTALL)), None)
 
-        file.seek(0)
-        deep = from_samples((imagecodecs.png_decode if deep_png else imagecodecs.jpeg2k_decode)(file.read()), scale)
-        deep.getexif()[_ORIENTATION] = _orientation(image)
-        return as_photo(deep)
+
+def _decode(file: IO[bytes], scale: Scale | None) -> Image.Image:
+    # Each library is imported for the first file that needs it, since most datasets need none.
+    if (kind := format_of(file)) == "DICOM":
+        from aristotelian.images.decoding.dicom import read_dicom
+
+        return read_dicom(file, scale)
+    if kind == "HEIC":
+        return open_heic(file).to_pillow()
+    if kind == "TIFF":
+        from aristotelian.images.decoding.tiff import read_tiff
+
+        if deep := read_tiff(file, scale):
+            return deep
+    image = Image.open(file, formats=FORMATS)
+    check_size(*image.size)
+    if not (kind == "deep PNG" or (image.format == "JPEG2000" and image.mode.startswith("RGB"))):
+        return _loaded_jpeg(image, file) if image.format == "JPEG" else image
+    import imagecodecs  # Pillow keeps only the high byte of deep colour, where 12 bits are nearly black.
+
+    file.seek(0)
+    decode = imagecodecs.png_decode if kind == "deep PNG" else imagecodecs.jpeg2k_decode
+    deep = from_samples(decode(file.read()), scale)
+    deep.getexif()[ExifTags.Base.Orientation] = _orientation(image)
+    deep.info["icc_profile"] = image.info.get("icc_profile")
+    return deep
 
 
 def _loaded_jpeg(image: Image.Image, file: IO[bytes]) -> Image.Image:
@@ -130,40 +144,12 @@ def _loaded_jpeg(image: Image.Image, file: IO[bytes]) -> Image.Image:
     return image
 
 
-def _heic(file: IO[bytes]) -> Image.Image:
-    """Decode the primary image, which libheif turns upright."""
+def open_heic(file: IO[bytes]) -> Any:
+    """Open the primary image, which libheif turns upright as it decodes it."""
     import pi_heif
 
     heif = pi_heif.open_heif(file, convert_hdr_to_8bit=True)
     if not len(heif):
         raise Unreadable("it is a HEIF file with no picture in the HEVC codec")
     check_size(*heif.size)
-    return Image.fromarray(np.array(heif))  # A copy, since the pixels are freed together with `heif`.
-
-
-def _deep_tiff(file: IO[bytes], scale: Scale | None) -> Image.Image | None:
-    """Decode a TIFF of more than 8 bits. It gives None for any other, which Pillow reads."""
-    import tifffile
-
-    with tifffile.TiffFile(file) as tiff:
-        page = tiff.pages.first
-        check_size(page.imagewidth, page.imagelength)
-        if (planes := sum(each.size // page.size for each in tiff.series if each.keyframe.shape == page.shape)) > 1:
-            raise Unreadable(f"it is a stack of {planes} images, and each needs a file of its own")
-        if page.bitspersample <= 8 and page.sampleformat == tifffile.SAMPLEFORMAT.UINT:
-            return None
-        samples = page.asarray()
-        samples = np.moveaxis(samples, 0, -1) if page.axes.startswith("S") else samples
-        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
-            samples, scale = page.colormap.T[samples], None
-        elif samples.ndim == 3 and samples.shape[2] in (2, 4) and tifffile.EXTRASAMPLE.UNSPECIFIED in page.extrasamples:
-            if page.photometric != tifffile.PHOTOMETRIC.RGB:
-                raise Unreadable(f"it has {samples.shape[2]} channels, and is neither grey nor RGB")
-            samples = samples[..., :3]
-        if page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
-            image = Image.frombytes("CMYK", samples.shape[1::-1], eight_bits(samples[..., :4], scale).tobytes())
-        else:
-            image = from_samples(samples, scale)
-        image = ImageOps.invert(image) if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE else image
-        image.getexif()[_ORIENTATION] = int(page.tags.valueof(_ORIENTATION, 1))
-        return image
+    return heif
