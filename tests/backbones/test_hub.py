@@ -87,7 +87,7 @@ def test_a_vit_that_drops_patches_or_brings_its_own_code_is_refused(tmp_path):
         load_backbone("facebook/vit-mae-base", image_size=64, weights=tmp_path)
     own = {"model_type": "own", "patch_size": 16, "auto_map": {"AutoModel": "own.Model"}} | sizes
     (tmp_path / "config.json").write_text(json.dumps(own))
-    with pytest.raises(AristotelianError, match="not that of a plain ViT"):
+    with pytest.raises(AristotelianError, match="needs code of its own"):
         load_backbone("someone/own", weights=tmp_path)
 
 

@@ -168,8 +168,12 @@ def test_resizing_on_the_device_agrees_with_pillow(shape):
 
 @pytest.mark.parametrize(
     "error",
-    [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated: 9.02 GiB)")],
-    ids=["cuda", "mps"],
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("MPS backend out of memory (MPS allocated: 9.02 GiB)"),
+        RuntimeError("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED"),
+    ],
+    ids=["cuda", "mps", "cudnn"],
 )
 def test_running_out_of_memory_halves_the_batch_and_goes_on(error):
     backbone, batches = load_backbone("resnet18", image_size=32, precision="fp32", weights="random"), []

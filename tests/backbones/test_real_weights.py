@@ -1,9 +1,12 @@
 """Models from the Hub on their real weights, against their libraries' own outputs."""
 
+import shutil
+
 import numpy as np
 import pytest
 import timm
 import torch
+from huggingface_hub import hf_hub_download
 from PIL import Image
 from sklearn.datasets import load_sample_images
 from torchvision import transforms
@@ -17,9 +20,9 @@ SIGLIP = "google/siglip-base-patch16-224"
 PHOTOS = [Image.fromarray(photo[100:324, 200:424]) for photo in load_sample_images().images]
 
 
-def assert_pooled_like(name, states, prefix):
+def assert_pooled_like(name, states, prefix, weights="hub"):
     """`states` holds the library's (B, T, Z) output at each layer, whose first `prefix` tokens are not patches."""
-    backbone = load_backbone(name, device="cpu", precision="fp32")
+    backbone = load_backbone(name, device="cpu", precision="fp32", weights=weights)
     assert backbone.layers == list(states)
     pools = {"mean": lambda tokens: tokens[:, prefix:].mean(1), "sd": lambda tokens: tokens[:, prefix:].std(1)}
     if prefix:
@@ -51,6 +54,22 @@ def test_convnext_gives_timms_activations():
     normalise = transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
     model(torch.stack([normalise(transforms.ToTensor()(photo)) for photo in PHOTOS]))
     assert_pooled_like(name, {f"block{number}": tokens for number, tokens in enumerate(states, 1)}, 0)
+
+
+@torch.no_grad()
+def test_openais_clip_gives_the_activations_of_timms_quick_gelu_model(tmp_path):
+    """The tensors come from the repository's OpenCLIP file, which timm converts, and the config is timm's own."""
+    name, states = "timm/vit_base_patch32_clip_224.openai", []
+    source = {"file": hf_hub_download(name, "open_clip_model.safetensors")}
+    model = timm.create_model("vit_base_patch32_clip_quickgelu_224.openai", True, pretrained_cfg_overlay=source).eval()
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    shutil.copy(hf_hub_download(name, "config.json"), tmp_path)
+    for module in (*model.blocks, model.norm):
+        module.register_forward_hook(lambda _, __, tokens: states.append(tokens))
+    normalise = transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
+    model(torch.stack([normalise(transforms.ToTensor()(photo)) for photo in PHOTOS]))
+    layers = [*(f"block{number}" for number in range(1, 13)), "norm"]
+    assert_pooled_like(name, dict(zip(layers, states, strict=True)), 1, tmp_path)
 
 
 def test_a_classifier_on_siglip_tells_crops_of_two_photos_apart(tmp_path):

@@ -11,7 +11,8 @@ import torch
 from aristotelian.backbones.catalog import HUB, BackboneSpec, HubSpec, network_module
 from aristotelian.backbones.devices.choice import is_out_of_memory
 from aristotelian.backbones.fused.kernels import Kernel
-from aristotelian.backbones.hub.layouts import read_config
+from aristotelian.backbones.hub.layouts import read_config, unsupported
+from aristotelian.backbones.hub.tensors import Mismatch
 from aristotelian.backbones.network import Network
 from aristotelian.backbones.weights import Checkpoint
 from aristotelian.errors import AristotelianError, first_line
@@ -51,6 +52,8 @@ def _diagnose(spec: BackboneSpec, tensors: Path | None, error: Exception) -> Ari
         )
     if tensors and (damage := _damage(tensors)):
         return _bad_weights(spec, tensors, damage)
+    if isinstance(error, Mismatch) and spec.weights == HUB:
+        return unsupported(spec, str(error))
     # These types report tensors or settings that do not fit the architecture, as another model's files would not.
     if tensors and spec.weights != HUB and isinstance(error, ValueError | RuntimeError | KeyError):
         return _bad_weights(spec, tensors, _summary(error))

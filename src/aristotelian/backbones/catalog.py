@@ -13,6 +13,8 @@ Precision = Literal["auto", "fp32", "bf16", "int8"]
 
 HUB = "hub"
 RANDOM = "random"
+# The width of each attention head in a built-in transformer.
+HEAD_WIDTH = 64
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec
-from aristotelian.backbones.hub.layouts import find_layout
+from aristotelian.backbones.hub.layouts import find_layout, finder
 from aristotelian.errors import AristotelianError
 from aristotelian.storage import content_digest, file_digest
 
@@ -37,10 +37,7 @@ def locate(spec: BackboneSpec, receipt: Path | None = None) -> Checkpoint:
 def folder_files(spec: BackboneSpec) -> list[Path]:
     """List the files that are read from a user's folder of weights, the tensors last."""
     folder = Path(spec.weights).expanduser()
-
-    def find(name: str) -> Path | None:
-        return folder / name if (folder / name).is_file() else None
-
+    find = finder(folder)
     layout = find_layout(spec, find)
     names = [*layout.configs, next(filter(find, layout.tensors), layout.tensors[0])]
     if missing := [name for name in names if not find(name)]:

@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 from aristotelian.backbones.notices import warn_once
 from aristotelian.errors import AristotelianError, first_line
 
-# MPS, cuBLAS and the CPU's allocator raise a plain RuntimeError, which only its text tells from other failures.
-_OUT_OF_MEMORY = ("out of memory", "invalid buffer size", "alloc_failed", "can't allocate memory")
+# MPS, cuBLAS, cuDNN and the CPU's allocator raise a plain RuntimeError, which only its text tells from other failures.
+_OUT_OF_MEMORY = ("out of memory", "invalid buffer size", "alloc_failed", "allocation_failed", "can't allocate memory")
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.fused.kernels import Convolution
 from aristotelian.backbones.hub.from_timm import blocks_of
-from aristotelian.backbones.hub.hooked import HookedNetwork, Normalisation
+from aristotelian.backbones.hub.hooked import HookedNetwork
+from aristotelian.backbones.hub.normalisation import Normalisation
 from aristotelian.backbones.network import Network, Pooled, moments
 from aristotelian.backbones.notices import warn_plain_path
 from aristotelian.errors import first_line

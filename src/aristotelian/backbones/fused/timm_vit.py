@@ -10,10 +10,9 @@ from timm.layers import resample_abs_pos_embed
 from timm.models import load_state_dict
 from torch import nn
 
-from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.catalog import HEAD_WIDTH, BackboneSpec
 from aristotelian.backbones.devices.choice import is_out_of_memory
 from aristotelian.backbones.fused.vit import (
-    HEAD_WIDTH,
     LIBRARY_CHANGES,
     Block,
     Embedding,

@@ -8,10 +8,9 @@ from torch import nn
 from transformers import Dinov2Model, ViTModel
 from transformers.image_utils import IMAGENET_STANDARD_MEAN, IMAGENET_STANDARD_STD
 
-from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.catalog import HEAD_WIDTH, BackboneSpec
 from aristotelian.backbones.devices.choice import is_out_of_memory
 from aristotelian.backbones.fused.vit import (
-    HEAD_WIDTH,
     LIBRARY_CHANGES,
     Block,
     Embedding,
@@ -21,8 +20,8 @@ from aristotelian.backbones.fused.vit import (
     scaled,
 )
 from aristotelian.backbones.hub.from_transformers import hooked, load_pretrained
-from aristotelian.backbones.hub.hooked import Normalisation
 from aristotelian.backbones.hub.layouts import read_config
+from aristotelian.backbones.hub.normalisation import Normalisation
 from aristotelian.backbones.network import Network
 from aristotelian.backbones.notices import warn_plain_path
 from aristotelian.errors import first_line
@@ -85,7 +84,7 @@ def _load(spec: BackboneSpec, tensors: Path | None) -> tuple[Any, Normalisation]
         # A near relative, such as DINOv2 with registers, would load without its extra tensors and give wrong features.
         if (kind := read_config(tensors.with_name("config.json")).get("model_type")) != spec.family:
             raise ValueError(f"they are those of a {kind} model, not of a {spec.family}")
-        model, normalisation = load_pretrained(model_class, tensors.parent, **options)
+        model, normalisation = load_pretrained(model_class, tensors, **options)
     else:
         config = model_class.config_class(
             num_hidden_layers=spec.depth,

@@ -14,7 +14,6 @@ from aristotelian.errors import first_line
 
 Linear = nn.Linear | Dense
 
-HEAD_WIDTH = 64
 # What reading a library's modules raises once their attributes, arguments or shapes have changed.
 LIBRARY_CHANGES = (AttributeError, TypeError, IndexError, ValueError, RuntimeError)
 

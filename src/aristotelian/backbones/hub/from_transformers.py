@@ -1,18 +1,26 @@
 """Load a model that transformers knows: a plain ViT, or the image tower of a CLIP or a SigLIP."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
+from safetensors import safe_open
 from torch import Tensor, nn
 from transformers import CONFIG_MAPPING, AutoModel, logging
 
 from aristotelian.backbones.catalog import BackboneSpec
-from aristotelian.backbones.hub.hooked import HookedNetwork, Normalisation
-from aristotelian.backbones.hub.layouts import IMAGE_TOWERS, read_config, unsupported
+from aristotelian.backbones.hub.hooked import HookedNetwork
+from aristotelian.backbones.hub.layouts import IMAGE_TOWERS, find_processor, finder, read_config, unsupported
+from aristotelian.backbones.hub.normalisation import Normalisation, normalisation_of
+from aristotelian.backbones.hub.tensors import check_complete
+
+# Tensors that lie beyond our last layer, serve only in pretraining, or hold nothing that was learned.
+_NOT_RUN = re.compile(r"(pooler|head|classifier)\..*|.*\.(mask_token|position_ids|relative_position_index)")
 
 
 def load(spec: BackboneSpec, tensors: Path, image_size: int) -> HookedNetwork:
@@ -20,8 +28,9 @@ def load(spec: BackboneSpec, tensors: Path, image_size: int) -> HookedNetwork:
     if kind not in CONFIG_MAPPING:
         raise unsupported(spec, "its config.json is not that of a plain ViT that transformers knows")
     model_class = getattr(transformers, IMAGE_TOWERS[kind]) if kind in IMAGE_TOWERS else AutoModel
-    model, normalisation = load_pretrained(model_class, tensors.parent, trust_remote_code=False)
-    if image_size % (patch := model.config.patch_size):
+    model, normalisation = load_pretrained(model_class, tensors, trust_remote_code=False)
+    # Some were trained at a size that leaves a margin, as SigLIP's So400m was at 384 px with patches of 14.
+    if image_size % (patch := model.config.patch_size) and image_size != getattr(model.config, "image_size", None):
         raise unsupported(spec, f"image_size {image_size} is not a multiple of its patch size, {patch}")
     return hooked(model, normalisation, image_size, clip=kind == "clip")
 
@@ -41,19 +50,27 @@ def hooked(model: Any, normalisation: Normalisation, image_size: int, clip: bool
     return HookedNetwork(model, features, list(next(lists, ())), lambda count: count - patches, normalisation, cls_name)
 
 
-def load_pretrained(model_class: Any, folder: Path, **options: bool) -> tuple[Any, Normalisation]:
+def load_pretrained(model_class: Any, tensors: Path, **options: bool) -> tuple[Any, Normalisation]:
     """Load the model, and the mean and SD that its pixels are normalised by."""
+    folder = tensors.parent
     with _quiet():
         model, report = model_class.from_pretrained(
             folder, dtype="float32", local_files_only=True, weights_only=True, output_loading_info=True, **options
         )
-    # transformers fills a missing tensor at random, with only a warning. A pooler lies beyond our last layer.
-    if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
-        raise ValueError(f"{len(missing)} tensors are missing, such as {missing[0]}")
-    settings = read_config(folder / "preprocessor_config.json")
-    if not {"image_mean", "image_std"} <= settings.keys():
-        raise ValueError("preprocessor_config.json lacks image_mean or image_std")
-    return model, (settings["image_mean"], settings["image_std"])
+    unused = report["unexpected_keys"]
+    # A model with a head or a text tower keeps the part that we run under a prefix, which the report may leave out.
+    stored, prefixes = _names_in(tensors) if unused else set(), (f"{model.base_model_prefix}.", "vision_model.")
+    if prefix := next((each for each in prefixes if any(name.startswith(each) for name in stored)), None):
+        unused = [name.removeprefix(prefix) for name in unused if name.startswith(prefix) or prefix + name in stored]
+    check_complete(report["missing_keys"], unused, _NOT_RUN)
+    return model, normalisation_of(find_processor(finder(folder))[1])
+
+
+def _names_in(tensors: Path) -> set[str]:
+    if tensors.suffix != ".safetensors":
+        return set(torch.load(tensors, map_location="meta", weights_only=True))
+    with safe_open(tensors, "pt") as file:
+        return set(file.keys())
 
 
 @contextmanager

@@ -9,10 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from aristotelian.backbones.catalog import Pooling
+from aristotelian.backbones.hub.normalisation import Normalisation
 from aristotelian.backbones.network import Network, Pooled, moments
-
-# The mean and the SD of each colour channel.
-Normalisation = tuple[Sequence[float], Sequence[float]]
 
 _PROBES = 3
 
@@ -49,7 +47,10 @@ class HookedNetwork(Network):
         """Find the layers and poolings. Raises `ValueError` if the blocks do not give maps or tokens of each image."""
         seen: list[Tensor] = []
         pixels = torch.randint(256, (_PROBES, image_size, image_size, 3), dtype=torch.uint8)
-        last = self._run(pixels, lambda output: seen.append(output.clone()))
+        with ExitStack() as hooks:
+            for first in self.steps[:1]:
+                hooks.enter_context(first.register_forward_pre_hook(self._check_tokens))
+            last = self._run(pixels, lambda output: seen.append(output.clone()))
         if not seen or len(seen) != len(self.steps):
             raise ValueError("it is no chain of blocks that we know")
         if not all(output.ndim in (3, 4) and len(output) == _PROBES for output in seen):
@@ -84,6 +85,13 @@ class HookedNetwork(Network):
             raise ValueError("its tokens are no grid of patches")
         pooled = moments(activations[:, prefix:], (1,), sd)
         return pooled | {"cls": activations[:, 0].clone()} if prefix and self._has_cls else pooled
+
+    def _check_tokens(self, _: nn.Module, inputs: tuple[Any, ...]) -> None:
+        """Raise if a token that is taken for a patch is the same for every image, as a learned one is at the start."""
+        if inputs and (tokens := inputs[0]).ndim == 3 and (prefix := self._prefix(tokens.shape[1])) >= 0:
+            patches = tokens[:, prefix:]
+            if (patches == patches[:1]).all((0, 2)).any():
+                raise ValueError("it has learned tokens after its patches")
 
     def _run(self, pixels: Tensor, on_output: Callable[[Tensor], None]) -> Tensor:
         def hook(_: object, __: object, output: Any) -> None:

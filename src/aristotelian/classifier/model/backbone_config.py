@@ -7,6 +7,8 @@ from typing import Self
 
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec, find_backbone
+from aristotelian.backbones.versions import VERSION, fault_of_version_1
+from aristotelian.backbones.weights import locate
 from aristotelian.classifier.inputs.resizing import RESIZE_RULES
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.images.decoding.bit_depth import Range
@@ -26,6 +28,8 @@ class BackboneConfig:
     """The scale of the images of more than 8 bits that the model was fitted on."""
     resize: str = "crop"
     """How a picture is made square."""
+    version: int = 1
+    """The version of our networks and decoding that made the features. Files of version 1 do not record it."""
 
     @classmethod
     def of(cls, name: str, weights: str | os.PathLike[str], image_size: int, resize: str) -> Self:
@@ -36,7 +40,7 @@ class BackboneConfig:
         if resize not in RESIZE_RULES:
             raise unknown("resize", resize, RESIZE_RULES)
         place = str(weights if weights in (HUB, RANDOM) else Path(weights).expanduser().absolute())
-        return cls(name, place, image_size, resize=resize)
+        return cls(name, place, image_size, resize=resize, version=VERSION)
 
     @property
     def spec(self) -> BackboneSpec:
@@ -44,4 +48,10 @@ class BackboneConfig:
         return replace(spec, revision=self.revision or spec.revision)
 
     def load(self, device: str) -> Backbone:
+        """Load the backbone, unless it would give other features than those that the model was fitted on."""
+        if self.version == 1 and (tensors := locate(self.spec).tensors) and (fault := fault_of_version_1(tensors)):
+            raise AristotelianError(
+                f"This model was fitted by an earlier release, which ran {self.name} {fault}. The right features do "
+                "not suit it. Fit it again from its images, or keep it for use with release 0.2.0."
+            )
         return Backbone(self.spec, self.image_size, device, "fp32")

@@ -1,0 +1,50 @@
+"""Recognise the weights whose stored features are wrong, because version 1 of our networks ran them wrongly.
+
+That version, of releases 0.1.0 and 0.2.0, ran timm's QuickGELU checkpoints with GELU, and always rescaled and
+normalised pixels. It also loaded some models that are now refused.
+"""
+
+import re
+from pathlib import Path
+
+from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec, HubSpec
+from aristotelian.backbones.hub.layouts import PREPROCESSOR, TIMM, find_processor, finder, read_config
+from aristotelian.backbones.hub.normalisation import white_of
+from aristotelian.backbones.hub.timm_config import clip_checkpoint
+from aristotelian.backbones.weights import folder_files
+
+VERSION = 2
+
+# timm's own list would take seconds to import, and a key must not change with it.
+QUICK_GELU = re.compile(
+    r"vit_(\w+_clip_\d+\.(openai|dfn5b|metaclip_400m|metaclip_2pt5b)|base_patch32_clip_224\.laion400m_e32"
+    r"|large_patch14_clip_224\.dfn2b|huge_patch14_clip_224\.metaclip2_worldwide)"
+)
+# The families that the manual names, whose published configs ask for nothing that version 1 ignored.
+_ALWAYS_RIGHT = re.compile(
+    r"timm/|google/(siglip|vit)|facebook/dino|openai/clip|laion/|microsoft/biomedclip|mahmoodlab/uni|paige-ai/virchow",
+    re.IGNORECASE,
+)
+
+
+def fault_of_version_1(tensors: Path) -> str | None:
+    """Say what version 1 got wrong about these weights, or give None if it gave the features that we give now."""
+    if tensors.name not in TIMM.tensors:
+        return None
+    if "architecture" in (config := read_config(tensors.with_name("config.json"))):
+        return "with GELU in place of QuickGELU" if QUICK_GELU.fullmatch(clip_checkpoint(config) or "") else None
+    name, settings = find_processor(finder(tensors.parent))
+    usual = name == PREPROCESSOR and settings.get("do_normalize") is not False and white_of(settings) == 1
+    return None if usual else "on pixels that were not scaled as its image processor scales them"
+
+
+def keeps_version_1(spec: BackboneSpec) -> bool:
+    """Say whether a study may use the features that version 1 stored.
+
+    A key is known before any download, so a repository on the Hub is judged by its name, and a strange one is doubted.
+    """
+    if spec.weights not in (HUB, RANDOM):
+        return not fault_of_version_1(folder_files(spec)[-1])
+    if spec.weights == RANDOM or not isinstance(spec, HubSpec):
+        return True
+    return bool(_ALWAYS_RIGHT.match(spec.checkpoint)) and not QUICK_GELU.fullmatch(spec.checkpoint.partition("/")[2])
