@@ -11,7 +11,6 @@ from aristotelian.images.decoding.bit_depth import Scale, Unreadable, check_sing
 
 # The Hounsfield units that a CT scanner's 12 bits span, from air to metal.
 _AIR, _METAL = -1024, 3071
-_EIGHT_BIT_GREY = {"PhotometricInterpretation": "MONOCHROME2", "BitsStored": 8, "PixelRepresentation": 0}
 
 
 def read_dicom(file: IO[bytes], scale: Scale | None) -> Image.Image:
@@ -78,8 +77,9 @@ def _grey(samples: np.ndarray, dataset: Dataset, scale: Scale | None) -> Image.I
     if dataset.get("WindowWidth") and dataset.get("WindowCenter") is not None:
         # pydicom's window gives the range of the dataset's own samples, so it is told that they have 8 bits.
         window = Dataset({dataset[name].tag: dataset[name] for name in ("WindowCenter", "WindowWidth")})
+        window.PhotometricInterpretation, window.BitsStored, window.PixelRepresentation = "MONOCHROME2", 8, 0
         usual = "LINEAR" if np.ravel(dataset.WindowWidth)[0] >= 1 else "LINEAR_EXACT"
-        window.update(_EIGHT_BIT_GREY | {"VOILUTFunction": dataset.get("VOILUTFunction") or usual})
+        window.VOILUTFunction = dataset.get("VOILUTFunction") or usual
         shown = pixels.apply_windowing(values, window) / 255
     elif tables := dataset.get("VOILUTSequence"):
         shown = pixels.apply_voi(values.astype(np.int64), dataset) / (2 ** tables[0].LUTDescriptor[2] - 1)
