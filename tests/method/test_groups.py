@@ -12,11 +12,16 @@ from aristotelian.protocols.intervals import grouped_interval, wilson_interval
 LAST = ("norm", "cls")
 
 
+def held_out_by_ridge(images, labels, given=None, picked=None):
+    given = np.full(len(labels), "") if given is None else given.astype(str)
+    return hold_out(lambda *_: ridge({LAST: images.shape[1]}), {LAST: images[:, None]}, labels, given, False, picked)
+
+
 def test_bursts_under_arbitrary_labels_promise_no_more_than_chance():
     random = np.random.default_rng(0)
     shots = random.normal(size=(30, 200)).repeat(5, 0) + random.normal(0, 0.4, (150, 200))
     labels = (np.arange(30) % 3).repeat(5)
-    held_out = hold_out(lambda *_: ridge({LAST: 200}), {LAST: shots[:, None]}, labels, np.full(150, ""), nested=False)
+    held_out = held_out_by_ridge(shots, labels)
     assert held_out.groups.tolist() == np.arange(30).repeat(5).tolist()
     assert held_out.estimate().low < 100 / 3 < held_out.estimate().high
 
@@ -44,3 +49,23 @@ def test_copies_narrow_no_interval():
     alone = grouped_interval(hits, np.arange(40), np.ones(40))
     assert alone == pytest.approx((75, *wilson_interval(30, 40)))
     assert grouped_interval(hits.repeat(5), np.arange(40).repeat(5), np.ones(200)) == pytest.approx(alone)
+
+
+@pytest.mark.parametrize(("rare_groups", "picked"), [([20], []), ([20, 20, 20], []), ([20, 21], [15, 16])])
+def test_no_estimate_leaves_out_a_class(rare_groups, picked):
+    groups = np.r_[np.arange(15), rare_groups]
+    images, labels = np.random.default_rng(0).normal(size=(len(groups), 50)), (groups >= 20).astype(int)
+    held_out = held_out_by_ridge(images, labels, groups, np.isin(np.arange(len(groups)), picked))
+    assert held_out.untested.tolist() == [1]
+    assert held_out.estimate() is held_out.estimate(balanced=True) is None
+
+
+def test_picked_examples_are_fitted_on_and_scored_but_not_counted():
+    random, labels, picked = np.random.default_rng(0), np.arange(40) % 2, np.arange(40) >= 10
+    images = np.eye(50)[labels] * np.where(picked, 0, 30)[:, None] + random.normal(size=(40, 50))
+    held_out = held_out_by_ridge(images, labels, np.r_[np.arange(39), 1], picked)
+    assert held_out.counted.tolist() == (~picked).tolist()
+    assert (held_out.estimate().accuracy, held_out.estimate().images) == pytest.approx((100, 10))
+    assert held_out.scores.any(1).all() and (held_out.predicted != labels)[picked].any()
+    # Only the picked example in a counted one's group is ever missing from a fit that is counted.
+    assert np.flatnonzero(picked & np.isin(held_out.folds, held_out.folds[~picked])).tolist() == [39]

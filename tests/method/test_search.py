@@ -79,7 +79,7 @@ def test_a_classs_only_image_is_always_fitted_and_never_scored():
     labels = np.array([0, 1, 1, 2, 2, 2])
     held_out = nested_search(made_up(labels, {MIDDLE: 30, LAST: 9}), labels)
     assert held_out.predicted.tolist() == [-1, 1, 1, 2, 2, 2]
-    assert held_out.estimate() == pytest.approx((100, 56.55, 100, 5), abs=0.01)
+    assert (held_out.estimate(), held_out.untested.tolist()) == (None, [0])
 
 
 @pytest.mark.parametrize("count", [9, 60])
