@@ -14,8 +14,10 @@ from measuring import folders_parser, publish
 from PIL import Image
 from tasks import Images, loaders
 
+from aristotelian.classifier.evaluation import seen
 from aristotelian.classifier.inputs.resizing import to_square
-from aristotelian.images.copies import copies_among, fingerprint
+from aristotelian.classifier.model.thumbnails import make_thumbnail
+from aristotelian.images.copies import copies_among
 from aristotelian.images.decoding.photos import as_photo, read_photo
 
 KNOWN, NEW, COPIED = 2000, 500, 200
@@ -39,7 +41,8 @@ def copy_of(photo: Image.Image, scale: float, quality: int | None) -> Image.Imag
 
 
 def fingerprints(photos: Iterator[Image.Image]) -> np.ndarray:
-    return np.stack([fingerprint(to_square(photo, 224, "crop")) for photo in photos])
+    """Do as `evaluate` does for a model with the default settings."""
+    return seen.fingerprints(make_thumbnail(to_square(photo, 224, "stretch")) for photo in photos)
 
 
 def row_of(name: str, images: Images) -> dict:

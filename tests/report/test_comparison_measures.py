@@ -42,6 +42,17 @@ def test_an_all_way_interval_is_scipys_paired_bootstrap_over_images_and_their_me
     assert means["gain"].item() == pytest.approx(rows["gain"].mean(), abs=0.01)
 
 
+def test_repeating_each_image_within_its_group_narrows_no_interval():
+    ours, theirs = np.random.default_rng(0).random((2, 1, 200)) < 0.7
+    groups, cell = np.arange(200, dtype="<u4").repeat(4), Cell("one", "net", "all_way", None)
+    repeated = [trials(each.repeat(4, axis=1)).assign(image_groups=[groups.tobytes()]) for each in (ours, theirs)]
+    rows, _ = summarise(PairedRun(cell, "ours", "test", *runs) for runs in (map(trials, (ours, theirs)), repeated))
+    for widths in (rows["ci95"], rows["gain_high"] - rows["gain_low"]):
+        assert widths[1] == pytest.approx(widths[0], rel=0.1)
+    hits, rest = 100.0 * np.vstack([ours, theirs, ours]), (list("abc"), np.array([50, 20, 0]))
+    assert shapes.measure(hits.repeat(4, axis=1), *rest, groups) == shapes.measure(hits, *rest) | {"n_evaluated": 800}
+
+
 def test_episodes_are_paired_by_their_number():
     episodes, predicted = made_up.episodes(50), np.random.default_rng(0).integers(5, size=(50, 5, 15))
     runs = []

@@ -10,12 +10,14 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import studies
+from support.files import write_dicom
 
 from aristotelian.backbones.preprocessing import square
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features.reader import FeatureSet
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import content_digest
+from aristotelian.study.dag import sources
 from aristotelian.study.dag.steps import STEPS
 
 DATASETS = [
@@ -97,3 +99,22 @@ def test_features_are_those_of_their_version(backbone):
         signs = np.random.RandomState(0).choice([-1, 1], (2, len(values)))
         sums += (signs @ values / np.linalg.norm(values)).tolist()
     assert sums == pytest.approx(FEATURES[STEPS["extract"].version][backbone], abs=2e-4)
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_only_a_dataset_whose_pixels_have_changed_gets_a_new_key(monkeypatch, signed):
+    for number in range(8):
+        (folder := Path("scans", "ab"[number % 2])).mkdir(parents=True, exist_ok=True)
+        write_dicom(folder / f"{number}.dcm", np.full((8, 8), -number if signed else number, "i2" if signed else "u2"))
+    study = {"datasets.mine": {"images": "scans"}, "all_way.datasets": ["mine"]}
+    key = studies.graph_of(study).store("mine").key
+    monkeypatch.setattr(sources, "any_changed", lambda *_: False)
+    assert (studies.graph_of(study).store("mine").key != key) == signed
+
+
+@pytest.mark.parametrize("tag", ["laion2b", "openai"])
+def test_only_a_backbone_that_ran_wrongly_gets_a_new_key(monkeypatch, tag):
+    study = {"backbones.clip": {"base": f"timm/vit_base_patch32_clip_224.{tag}"}}
+    key = studies.graph_of(study).weights("clip").key
+    monkeypatch.setattr(sources, "keeps_version_1", lambda _: True)
+    assert (studies.graph_of(study).weights("clip").key != key) == (tag == "openai")

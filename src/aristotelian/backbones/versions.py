@@ -1,6 +1,6 @@
 """Recognise the weights whose stored features are wrong, because version 1 of our networks ran them wrongly.
 
-That version, of releases 0.1.0 and 0.2.0, ran timm's QuickGELU checkpoints with GELU, and always rescaled and
+That version, of release 0.1.0, ran timm's QuickGELU checkpoints with GELU, and always rescaled and
 normalised pixels. It also loaded some models that are now refused.
 """
 

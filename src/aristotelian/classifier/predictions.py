@@ -20,7 +20,7 @@ _BATCH = 32
 
 
 class Tally(NamedTuple):
-    """The numbers of images that were `classified` and of `unfamiliar` ones, and each `unreadable` one with its fault."""
+    """The numbers of `classified` and of `unfamiliar` images, and each `unreadable` one with its fault."""
 
     classified: int
     unfamiliar: int

@@ -1,4 +1,4 @@
-"""Recognise the files that releases up to 0.2.0 decoded otherwise, so that what was made from them is made again."""
+"""Recognise the files that release 0.1.0 decoded otherwise, so that what was made from them is made again."""
 
 import warnings
 from collections.abc import Mapping

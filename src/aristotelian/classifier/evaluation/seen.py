@@ -20,7 +20,7 @@ def find_seen(examples: Examples, images: Sequence[NewImage]) -> tuple[np.ndarra
     copied = np.zeros(len(images), bool)
     if (rest := ~fitted & ~related).any():
         thumbnails = (make_thumbnail(each.read()) for each in compress(images, rest))
-        copied[rest] = copies_among(_fingerprints(thumbnails), _fingerprints(examples.thumbnails)) >= 0
+        copied[rest] = copies_among(fingerprints(thumbnails), fingerprints(examples.thumbnails)) >= 0
     kinds = {"that the model was fitted on": fitted, "copied from its examples": copied, "of its groups": related}
     named = {kind: [each.name for each in compress(images, marks)] for kind, marks in kinds.items()}
     lines = [f"{counted(len(names), 'image')} {kind}: {some(names, 3)}" for kind, names in named.items() if names]
@@ -39,5 +39,6 @@ def unchecked_groups(examples: Examples, images: Sequence[NewImage]) -> list[str
     ]
 
 
-def _fingerprints(thumbnails: Iterable[bytes]) -> np.ndarray:
+def fingerprints(thumbnails: Iterable[bytes]) -> np.ndarray:
+    """Fingerprint pictures by their thumbnails, which are all that a model has of its examples' pixels."""
     return np.stack([fingerprint(open_thumbnail(each)) for each in thumbnails])

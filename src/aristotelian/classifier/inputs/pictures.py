@@ -11,6 +11,7 @@ from aristotelian.classifier.inputs.resizing import to_square
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.examples import Picture
 from aristotelian.errors import AristotelianError
+from aristotelian.images.changed_pixels import has_changed
 from aristotelian.images.decoding.bit_depth import Scale, Unreadable
 from aristotelian.images.decoding.photos import as_photo, read_photo
 from aristotelian.images.labels.listing import counted
@@ -50,16 +51,23 @@ def name_of(source: ImageInput, number: int) -> str:
 
 def read_pixels(source: ImageInput, config: BackboneConfig, scale: Scale) -> np.ndarray:
     """Give the uint8 square that the backbone sees."""
-    return to_square(open_image(source, scale), config.image_size, config.resize)
+    return to_square(open_image(source, config, scale), config.image_size, config.resize)
 
 
-def open_image(source: ImageInput, scale: Scale) -> Image.Image:
-    """Decode a path, PIL image or array as upright 8-bit RGB, or raise `Unreadable`."""
+def open_image(source: ImageInput, config: BackboneConfig, scale: Scale) -> Image.Image:
+    """Decode a path, PIL image or array as upright 8-bit RGB, or raise `Unreadable`.
+
+    A model of an earlier release gets the pixels that it got then, or none.
+    """
+    earlier = config.version == 1
     if isinstance(source, str | os.PathLike):
-        return read_photo(Path(source), scale)
+        photo = read_photo(Path(source), scale, profiles=not earlier)
+        if earlier and has_changed(Path(source), profiles=False):
+            raise Unreadable("the release that fitted this model misread such files. Fit the model again")
+        return photo
     if not isinstance(source, Image.Image | np.ndarray):
         raise Unreadable(f"it is of type {type(source).__name__}, and not a path, PIL image or array")
     try:
-        return as_photo(source, scale)
+        return as_photo(source, scale, profiles=not earlier)
     except OSError as error:  # Pillow opens a file lazily, so a damaged one fails only here.
         raise Unreadable(str(error)) from error

@@ -47,7 +47,7 @@ def read_training_set(
 
     def decode(row: int, scale: Scale) -> NewImage:
         source, label, group = sources.images[row], sources.labels[row], sources.groups[row]
-        photo = open_image(source, scale)
+        photo = open_image(source, config, scale)
         shapes.append(photo.size)
         pixels = to_square(photo, config.image_size, config.resize)
         kept = row * pixels.nbytes < _MOST_KEPT

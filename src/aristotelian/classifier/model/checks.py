@@ -29,6 +29,7 @@ class _Backbone(BaseModel):
     image_size: StrictInt
     revision: str | None
     resize: str
+    version: StrictInt
     ranges: list[tuple[str, StrictFloat, StrictFloat]] = []
 
 

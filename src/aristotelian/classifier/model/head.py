@@ -22,7 +22,7 @@ _SAMPLE = 2000
 class CalibratedHead:
     """A fitted method, whose scores are multiplied by `logit_scale` before their softmax, and its classes' prototypes.
 
-    Unless it is `calibrated`, no held-out example has borne out that scale, and the probabilities only rank the classes.
+    Unless it is `calibrated`, no held-out example bears that scale out, and the probabilities only rank the classes.
     """
 
     method: FittedMethod

@@ -57,6 +57,7 @@ def from_version_3(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, A
     arrays = {name if name.startswith("method/") else f"examples/{name}": array for name, array in arrays.items()}
     arrays |= {"prototypes/centres": centres, "prototypes/radii": np.full(len(centres), details.pop("reach"), float)}
     details |= {"logit_scale": details.pop("sharpness"), "calibrated": True, "edited": True}
+    details["backbone"] |= {"version": 1}
     details["classes"] = sorted(set(about["labels"]))
     details["columns"] = [[*column, array.shape[2]] for column, array in features.items()]
     return details | {"examples": about | {"group_column": None, "group_pattern": None, "corrections": []}}, arrays

@@ -26,7 +26,7 @@ _RADIUS, _STRAY = 3.4, 2.0
 # A prototype's typical distance is drawn towards that of all the examples, which counts as this many of its own.
 _PRIOR = 6
 _ROUNDS = 3
-# A class is split if the means of its halves are this many times as far apart as enough of each half's examples are from it.
+# A class is split if its halves' means are this many times as far apart as their examples are from them.
 _APART = 1.5
 # The share of strays to allow for. A part of a class that they could make up by chance gets no prototype.
 _STRAY_SHARE = 0.1

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aristotelian.protocols.intervals import binomial_variance, margin_of_mean, paired_variance
-from aristotelian.protocols.scores import unpack_hits
+from aristotelian.protocols.scores import unpack_groups, unpack_hits
 from aristotelian.report.episodes import mean_variance
 
 HOLDS, FAILS, INCONCLUSIVE, NOT_TESTABLE = "holds", "fails", "inconclusive", "not testable"
@@ -80,7 +80,8 @@ def image_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, reduce: str
     one, other = _by_image(first, reduce), _by_image(second, reduce)
     differences = [one[dataset] - other[dataset] for dataset in one]
     points = np.mean([own.mean() for own in differences])
-    return Gap(label, float(points), margin_of_mean([paired_variance(own) for own in differences]), needed)
+    groups = [unpack_groups(first[first["dataset"] == dataset]) for dataset in one]
+    return Gap(label, float(points), margin_of_mean(list(map(paired_variance, differences, groups))), needed)
 
 
 def episode_gap(label: str, first: pd.DataFrame, second: pd.DataFrame, needed: float = 0) -> Gap:

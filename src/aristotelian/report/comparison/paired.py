@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from aristotelian.protocols.intervals import bootstrap_means, margin_of_mean, normal_draws, percentile_interval
-from aristotelian.protocols.scores import unpack_hits
+from aristotelian.protocols.intervals import (
+    bootstrap_means,
+    design_effect,
+    margin_of_mean,
+    normal_draws,
+    percentile_interval,
+)
+from aristotelian.protocols.scores import unpack_groups, unpack_hits
 from aristotelian.report import paper
 from aristotelian.report.episodes import mean_variance
 
@@ -55,7 +61,7 @@ def summarise(entries: Iterable[PairedRun]) -> tuple[pd.DataFrame, pd.DataFrame]
     rows, groups = [], defaultdict[tuple[Cell, str, str], dict[str, _DatasetEstimate]](dict)
     for cell, method, selection, run, reference, details in entries:
         own, labels = outcomes(run), {"method": method, "selection": selection}
-        variance = own.var(ddof=1) / len(own) if len(own) > 1 else np.nan
+        variance = own.var(ddof=1) / len(own) * design_effect(own, unpack_groups(run)) if len(own) > 1 else np.nan
         part = _DatasetEstimate(
             own.mean(),
             variance,
@@ -89,6 +95,8 @@ def _gains(cell: Cell, run: pd.DataFrame, reference: pd.DataFrame) -> np.ndarray
         draws = normal_draws(gains.mean(), mean_variance(run, reference), random)
     else:
         draws = bootstrap_means(gains, random)
+        # The bootstrap takes the images to be independent, so its draws are spread as far as their groups call for.
+        draws += (draws - gains.mean()) * (np.sqrt(design_effect(gains, unpack_groups(run))) - 1)
     return np.append(gains.mean(), draws)
 
 

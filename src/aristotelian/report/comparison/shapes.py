@@ -7,7 +7,7 @@ import pandas as pd
 
 from aristotelian.backbones.cost import shares_by_depth
 from aristotelian.protocols.intervals import percentile_interval
-from aristotelian.protocols.scores import unpack_hits
+from aristotelian.protocols.scores import unpack_groups, unpack_hits
 from aristotelian.report import captions
 from aristotelian.report.inputs import ReportInputs, as_csv
 from aristotelian.report.tables.markup import as_markup
@@ -34,7 +34,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
         hits = np.stack([unpack_hits(settings).mean(axis=0) for settings in layers.values()])
         savings = 100 * (1 - shares_by_depth(scope.backbone_spec(study, backbone), len(layers)))
         place = {"study": study.name, "dataset": dataset, "backbone": backbone, "selection": study.selection}
-        rows.append(place | measure(hits, list(layers), savings))
+        rows.append(place | measure(hits, list(layers), savings, unpack_groups(sweep)))
     frame = pd.DataFrame(rows)
     header = ["Dataset", "Backbone", "Shape", "Support (%)", "Best layer", "Shallowest", "Saving (%)"]
     body = [
@@ -50,15 +50,21 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     return {"csv": as_csv(frame)} | as_markup("Accuracy by depth, in percent.", header, body, note)
 
 
-def measure(hits: np.ndarray, layers: list[str], savings: np.ndarray) -> dict[str, Any]:
+def measure(
+    hits: np.ndarray, layers: list[str], savings: np.ndarray, groups: np.ndarray | None = None
+) -> dict[str, Any]:
     """Classify the curve of accuracy by depth and find the earliest good layer, with a bootstrap over images.
 
     `hits` are percentages, (layers, images). `savings` is the percentage of compute saved by stopping at each layer.
+    The images of one of the `groups` are resampled together.
     """
     count = hits.shape[1]
-    weights = np.random.RandomState(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+    groups = np.arange(count) if groups is None else groups
+    units = groups.max() + 1
+    drawn = np.random.RandomState(0).multinomial(units, np.full(units, 1 / units), _RESAMPLES)[:, groups]
     # Row 0 is the measured curve, and the others are bootstrap resamples.
-    profiles = (np.vstack([np.ones(count), weights]) @ hits.T / count).round(9)
+    weights = np.vstack([np.ones(count), drawn])
+    profiles = (weights @ hits.T / weights.sum(axis=1, keepdims=True)).round(9)
     thirds = np.ceil(3 * np.arange(1, len(layers) + 1) / len(layers))
     *earlier, last = (profiles[:, thirds == third].mean(axis=1) for third in np.unique(thirds))
     change = last - np.max(earlier or [last], axis=0)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from aristotelian.backbones.catalog import HUB
+from aristotelian.backbones.versions import VERSION, keeps_version_1
 from aristotelian.backbones.weights import folder_files
 from aristotelian.datasets.catalog import DATASETS, Dataset, read_class_splits
 from aristotelian.datasets.newly_read import is_newly_read
@@ -13,6 +14,7 @@ from aristotelian.datasets.readers.fc100_archives import archive_files
 from aristotelian.datasets.readers.ham10000 import list_lesions
 from aristotelian.datasets.readers.imagenet_folders import list_images
 from aristotelian.digests import remembered_digests
+from aristotelian.images.changed_pixels import any_changed
 from aristotelian.storage import content_digest
 from aristotelian.study.config import scope
 from aristotelian.study.config.schema import BackboneOptions, Study
@@ -42,6 +44,8 @@ def weights_source(study: Study, backbone: str) -> Source:
     identity, options = asdict(spec) | {"weights": spec.weights_kind}, study.backbones.get(backbone, BackboneOptions())
     if spec.weights == HUB and spec.checkpoint in _KEYED_WITHOUT_PIN and not options.revision:
         identity["revision"] = None
+    if not keeps_version_1(spec):
+        identity["network"] = VERSION
     return Source(identity, {"backbone": spec, "image_size": study.image_size})
 
 
@@ -88,5 +92,7 @@ def _own_images(study: Study, dataset: str) -> Source:
     # The first release's store of the same files skipped these, so it must not be taken for this one.
     if options.skip_unreadable and any(is_newly_read(images.folder / file.name) for file in images.files):
         identity["has_newly_read"] = True
+    if any_changed(images.folder, images.digests):
+        identity["has_changed_pixels"] = True
     own = identity | {"folder": str(images.folder), "listing": listing}
     return Source(identity, {"dataset": dataset, "own": own}, sizes=images.as_dataset(dataset))
