@@ -30,6 +30,7 @@ PROBES = ("logistic", "tuned")
 OTHERS = ("vit-base", "google/siglip-base-patch16-224", "resnet50")
 FEWER = {"BloodMNIST", "EuroSAT", "BreastMNIST", "CIFAR aquatic mammals", "CIFAR insects"}, 12, 15
 FOREIGN_STRIDE, BINS = 20, 10
+UNFAMILIAR = ("unfamiliar_known", "unfamiliar_foreign", "unfamiliar_foreign_with_strays")
 
 
 def embed(task: Task, backbone: str, precision: str) -> Pool:
@@ -82,7 +83,19 @@ def variance_of_mean(differences: np.ndarray, truth: np.ndarray) -> float:
     return by_draw.var(ddof=1) / len(by_draw) + np.sum(of_classes) / len(of_classes) ** 2
 
 
-def score(pool: Pool, candidates: int, per_class: int, foreign: dict) -> dict:
+def flagged_with_strays(pool: Pool, rows: np.ndarray, foreign: dict, sources: np.ndarray, seed: int) -> float:
+    """Replace a tenth of the examples with images of one other task, and give the share of foreign images flagged."""
+    random = np.random.RandomState(seed)
+    replaced = random.permutation(len(rows))[: len(rows) // 10]
+    strays = random.choice(np.flatnonzero(sources == random.choice(sources)), len(replaced))
+    features = {column: array[rows] for column, array in pool.features.items()}
+    for column, array in features.items():
+        array[replaced] = foreign[column][strays].numpy()
+    head, _ = fit_default(Pool(features, pool.labels[rows]), np.arange(len(rows)))
+    return head(foreign)[1].double().mean().item()
+
+
+def score(pool: Pool, candidates: int, per_class: int, foreign: dict, sources: np.ndarray) -> dict:
     scored, last = slice(candidates, None), list(pool.features.values())[-1]
     truth, queries = pool.labels[scored], tensors(pool, scored)
     probabilities, flags = {name: [] for name in ("blend", *PROBES)}, []
@@ -92,6 +105,7 @@ def score(pool: Pool, candidates: int, per_class: int, foreign: dict) -> dict:
         ours, unfamiliar = head(queries)
         probabilities["blend"].append(ours.numpy())
         flags.append([each.double().mean().item() for each in (unfamiliar, head(foreign)[1])])
+        flags[-1].append(flagged_with_strays(pool, rows, foreign, sources, seed) if per_class > 1 else np.nan)
         for name, probe in zip(PROBES, (LogisticRegression(max_iter=1000), tuned_probe(per_class)), strict=True):
             probabilities[name].append(probe.fit(last[rows], pool.labels[rows]).predict_proba(last[scored]))
     hits = {name: 100.0 * (np.argmax(each, -1) == truth) for name, each in probabilities.items()}
@@ -100,7 +114,7 @@ def score(pool: Pool, candidates: int, per_class: int, foreign: dict) -> dict:
         margin = Z95 * variance_of_mean(hits["blend"] - hits[name], truth) ** 0.5
         row |= {f"lead_{name}": row["blend"] - row[name], f"lead_{name}_ci95": margin}
     row |= {f"ece_{name}": calibration_error(np.array(each), truth) for name, each in probabilities.items()}
-    return row | dict(zip(("unfamiliar_known", "unfamiliar_foreign"), 100 * np.mean(flags, 0), strict=True))
+    return row | dict(zip(UNFAMILIAR, 100 * np.mean(flags, 0), strict=True))
 
 
 def rows_of(backbone: str, every: list[Task]) -> Iterator[dict]:
@@ -108,12 +122,13 @@ def rows_of(backbone: str, every: list[Task]) -> Iterator[dict]:
     for task in every:
         others = [tensors(pool, slice(None, None, FOREIGN_STRIDE)) for name, pool in pools.items() if name != task.name]
         foreign = {column: as_tensor(np.concatenate([each[column] for each in others])) for column in others[0]}
+        sources = np.repeat(range(len(others)), [len(next(iter(each.values()))) for each in others])
         pool = pools[task.name]
         for per_class, draws in DRAWS.items():
             if per_class <= np.bincount(pool.labels[: len(task.examples)]).min():
                 about = {"backbone": backbone, "kind": task.kind, "task": task.name}
                 about |= {"per_class": per_class, "draws": draws, "scored": len(task.scored)}
-                yield about | score(pool, len(task.examples), per_class, foreign)
+                yield about | score(pool, len(task.examples), per_class, foreign, sources)
 
 
 def main() -> None:

@@ -47,6 +47,7 @@ def calibration() -> str:
         "ece_tuned": "of the tuned probe",
         "unfamiliar_known": "`unfamiliar`, on the task's own images",
         "unfamiliar_foreign": "on other tasks' images",
+        "unfamiliar_foreign_with_strays": "the same, if a tenth of the examples are from one other task",
     }
     means = main_backbone().groupby("per_class")[list(names)].mean().rename(columns=names).T
     return pivoted(means.add_suffix(" a class").rename_axis("percent"))

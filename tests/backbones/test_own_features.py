@@ -11,6 +11,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from aristotelian import AristotelianError, load_backbone
+from aristotelian.backbones.backbone import embed_pixels
 from aristotelian.backbones.catalog import BACKBONES, find_backbone
 from aristotelian.backbones.versions import QUICK_GELU, keeps_version_1
 from aristotelian.backbones.weights import locate
@@ -193,14 +194,23 @@ def test_features_from_the_hub_are_kept_only_where_they_are_known_to_be_right():
     assert not any(keeps_version_1(find_backbone(name)) for name in ("timm/vit_base_patch16_clip_224.openai", NAME))
 
 
-@pytest.mark.parametrize("normalised", [True, False])
-def test_an_earlier_classifier_is_stopped_only_if_its_features_were_wrong(tmp_path, normalised):
-    write_vit(tmp_path, do_normalize=normalised)
-    config = BackboneConfig.of(NAME, tmp_path, 32, "crop")
-    assert config.load("cpu").layers == ["block1", "block2", "norm"]
-    earlier = replace(config, version=BackboneConfig(NAME, "hub", 32).version)
-    if normalised:
-        assert earlier.load("cpu").layers == ["block1", "block2", "norm"]
+def last_means(config):
+    return embed_pixels(config.load("cpu"), IMAGES, [("norm", "mean")])["norm", "mean"]
+
+
+@pytest.mark.parametrize("fault", ["normalisation", "activation", "own code"])
+def test_an_earlier_classifier_gets_the_features_that_it_was_fitted_on(tmp_path, fault):
+    if fault == "activation":
+        write_timm(tmp_path, "vit_base_patch16_clip_224", "laion2b", **TINY)
     else:
-        with pytest.raises(AristotelianError, match=r"earlier release.*Fit it again"):
-            earlier.load("cpu")
+        write_vit(tmp_path)
+    config = BackboneConfig.of(NAME, tmp_path, 32, "crop")
+    then, settings = last_means(config), tmp_path / "config.json"
+    if fault == "own code":
+        edit(settings, auto_map={"AutoModel": "own.Model"})
+    else:
+        settings.write_text(settings.read_text().replace("laion2b", "openai"))
+        if fault == "normalisation":
+            edit(tmp_path / "preprocessor_config.json", do_normalize=False)
+        assert last_means(config) != pytest.approx(then, abs=1e-4)
+    assert last_means(replace(config, version=1)) == pytest.approx(then, abs=1e-6)

@@ -19,6 +19,7 @@ from support.pictures import crops, write_classes
 from aristotelian import AristotelianError, ImageClassifier
 from aristotelian.classifier import estimator
 from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.examples_file import EXAMPLES
 from aristotelian.classifier.model.file import FORMAT, load_model
 from aristotelian.classifier.model.thumbnails import open_thumbnail
 from aristotelian.storage import HEADER
@@ -138,12 +139,10 @@ DAMAGE = {
     "a backwards scale": lambda details, _: details["backbone"].update(ranges=[["integer", 9, 0]]),
     "no columns": lambda details, _: details.update(columns=[]),
     "a method with no columns": lambda details, _: details["method"].update(columns=[]),
-    "NaN in the header": lambda details, _: details.update(sharpness=float("nan")),
-    "text for a number": lambda details, _: details.update(reach="far"),
-    "too few names": lambda details, _: details["names"].pop(),
-    "one class": lambda details, _: details.update(labels=["a", "a"]),
-    "NaN in the features": lambda _, arrays: arrays["features/stem.sd"].fill(np.nan),
-    "no thumbnails": lambda _, arrays: arrays.update(thumbnails=np.zeros(1, np.uint8)),
+    "NaN in the header": lambda details, _: details.update(logit_scale=float("nan")),
+    "text for a number": lambda details, _: details.update(logit_scale="far"),
+    "one class": lambda details, _: details.update(classes=["a", "a"]),
+    "NaN in the prototypes": lambda _, arrays: arrays["prototypes/radii"].fill(np.nan),
     "short arrays": lambda _, arrays: arrays.update(
         {name: array[:1] for name, array in arrays.items() if name.startswith("method/") and array.dtype.kind == "f"}
     ),
@@ -156,6 +155,22 @@ def test_a_damaged_model_with_a_valid_checksum_is_refused_by_name(no_backbone, d
     DAMAGE[damage](details, arrays)
     FORMAT.save_arrays(Path("my.model"), arrays, details)
     assert refused("predict my.model photos").startswith("Stopped: my.model is missing or damaged")
+
+
+DAMAGED_EXAMPLES = {
+    "too few names": lambda details, _: details["names"].pop(),
+    "other classes": lambda details, _: details.update(labels=["a", "c"]),
+    "NaN in the features": lambda _, arrays: arrays["features/stem.sd"].fill(np.nan),
+    "no thumbnails": lambda _, arrays: arrays.update(thumbnails=np.zeros(1, np.uint8)),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED_EXAMPLES)
+def test_damaged_examples_with_a_valid_checksum_are_refused_by_name(no_backbone, damage):
+    arrays, details = EXAMPLES.load_arrays(file := Path("my.model.examples"))
+    DAMAGED_EXAMPLES[damage](details, arrays)
+    EXAMPLES.save_arrays(file, arrays, details)
+    assert "my.model.examples is missing or damaged" in refused("audit my.model")
 
 
 @pytest.mark.parametrize("header", ["[" * 100_000, json.dumps([]), None], ids=["nested", "a list", "none"])

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.classifying import holds_any
 from support.commands import run
 
 from aristotelian import ImageClassifier
-from aristotelian.classifier.model.file import FORMAT
+from aristotelian.classifier.model.file import FORMAT, peek
+from aristotelian.storage import Format
 
 VERSION_1 = ["chosen", "ridge", "nearest_mean", "fused", "stage1", "stage2", "stage3", "views"]
 VERSION_3 = ["default", "groups", "paper"]
@@ -46,7 +48,30 @@ def test_it_loses_nothing_when_it_is_saved_again_and_audits_as_it_did(released, 
     assert list(model.balanced_estimate_) == released["balanced_estimate"]
     assert model.audit().set_index("path")["doubt"].to_dict() == pytest.approx(released["doubts"], abs=1e-3)
     model.save("again.model")
-    np.testing.assert_equal(FORMAT.load_arrays(Path("again.model")), FORMAT.load_arrays(Path(f"{name}.model")))
+    (again, header), (arrays, details) = (FORMAT.load_arrays(Path(each)) for each in ("again.model", f"{name}.model"))
+    del header["examples"]["checksum"]
+    np.testing.assert_equal((again, header), (arrays, details))
+    assert not Path("again.model.examples").exists()
+
+
+@pytest.mark.parametrize("name", ["groups"])
+def test_version_2_always_took_the_central_square(released):
+    arrays, details = Format(FORMAT.name, 3, {1: None, 2: None}).load_arrays(Path("groups.model"))
+    assert details["backbone"].pop("resize") == "pad"
+    Format(FORMAT.name, 2, {1: None}).save_arrays(Path("old.model"), arrays, details)
+    run("add", "old.model", "more")
+    assert ImageClassifier.load("old.model").resize == "crop"
+
+
+@pytest.mark.parametrize("name", ["default"])
+def test_its_export_holds_no_example_and_a_new_fit_keeps_it(released, capsys):
+    examples = ImageClassifier.load("default.model")._model.head.prototypes.centres
+    run("export", "default.model")
+    assert "by its classes' means" in capsys.readouterr().err
+    assert not holds_any(Path("model.onnx"), examples)
+    before = Path("default.model").read_bytes()
+    run("fit", "queries", "-o", "default.model", "--backbone", "resnet18", "--image-size", 32)
+    assert Path("default.1.model").read_bytes() == before
 
 
 @pytest.mark.parametrize("name", ["chosen", "stage3", "views", *VERSION_3])
@@ -55,6 +80,7 @@ def test_it_takes_add_without_its_training_images(released, name, capsys):
     assert ("your 3 groups" in capsys.readouterr().out) == (name == "groups")
     model = ImageClassifier.load(f"{name}.model")
     assert model.classes_.tolist() == [*released["classes"], "class7"]
+    assert peek(Path(f"{name}.model"))["examples"] == peek(Path(f"{name}.model.examples"))["checksum"]
     assert set(model.predict(sorted(Path("more").glob("*/*")))) == {"class7"}
 
 

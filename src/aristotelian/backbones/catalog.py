@@ -23,7 +23,8 @@ class BackboneSpec:
 
     `depth` counts a VGG's convolutions and the other families' blocks; `width` is the last layer's size.
     `patch` is set for transformers only. `weights` is `HUB`, `RANDOM` or a folder.
-    `revision` pins a commit of the Hub, or a folder's checksum.
+    `revision` pins a commit of the Hub, or a folder's checksum. `as_version_1` builds the network with the faults
+    that `versions.py` lists, for a stored classifier that was fitted on its features.
     """
 
     name: str
@@ -34,6 +35,7 @@ class BackboneSpec:
     patch: int | None = None
     revision: str | None = None
     weights: str = HUB
+    as_version_1: bool = False
 
     @property
     def layers(self) -> list[str]:

@@ -27,15 +27,14 @@ _ALWAYS_RIGHT = re.compile(
 )
 
 
-def fault_of_version_1(tensors: Path) -> str | None:
-    """Say what version 1 got wrong about these weights, or give None if it gave the features that we give now."""
+def _ran_rightly(tensors: Path) -> bool:
+    """Say whether version 1 gave the features that we now give for these weights."""
     if tensors.name not in TIMM.tensors:
-        return None
+        return True
     if "architecture" in (config := read_config(tensors.with_name("config.json"))):
-        return "with GELU in place of QuickGELU" if QUICK_GELU.fullmatch(clip_checkpoint(config) or "") else None
+        return not QUICK_GELU.fullmatch(clip_checkpoint(config) or "")
     name, settings = find_processor(finder(tensors.parent))
-    usual = name == PREPROCESSOR and settings.get("do_normalize") is not False and white_of(settings) == 1
-    return None if usual else "on pixels that were not scaled as its image processor scales them"
+    return name == PREPROCESSOR and settings.get("do_normalize") is not False and white_of(settings) == 1
 
 
 def keeps_version_1(spec: BackboneSpec) -> bool:
@@ -44,7 +43,7 @@ def keeps_version_1(spec: BackboneSpec) -> bool:
     A key is known before any download, so a repository on the Hub is judged by its name, and a strange one is doubted.
     """
     if spec.weights not in (HUB, RANDOM):
-        return not fault_of_version_1(folder_files(spec)[-1])
+        return _ran_rightly(folder_files(spec)[-1])
     if spec.weights == RANDOM or not isinstance(spec, HubSpec):
         return True
     return bool(_ALWAYS_RIGHT.match(spec.checkpoint)) and not QUICK_GELU.fullmatch(spec.checkpoint.partition("/")[2])

@@ -7,12 +7,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from support.classifying import SIZE, candidate, use
+from support.classifying import SIZE, candidate, holds_any, use
 from support.commands import run
 from support.pictures import crops
 
 from aristotelian import ImageClassifier
 from aristotelian.classifier.inputs.resizing import to_square
+from aristotelian.classifier.model.file import load_model
 from aristotelian.method.selection.search import ridge
 
 
@@ -45,8 +46,11 @@ def test_the_export_is_trimmed_and_predicts_as_we_do(spec):
     onnx.checker.check_model("model.onnx")
 
 
-def test_the_default_method_is_exported_whole():
+def test_the_default_method_is_exported_whole_and_with_no_example():
+    features = load_model(Path("my.model")).examples.features["norm", "cls"][:, 0]
+    Path("my.model.examples").unlink()
     ImageClassifier.load("my.model").export("model.onnx")
+    assert not holds_any(Path("model.onnx"), features)
     images = [image for kind in ("china", "flower", "digit") for image in crops(kind, 2, seed=7)]
     pixels, ours = np.stack([to_square(image, SIZE, "stretch") for image in images]), ImageClassifier.load("my.model")
     probabilities, unfamiliar = onnxruntime.InferenceSession("model.onnx").run(None, {"pixels": pixels})

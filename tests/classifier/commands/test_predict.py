@@ -6,6 +6,7 @@ import pytest
 from support.classifying import FLOWER, TOWER, fit, predicted, use
 from support.commands import refused, run
 from support.pictures import crops
+from support.reviewing import rows
 from support.standins import write_vit_with_registers
 
 from aristotelian import ImageClassifier
@@ -17,11 +18,21 @@ from aristotelian.method.selection.search import ridge
 
 def test_predict_labels_a_folder_and_flags_a_stranger():
     crops("digit", 1)[0].save("digit.png")
-    rows = predicted("new", "digit.png")
-    assert list(rows[0]) == ["path", "label", "confidence", "unfamiliar"]
-    assert [row["label"] for row in rows[:4]] == [FLOWER] * 2 + [f"'{TOWER}"] * 2
-    assert (rows[0]["path"], rows[0]["unfamiliar"], rows[4]["unfamiliar"]) == ("new/007/1-0.png", "False", "True")
-    assert min(float(row["confidence"]) for row in rows[:4]) > max(0.9, float(rows[4]["confidence"]))
+    table = predicted("new", "digit.png")
+    assert list(table[0]) == ["path", "label", "confidence", "unfamiliar"]
+    assert [row["label"] for row in table[:4]] == [FLOWER] * 2 + [f"'{TOWER}"] * 2
+    assert (table[0]["path"], table[0]["unfamiliar"], table[4]["unfamiliar"]) == ("new/007/1-0.png", "False", "True")
+    assert min(float(row["confidence"]) for row in table[:4]) > max(0.9, float(table[4]["confidence"]))
+
+
+def test_an_unreadable_file_gets_a_row_and_the_others_are_written_before_the_error():
+    Path("new/007/1-00.png").write_text("no picture")
+    assert "--skip-unreadable" in refused("predict", "my.model", "new", "--top", 2)
+    table = rows("predictions.csv")
+    assert [(bool(row["label"]), bool(row["error"])) for row in table].count((True, False)) == 4
+    assert (table[1]["path"], table[1]["label"], bool(table[1]["error"])) == ("new/007/1-00.png", "", True)
+    assert predicted("new", "--top", 2, "--skip-unreadable") == table
+    assert "1 image cannot be read" in refused("predict", "my.model", "new/007/1-00.png", "--skip-unreadable")
 
 
 @pytest.mark.parametrize(

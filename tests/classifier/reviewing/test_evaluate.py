@@ -1,8 +1,10 @@
 """What `predict`, `evaluate` and `embed` report of a model."""
 
+import html
 import json
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,10 @@ from support.reviewing import DIGIT, FLOWER, SMALL, TOWER, WRONG, rows
 
 from aristotelian import ImageClassifier
 from aristotelian.classifier.model.file import load_model
+
+
+def metrics_file():
+    return json.loads(Path("evaluation/metrics.json").read_text())
 
 
 def test_predict_gives_the_runners_up_in_order():
@@ -31,7 +37,7 @@ def test_evaluate_counts_a_mistake_and_a_class_that_the_model_lacks(capsys):
     Path("new/007/1-0.png").rename("new/NA/flower.png")
     write_classes(Path("new"), {"other": "digit"}, 2, seed=5)
     run("evaluate", "my.model", "new")
-    scores, said = json.loads(Path("evaluation/metrics.json").read_text()), capsys.readouterr()
+    scores, said = metrics_file(), capsys.readouterr()
     assert (scores["images"], scores["accuracy"], scores["majority_accuracy"], scores["seen"]) == (8, 62.5, 37.5, 0)
     assert scores["classes"][FLOWER] == {"images": 1, "precision": 50, "recall": 100}
     assert scores["classes"]["other"] == {"images": 2, "precision": None, "recall": 0}
@@ -43,17 +49,39 @@ def test_evaluate_counts_a_mistake_and_a_class_that_the_model_lacks(capsys):
     assert "none of the labels 'other'" in refused("evaluate", "my.model", "new", "--include", "other/*")
 
 
-def test_evaluate_warns_of_fitted_images_and_their_groups_or_leaves_them_out(capsys):
+def test_the_scores_leave_out_fitted_images_their_copies_and_their_groups_with_no_flag(capsys):
     Image.open("photos/007/0-1.png").save("new/007/renamed.tif")
+    Image.open("photos/007/0-2.png").resize((168, 144)).save("new/007/resaved.jpg", quality=90)
     Path("new/NA/1-0.png").rename("new/NA/0-2.png")
-    words = "evaluate", "my.model", "new", "--group-pattern", r"([^/]*)\."
-    run(*words)
-    assert re.search(r"(?s)1 image that.*fitted on.*renamed.*--skip-seen.*1 image of groups", capsys.readouterr().err)
-    assert sum(row["seen"] == "True" for row in rows("evaluation/predictions.csv")) == 2
-    assert "too high" in Path("evaluation/report.html").read_text()
-    run(*words, "--skip-seen")
+    run("evaluate", "my.model", "new")
+    said = capsys.readouterr().err
+    assert re.search(r"(?s)1 image that.*fitted on.*renamed.*1 image copied.*resaved.*1 image of its groups.*0-2", said)
+    assert all(line in html.unescape(Path("evaluation/report.html").read_text()) for line in said.splitlines())
+    assert [metrics_file()[name] for name in ("images", "seen", "scored")] == [5, 3, "unseen"]
+    assert Counter(row["seen"] for row in rows("evaluation/predictions.csv")) == {"True": 3, "False": 5}
+    run("evaluate", "my.model", "new", "--skip-seen")
     assert len(rows("evaluation/predictions.csv")) == 5
+
+
+def test_scores_of_seen_images_alone_are_marked_as_such(capsys):
+    run("evaluate", "my.model", "photos")
+    assert "Accuracy on seen images: " in capsys.readouterr().out
+    assert [metrics_file()[name] for name in ("images", "seen", "scored")] == [18, 18, "seen"]
     assert "No image is left" in refused("evaluate", "my.model", "photos", "--skip-seen")
+
+
+def test_the_model_remembers_its_column_of_groups_and_says_when_it_is_lacking(capsys):
+    for folder in ("photos", "new"):
+        paths = sorted(Path(folder).glob("*/*"))
+        lesions = [f"{path.parent.name}{path.stem[-1]}{folder * (path.stem == '1-1')}" for path in paths]
+        table = pd.DataFrame({"path": paths, "label": [path.parent.name for path in paths], "lesion": lesions})
+        table[table["label"] != TOWER].to_csv(f"{folder}.csv", index=False)
+    run("fit", "photos.csv", "-o", "my.model", *SMALL, "--group-column", "lesion")
+    run("evaluate", "my.model", "new.csv")
+    assert [metrics_file()[name] for name in ("images", "seen")] == [2, 2]
+    capsys.readouterr()
+    run("evaluate", "my.model", "new")
+    assert "groups from the column 'lesion', but none is given for 6 images" in capsys.readouterr().err
 
 
 def test_evaluate_takes_only_the_test_split():
@@ -67,6 +95,7 @@ def test_evaluate_takes_only_the_test_split():
 def test_no_output_overwrites_an_input(no_backbone):
     Path("predictions.csv").write_text("path,label\nnew/007/1-0.png,007\n")
     shutil.copy("my.model", "next.html")
+    shutil.copy("my.model.examples", "next.html.examples")
     for words in (
         ("evaluate", "my.model", "predictions.csv", "-o", "."),
         ("audit", "my.model", "-o", "my.model"),

@@ -27,11 +27,12 @@ def test_each_output_is_of_its_own_kind_and_of_no_other():
     model, image = ImageClassifier.load("my.model"), "new/007/1-0.png"
     model.write_predictions([image], "predictions.csv", top=2)
     model.write_features([image], "features.parquet", layers=["norm"])
-    model.evaluate([image], ["007"], output="scores")
+    model.evaluate([image], ["007"], groups=["new"], output="scores")
     model.audit(output="suspects.csv")
     model.suggest([image], output="next.csv")
     expected = {
         "model": ["my.model"],
+        "examples": ["my.model.examples"],
         "predictions": ["predictions.csv", "scores/predictions.csv"],
         "review table": ["suspects.csv", "next.csv"],
         "page": ["my.model.html", "suspects.html", "next.html", "scores/report.html"],

@@ -192,8 +192,8 @@ def test_the_report_shows_100_classes_whole_and_as_text(browser):
     classes, truth = [TOWER, *(f"class {number}" for number in range(1, 100))], np.arange(300) % 100
     probabilities, flags = np.eye(100)[np.r_[truth[:-60], truth[-60:] - 40]], np.zeros(300, bool)
     images = [NewImage(WRONG, classes[each], "", 0, lambda: np.zeros((8, 8, 3), np.uint8)) for each in truth]
-    scores = metrics(truth, probabilities, np.arange(300), classes)
-    result = Evaluation(images, classes, truth, probabilities, flags, flags, scores, [])
+    scores = metrics(truth, probabilities, np.arange(300), classes) | {"scored": "unseen"}
+    result = Evaluation(images, classes, truth, probabilities, np.ones(300), flags, flags, ~flags, scores, [])
     write_evaluation(result, evaluation_files(Path(), []), TOWER)
     browser.open(Path("report.html"))
     assert browser.texts(".matrix thead bdi") == browser.texts(".matrix tbody bdi") == classes

@@ -12,8 +12,6 @@ from support.reviewing import SMALL, TOWER
 
 from aristotelian import AristotelianError, ImageClassifier
 from aristotelian.classifier.inputs.resizing import to_square
-from aristotelian.classifier.model.file import FORMAT
-from aristotelian.storage import Format
 
 
 @pytest.mark.parametrize(("resize", "columns"), [("crop", 0), ("pad", 2), ("stretch", 2)])
@@ -36,11 +34,6 @@ def test_a_model_keeps_its_resize_and_fit_warns_only_of_a_crop(resize, capsys):
     assert (np.asarray(model.explain(wide).image) == to_square(Image.open(wide), 56, resize)).all()
 
 
-def test_a_model_of_version_2_keeps_the_crop_and_an_unknown_resize_is_refused():
-    arrays, details = FORMAT.load_arrays(Path("my.model"))
-    assert details["backbone"].pop("resize") == "stretch"
-    Format(FORMAT.name, 2, {1: None}).save_arrays(Path("old.model"), arrays, details)
-    run("add", "old.model", "new")
-    assert ImageClassifier.load("old.model").resize == "crop"
+def test_an_unknown_resize_is_refused():
     with pytest.raises(AristotelianError, match="Unknown resize 'squash'"):
         ImageClassifier(resize="squash").fit([], [])

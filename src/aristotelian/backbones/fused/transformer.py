@@ -84,7 +84,7 @@ def _load(spec: BackboneSpec, tensors: Path | None) -> tuple[Any, Normalisation]
         # A near relative, such as DINOv2 with registers, would load without its extra tensors and give wrong features.
         if (kind := read_config(tensors.with_name("config.json")).get("model_type")) != spec.family:
             raise ValueError(f"they are those of a {kind} model, not of a {spec.family}")
-        model, normalisation = load_pretrained(model_class, tensors, **options)
+        model, normalisation = load_pretrained(spec, model_class, tensors, **options)
     else:
         config = model_class.config_class(
             num_hidden_layers=spec.depth,

@@ -49,12 +49,12 @@ def load(spec: BackboneSpec, tensors: Path | None, image_size: int) -> HookedNet
     ):
         # The weights have LayerScale, which UNI's config does not ask for. They replace this initial value.
         arguments["init_values"] = 1.0
-    if needs_quick_gelu(settings):
+    if needs_quick_gelu(settings) and not spec.as_version_1:
         arguments["act_layer"] = "quick_gelu"
     source = f"local-dir:{tensors.parent}" if tensors else name
     with _mismatches() as (missing, unused):
         model: Any = timm.create_model(source, pretrained=bool(tensors), **arguments)
-    check_complete(missing, unused, _NOT_RUN)
+    check_complete(missing, () if spec.as_version_1 else unused, _NOT_RUN)
     return hooked(model, (model.pretrained_cfg["mean"], model.pretrained_cfg["std"]))
 
 

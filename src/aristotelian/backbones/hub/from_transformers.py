@@ -15,7 +15,14 @@ from transformers import CONFIG_MAPPING, AutoModel, logging
 
 from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.hub.hooked import HookedNetwork
-from aristotelian.backbones.hub.layouts import IMAGE_TOWERS, find_processor, finder, read_config, unsupported
+from aristotelian.backbones.hub.layouts import (
+    IMAGE_TOWERS,
+    PREPROCESSOR,
+    find_processor,
+    finder,
+    read_config,
+    unsupported,
+)
 from aristotelian.backbones.hub.normalisation import Normalisation, normalisation_of
 from aristotelian.backbones.hub.tensors import check_complete
 
@@ -28,7 +35,7 @@ def load(spec: BackboneSpec, tensors: Path, image_size: int) -> HookedNetwork:
     if kind not in CONFIG_MAPPING:
         raise unsupported(spec, "its config.json is not that of a plain ViT that transformers knows")
     model_class = getattr(transformers, IMAGE_TOWERS[kind]) if kind in IMAGE_TOWERS else AutoModel
-    model, normalisation = load_pretrained(model_class, tensors, trust_remote_code=False)
+    model, normalisation = load_pretrained(spec, model_class, tensors, trust_remote_code=False)
     # Some were trained at a size that leaves a margin, as SigLIP's So400m was at 384 px with patches of 14.
     if image_size % (patch := model.config.patch_size) and image_size != getattr(model.config, "image_size", None):
         raise unsupported(spec, f"image_size {image_size} is not a multiple of its patch size, {patch}")
@@ -50,13 +57,16 @@ def hooked(model: Any, normalisation: Normalisation, image_size: int, clip: bool
     return HookedNetwork(model, features, list(next(lists, ())), lambda count: count - patches, normalisation, cls_name)
 
 
-def load_pretrained(model_class: Any, tensors: Path, **options: bool) -> tuple[Any, Normalisation]:
+def load_pretrained(spec: BackboneSpec, model_class: Any, tensors: Path, **options: bool) -> tuple[Any, Normalisation]:
     """Load the model, and the mean and SD that its pixels are normalised by."""
     folder = tensors.parent
     with _quiet():
         model, report = model_class.from_pretrained(
             folder, dtype="float32", local_files_only=True, weights_only=True, output_loading_info=True, **options
         )
+    if spec.as_version_1:
+        settings = read_config(folder / PREPROCESSOR)
+        return model, (settings["image_mean"], settings["image_std"])
     unused = report["unexpected_keys"]
     # A model with a head or a text tower keeps the part that we run under a prefix, which the report may leave out.
     stored, prefixes = _names_in(tensors) if unused else set(), (f"{model.base_model_prefix}.", "vision_model.")

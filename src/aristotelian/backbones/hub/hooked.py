@@ -43,12 +43,12 @@ class HookedNetwork(Network):
     def depth(self) -> int:
         return len(self.found[0])
 
-    def survey(self, image_size: int) -> None:
+    def survey(self, image_size: int, check_tokens: bool = True) -> None:
         """Find the layers and poolings. Raises `ValueError` if the blocks do not give maps or tokens of each image."""
         seen: list[Tensor] = []
         pixels = torch.randint(256, (_PROBES, image_size, image_size, 3), dtype=torch.uint8)
         with ExitStack() as hooks:
-            for first in self.steps[:1]:
+            for first in self.steps[:1] if check_tokens else ():
                 hooks.enter_context(first.register_forward_pre_hook(self._check_tokens))
             last = self._run(pixels, lambda output: seen.append(output.clone()))
         if not seen or len(seen) != len(self.steps):

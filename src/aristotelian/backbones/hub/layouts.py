@@ -54,17 +54,18 @@ def find_layout(spec: BackboneSpec, find: Find) -> Layout:
     config = find("config.json")
     settings = read_config(config) if config else {}
     if built_in and spec.from_timm:
-        check_built_in(spec, settings)
+        if not spec.as_version_1:
+            check_built_in(spec, settings)
         return TIMM
     if "architecture" in settings and not built_in:
         return TIMM
     kind = str(settings.get("model_type"))
     plain_vit = isinstance(settings.get("patch_size"), int) and settings.get("num_hidden_layers")
     # transformers would load a model with `auto_map` as its stock class, which computes something else.
-    if (built_in or plain_vit or kind in IMAGE_TOWERS) and "auto_map" not in settings:
+    if (built_in or plain_vit or kind in IMAGE_TOWERS) and (spec.as_version_1 or "auto_map" not in settings):
         if _HUB_KERNEL.search(json.dumps(settings)):
             raise unsupported(spec, "its config.json asks for code from the Hub, which we never run")
-        name, processor = find_processor(find)
+        name, processor = (PREPROCESSOR, {}) if spec.as_version_1 else find_processor(find)
         if unfollowed := next(filter(processor.get, UNFOLLOWED), None):
             raise unsupported(spec, f"its {name} sets {unfollowed}, which we do not support")
         return Layout(("config.json", name), TRANSFORMERS.tensors)

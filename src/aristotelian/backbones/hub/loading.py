@@ -14,7 +14,7 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
         spec, tensors, image_size
     )
     try:
-        network.survey(image_size)
+        network.survey(image_size, check_tokens=not spec.as_version_1)
     except (ValueError, RuntimeError, AssertionError) as error:
         raise unsupported(spec, f"at {image_size} px, {first_line(error)}") from error
     return network

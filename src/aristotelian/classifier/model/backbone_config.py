@@ -7,8 +7,7 @@ from typing import Self
 
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec, find_backbone
-from aristotelian.backbones.versions import VERSION, fault_of_version_1
-from aristotelian.backbones.weights import locate
+from aristotelian.backbones.versions import VERSION
 from aristotelian.classifier.inputs.resizing import RESIZE_RULES
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.images.decoding.bit_depth import Range
@@ -45,13 +44,7 @@ class BackboneConfig:
     @property
     def spec(self) -> BackboneSpec:
         spec = find_backbone(self.name).with_weights(self.weights)
-        return replace(spec, revision=self.revision or spec.revision)
+        return replace(spec, revision=self.revision or spec.revision, as_version_1=self.version == 1)
 
     def load(self, device: str) -> Backbone:
-        """Load the backbone, unless it would give other features than those that the model was fitted on."""
-        if self.version == 1 and (tensors := locate(self.spec).tensors) and (fault := fault_of_version_1(tensors)):
-            raise AristotelianError(
-                f"This model was fitted by an earlier release, which ran {self.name} {fault}. The right features do "
-                "not suit it. Fit it again from its images, or keep it for use with release 0.2.0."
-            )
         return Backbone(self.spec, self.image_size, device, "fp32")

@@ -56,7 +56,7 @@ def _classes(model: Model, held_out: HeldOut) -> list[dict[str, object]]:
 
 def _profile(model: Model, held_out: HeldOut) -> dict[str, object]:
     if not model.estimate:
-        return {}
+        return {"profile": []}
     classes = np.argsort(-np.bincount(held_out.labels), kind="stable")[:_PROFILE_CLASSES]
     members = (np.flatnonzero(held_out.counted & (held_out.labels == each)) for each in classes)
     rows = np.concatenate([each[: _PROFILE_IMAGES // len(classes)] for each in members])

@@ -42,6 +42,7 @@ def weights_source(study: Study, backbone: str) -> Source:
         checksums = remembered_digests(files[0].parent, [path.name for path in files])
         spec = replace(spec, revision=content_digest(checksums))
     identity, options = asdict(spec) | {"weights": spec.weights_kind}, study.backbones.get(backbone, BackboneOptions())
+    del identity["as_version_1"]
     if spec.weights == HUB and spec.checkpoint in _KEYED_WITHOUT_PIN and not options.revision:
         identity["revision"] = None
     if not keeps_version_1(spec):
