@@ -4,12 +4,10 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pytest
-from PIL import Image
 from support.files import write_workbook
+from support.labels import labels, read, refusal, table, write
 
-from aristotelian import AristotelianError
 from aristotelian.images.labels.labelled import list_labelled
 from aristotelian.images.labels.options import ReadOptions
 
@@ -19,32 +17,6 @@ FOUR = {"img/1.jpg": "cat", "img/2.jpg": "cat", "img/3.jpg": "dog", "img/4.jpg":
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def write(*names, mask=False):
-    for name in names:
-        pixels = np.random.default_rng(list(name.encode())).integers(0, 256, (16, 16), np.uint8)
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels > 128 if mask else pixels).save(name)
-
-
-def read(source=".", use="all", **options):
-    return list_labelled(Path(source), ReadOptions(**options), use=use)
-
-
-def table(text, name="labels.csv", **options):
-    Path(name).write_text(text, encoding="utf-8")
-    return read(name, **options)
-
-
-def labels(listing):
-    return {listing.name(photo.path): photo.label for photo in listing.photos}
-
-
-def refusal(reader, *arguments, **options):
-    with pytest.raises(AristotelianError) as error:
-        reader(*arguments, **options)
-    return str(error.value)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +76,7 @@ def test_masks_are_refused_with_the_flag_that_leaves_them_out(image, mask, optio
     write(*(mask.format(*place) for place in places), mask=True)
     assert re.search(f"look like masks.*--{option} {re.escape(repr(glob))}", refusal(read))
     assert list(labels(read(**{option: [glob]}))) == images
-    assert "look like masks" in read(in_study=True).notes[0]
+    assert f"`{option}: {glob!r}`" in refusal(read, in_study=True)
 
 
 def test_photos_of_masks_are_not_masks():
@@ -262,17 +234,6 @@ def test_labels_that_look_the_same_are_one_class_and_a_lone_spelling_stays():
     listing = table("path,label\n1,B\u00fcs 1\n2,Bu\u0308s\u00a01\n3,B\u00fcs  1\u200b\n4,e\u0301\n")
     assert list(labels(listing).values()) == ["B\u00fcs 1"] * 3 + ["e\u0301"]
     assert list_labelled(Path("labels.csv"), classes=["\u00e9"]).photos[3].label == "\u00e9"
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "how"),
-    [("Rose", "rose", "differ only in case"), ("1", "1.0", "same number"), ("sea lion", "sea_lion", "almost alike")],
-)
-def test_near_spellings_stay_apart_with_a_warning(one, other, how):
-    write(*FOUR)
-    listing = table(f"path,label\n1,{one}\n2,{other}\n3,-1\n4,10\n")
-    assert len(set(labels(listing).values())) == 4
-    assert re.fullmatch(f"Warning: The labels '{one}' and '{other}' .*{how}.*", "\n".join(listing.notes))
 
 
 def test_optional_groups_are_read_where_they_apply_and_are_otherwise_absent():

@@ -80,8 +80,8 @@ def write_heic(path, grey, quarter_turns=0):
     path.write_bytes(header(len(header(0)) + 8) + box(b"mdat", data))
 
 
-def write_workbook(path, sheets):
-    """`sheets` maps each name to its rows. A cell is text or a number."""
+def write_workbook(path, sheets, merged=()):
+    """`sheets` maps each name to its rows. A cell is text or a number, and `merged` has ranges such as B2:B4."""
 
     def cell(value):
         text = isinstance(value, str)
@@ -94,10 +94,11 @@ def write_workbook(path, sheets):
     office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     files = [f"worksheets/{number}.xml" for number in range(len(sheets))]
     names = "".join(f'<sheet name="{name}" sheetId="{n + 1}" r:id="r{n}"/>' for n, name in enumerate(sheets))
+    merges = "<mergeCells>{}</mergeCells>".format("".join(f'<mergeCell ref="{cells}"/>' for cells in merged))
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("_rels/.rels", relationships("officeDocument", ["xl/workbook.xml"]))
         book.writestr("xl/workbook.xml", f'<workbook xmlns:r="{office}"><sheets>{names}</sheets></workbook>')
         book.writestr("xl/_rels/workbook.xml.rels", relationships("worksheet", files))
         for file, rows in zip(files, sheets.values(), strict=True):
             content = "".join(f'<row r="{n}">{"".join(map(cell, row))}</row>' for n, row in enumerate(rows, 1))
-            book.writestr(f"xl/{file}", f"<worksheet><sheetData>{content}</sheetData></worksheet>")
+            book.writestr(f"xl/{file}", f"<worksheet><sheetData>{content}</sheetData>{merges}</worksheet>")

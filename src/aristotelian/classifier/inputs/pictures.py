@@ -14,8 +14,9 @@ from aristotelian.errors import AristotelianError
 from aristotelian.images.decoding.bit_depth import Scale, Unreadable
 from aristotelian.images.decoding.photos import as_photo, read_photo
 from aristotelian.images.labels.listing import counted
+from aristotelian.images.labels.packed import PackedImage
 
-ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray
+ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray | PackedImage
 
 
 class UnreadableImages(AristotelianError):
@@ -45,6 +46,8 @@ def read_pictures(
 
 def name_of(source: ImageInput, number: int) -> str:
     """Name a file by its path, and an image in memory by its `number`."""
+    if isinstance(source, PackedImage):
+        return source.name
     return str(source) if isinstance(source, str | os.PathLike) else f"image {number}"
 
 
@@ -57,6 +60,10 @@ def open_image(source: ImageInput, scale: Scale) -> Image.Image:
     """Decode a path, PIL image or array as upright 8-bit RGB, or raise `Unreadable`."""
     if isinstance(source, str | os.PathLike):
         return read_photo(Path(source), scale)
+    if isinstance(source, PackedImage):
+        return (
+            read_photo(source.content, scale) if isinstance(source.content, bytes) else as_photo(source.content, scale)
+        )
     if not isinstance(source, Image.Image | np.ndarray):
         raise Unreadable(f"it is of type {type(source).__name__}, and not a path, PIL image or array")
     try:

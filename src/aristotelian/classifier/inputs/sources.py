@@ -13,10 +13,12 @@ from aristotelian.classifier.csv_files import from_text
 from aristotelian.classifier.inputs.pictures import ImageInput
 from aristotelian.errors import AristotelianError
 from aristotelian.images.files import photos_at
+from aristotelian.images.labels.groups import join_copies
 from aristotelian.images.labels.labelled import Use, list_labelled
 from aristotelian.images.labels.listing import Listing
 from aristotelian.images.labels.options import ReadOptions
-from aristotelian.images.labels.spelling import merged_labels, near_spellings
+from aristotelian.images.labels.packed import load_images
+from aristotelian.images.labels.spelling import settled_labels
 
 PathInput = str | os.PathLike[str]
 # The options that apply to lists of images and labels too.
@@ -62,11 +64,11 @@ def labelled_sources(
         raise AristotelianError("Pass `labels`, or else the path of one folder or table as `images`, and no `groups`.")
     source, names = Path(images), list(map(str, classes))
     listing = list_labelled(source, options, use=use, label=label, classes=names)
-    paths, labels, _, groups = map(list, zip(*listing.photos, strict=True))
+    _, labels, _, groups = map(list, zip(*listing.photos, strict=True))
     if source.is_file() and names:
         # Our own pages and tables put an apostrophe before a label that looks like a formula.
         labels = [each if each in names else from_text(each) for each in labels]
-    return Sources(paths, labels, groups, options, listing.inputs, listing.notes, source)
+    return Sources(load_images(listing), labels, groups, options, listing.inputs, listing.notes, source)
 
 
 def unlabelled_sources(images: Iterable[ImageInput], skip_unreadable: bool) -> Sources:
@@ -104,18 +106,20 @@ def _from_lists(
     options: ReadOptions,
     classes: Sequence[Any],
 ) -> Sources:
-    labels, notes = [label.item() if isinstance(label, np.generic) else label for label in labels], []
+    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
     if len(images) != len(labels):
         raise AristotelianError(f"There are {len(images)} images and {len(labels)} labels. Give each image one.")
     if not any(all(isinstance(label, kind) for label in (*classes, *labels)) for kind in (str, int)):
         raise AristotelianError("A model's labels must be all strings or all whole numbers. Convert them.")
     if labels and isinstance(labels[0], str):
-        labels = list(map(merged_labels(labels, classes).get, labels))
-        notes = near_spellings(labels, classes)
+        labels, faults = settled_labels(labels, classes, options)
+        if faults:
+            raise AristotelianError("\n".join(faults) + " In Python the keyword is `similar_labels`.")
     groups = [None] * len(images) if groups is None else groups
     names = [None if group is None or group != group else str(group) for group in groups]  # NaN is no group either.
     if len(names) != len(images):
         raise AristotelianError(
             f"There are {len(images)} images and {len(names)} groups. Give each image one, or None."
         )
-    return Sources(images, labels, names, options, list(files_among(images)), notes)
+    file_names = [Path(image).name if isinstance(image, str | os.PathLike) else "" for image in images]
+    return Sources(images, labels, join_copies(file_names, names), options, list(files_among(images)), [])

@@ -1,29 +1,33 @@
 """Take labels from a table, as a person types it, a spreadsheet saves it or a dataset is published."""
 
 import filecmp
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from aristotelian.errors import AristotelianError, some, unknown
 from aristotelian.images.files import children, is_photo
-from aristotelian.images.labels.columns import ONES, Layout, find_layout
+from aristotelian.images.labels.columns import Layout, find_layout, is_one
 from aristotelian.images.labels.finder import Finder
 from aristotelian.images.labels.listing import Labelled, Listing
+from aristotelian.images.labels.non_classes import find_several_labels
 from aristotelian.images.labels.spelling import plain_label
 from aristotelian.images.labels.splits import SPLIT_NAMES
+
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)")
 
 
 class _BadRow(Exception):
     """A fault in a row, and its cure. Rows with the same cure are reported together."""
 
 
-def read_table(table: Path, listing: Listing) -> list[Labelled]:
-    """List the labelled images of a table, whose paths are relative to its folder."""
-    finder = Finder(table.parent)
+def read_table(table: Path, listing: Listing, finder: Finder | None = None) -> list[Labelled]:
+    """List the labelled images of a table, whose paths are relative to its folder unless a `finder` knows better."""
+    finder = finder or Finder(table.parent)
     layout = find_layout(table, finder, listing.options)
     if not layout.rows:
         raise AristotelianError(f"{table} lists no images. Add a line for each, with its path and label.")
-    if layout.other_label_columns and not listing.options.label_column:
+    if layout.other_label_columns and not (listing.options.label_column or listing.options.label_pattern):
         used = [repr(layout.header[position]) for position in layout.classes or [layout.columns["label"]]]
         listing.warnings.append(
             f"The labels of {table} are taken from {some(used)}. To use another column, add "
@@ -32,16 +36,22 @@ def read_table(table: Path, listing: Listing) -> list[Labelled]:
     listing.inputs.add(table)
     listing.left_out.pop(table, None)
     found, faults = [], defaultdict(list)
+    unit = {".json": "Entry", ".parquet": "Row"}.get(table.suffix.lower(), "Line")
     for line, cells in layout.rows:
         try:
             if photo := _read_row(cells, layout, finder, listing):
                 found.append(photo)
         except _BadRow as fault:
-            faults[fault.args[1]].append(f"Line {line} of {table} {fault.args[0]}")
+            faults[fault.args[1]].append(f"{unit} {line} of {table} {fault.args[0]}")
     for cure, lines in faults.items():
         more = f".\n  There are {len(lines) - 10:,} more such lines" if len(lines) > 10 else ""
         listing.faults.append(".\n  ".join(lines[:10]) + f"{more}. {cure}")
-    _note_unlisted(table, found, listing)
+    if not listing.options.label_pattern and (
+        several := find_several_labels((photo.label for photo in found), listing.classes)
+    ):
+        listing.doubts.append(several)
+    if not listing.packed:
+        _note_unlisted(table, found, listing)
     return found
 
 
@@ -57,13 +67,20 @@ def _read_row(cells: list[str], layout: Layout, finder: Finder, listing: Listing
         raise _BadRow("has no path", "Fill it in, or remove the line.")
     if any("\n" in value for value in row.values()):
         raise _BadRow("has a line break in its path or label", "Check its quotation marks.")
+    if errors := list(filter(_SPREADSHEET_ERROR.fullmatch, row.values())):
+        raise _BadRow(f"has the spreadsheet's error {errors[0]}", "Correct the cell, or empty it.")
     candidates = finder.candidates(row["path"])
     if len(cells) == 1 and not candidates:
         raise _BadRow(f"has only {cells[0]!r}, which is no image", "Check its separators, or remove the line.")
     if not (path := _choose(row["path"], candidates or [finder.folder / row["path"]], listing)):
         return None
-    label = _hot_label(padded, layout) if layout.classes else row["label"]
-    if not plain_label(label):
+    if (other := finder.shortened.get(path, row["path"])) != row["path"]:
+        raise _BadRow(
+            f"has {row['path']!r}, but {listing.name(path)} is the only such image, and {other!r} ends in it too",
+            "Give each image's path from the table's folder.",
+        )
+    label = _hot_label(padded, layout) if layout.classes else row.get("label", "")
+    if not (plain_label(label) or listing.options.label_pattern):
         listing.leave_out(path, "with no label")
         return None
     return Labelled(path, label, _split(row["split"]) if "split" in row else None, row.get("group") or None)
@@ -84,7 +101,7 @@ def _choose(typed: str, candidates: list[Path], listing: Listing) -> Path | None
 
 
 def _hot_label(cells: list[str], layout: Layout) -> str:
-    labels = [layout.header[position] for position in layout.classes if cells[position].lower() in ONES]
+    labels = [layout.header[position] for position in layout.classes if is_one(cells[position])]
     if len(labels) > 1:
         raise _BadRow(f"has several labels: {some(list(map(repr, labels)))}", "Keep a single 1 in each line.")
     return labels[0] if labels else ""

@@ -1,7 +1,6 @@
 """List the labelled images of a folder or table. Every command and study reads its labels through here."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,11 +9,13 @@ from typing import Literal
 from aristotelian.errors import AristotelianError, some
 from aristotelian.images.files import photos_at
 from aristotelian.images.labels.folders import read_folder
-from aristotelian.images.labels.label_table import read_table
+from aristotelian.images.labels.groups import assign_groups
 from aristotelian.images.labels.listing import Labelled, Listing, counted
 from aristotelian.images.labels.masks import find_masks
+from aristotelian.images.labels.non_classes import drop_placeholders
 from aristotelian.images.labels.options import ReadOptions, matches
-from aristotelian.images.labels.spelling import merged_labels, near_spellings, plain_label
+from aristotelian.images.labels.packed import read_file
+from aristotelian.images.labels.spelling import plain_label, settled_labels
 
 Use = Literal["all", "train", "test"]
 
@@ -35,17 +36,24 @@ def list_labelled(
     """
     if not source.exists():
         raise AristotelianError(f"There is no {source}. Name a folder of class folders, or a CSV of paths and labels.")
-    listing = Listing(source if source.is_dir() else source.parent, options or ReadOptions())
+    listing = Listing(source if source.is_dir() else source.parent, options or ReadOptions(), list(classes))
     if label is not None:
         listing.photos = _of_one_class(source, label, listing)
     else:
-        listing.photos = read_folder(listing) if source.is_dir() else read_table(source, listing)
-    if source.is_dir() and (masks := find_masks([photo.path for photo in listing.photos], listing)):
+        listing.photos = read_folder(listing) if source.is_dir() else read_file(source, listing)
+        if pattern := listing.options.label_pattern:
+            _label_by_pattern(pattern, listing)
+        drop_placeholders(listing)
+    if (
+        source.is_dir()
+        and not listing.packed
+        and (masks := find_masks([photo.path for photo in listing.photos], listing))
+    ):
         listing.doubts.append(masks)
     _check_globs(listing)
     _select_splits(listing, use)
-    _merge_labels(listing, list(classes))
-    _find_groups(listing)
+    _settle_labels(listing)
+    assign_groups(listing)
     _refuse_faults(source, listing)
     _draw_per_class(listing, by_split=use == "all")
     return listing
@@ -54,8 +62,8 @@ def list_labelled(
 def _of_one_class(source: Path, label: str, listing: Listing) -> list[Labelled]:
     if not plain_label(label):
         raise AristotelianError("--label is empty. Give it the name of the class.")
-    if listing.options.columns:
-        raise AristotelianError("--label gives every image one class, so no column applies. Remove one of the two.")
+    if listing.options.columns or listing.options.label_pattern:
+        raise AristotelianError("--label gives every image one class, so no column applies, nor a pattern. Remove one.")
     return [Labelled(path, label.strip()) for path in photos_at([source], listing) if listing.admits(path)]
 
 
@@ -77,49 +85,39 @@ def _select_splits(listing: Listing, use: Use) -> None:
         listing.leave_out(photo.path, "of the test split" if use == "train" else "outside the test split")
 
 
-def _merge_labels(listing: Listing, classes: list[str]) -> None:
-    merged = merged_labels((photo.label for photo in listing.photos), classes)
-    listing.photos = [photo._replace(label=merged[photo.label]) for photo in listing.photos]
-    listing.warnings += near_spellings(merged.values(), classes)
+def _label_by_pattern(pattern: str, listing: Listing) -> None:
+    found = [photo._replace(label=listing.search(pattern, photo.path) or "") for photo in listing.photos]
+    listing.photos = [photo for photo in found if plain_label(photo.label)]
+    if missed := [listing.name(photo.path) for photo in found if not plain_label(photo.label)]:
+        options = listing.options
+        listing.faults.append(
+            f"{options.spelled('label_pattern')} finds no label for {counted(len(missed), 'image')}: "
+            f"{some(missed, 3)}. Make it match every path, or leave those out with {options.spelled('exclude')}."
+        )
 
 
-def _find_groups(listing: Listing) -> None:
-    """Apply `group_pattern`, and report the images that it or `group_column` leaves without a group."""
-    options = listing.options
-    if pattern := options.group_pattern:
-        found = [re.search(pattern, listing.name(photo.path)) for photo in listing.photos]
-        listing.photos = [
-            photo._replace(group=match[1] if match else None)
-            for photo, match in zip(listing.photos, found, strict=True)
-        ]
-    if options.groups_optional or not (pattern or options.group_column):
-        return
-    if lone := [listing.name(photo.path) for photo in listing.photos if not photo.group]:
-        which = f"{counted(len(lone), 'image')}: {some(lone, 3)}"
-        if pattern:
-            flag = options.spelled("group_pattern")
-            listing.faults.append(f"{flag} finds no group for {which}. Make it match every path.")
-        else:
-            listing.warnings.append(f"The column {options.group_column!r} is empty for {which}.")
+def _settle_labels(listing: Listing) -> None:
+    labels, faults = settled_labels([photo.label for photo in listing.photos], listing.classes, listing.options)
+    listing.photos = [photo._replace(label=label) for photo, label in zip(listing.photos, labels, strict=True)]
+    listing.faults += faults
 
 
 def _refuse_faults(source: Path, listing: Listing) -> None:
-    """Raise if there is a fault, or if the layout is ambiguous and `--include '*'` was not given.
-
-    A study runs unattended, and so only warns of an ambiguous layout.
-    """
+    """Raise if there is a fault, or if the layout is ambiguous and `--include '*'` was not given."""
     options, faults = listing.options, listing.faults
-    if options.in_study:
-        listing.warnings += listing.doubts
-    elif "*" not in options.include:
+    if not options.as_they_are:
         override = f"If they are right as they are, add {options.spelled('include', '*')}."
-        faults += [f"{doubt} {override}" for doubt in listing.doubts]
+        faults += [f"{doubt} {override}" for doubt in dict.fromkeys(listing.doubts)]
     if not (faults or listing.photos):
         problem = f"{source} has no labelled images to use. It needs a folder for each class, or a table of labels."
         raise AristotelianError("\n".join([problem, *listing.notes]))
     if not faults:
         return
-    absent = [listing.name(photo.path) for photo in listing.photos if not photo.path.exists()]
+    absent = [
+        listing.name(photo.path)
+        for photo in listing.photos
+        if not (photo.path in listing.packed or photo.path.exists())
+    ]
     if absent and not options.skip_unreadable:
         faults.append(f"{source} names images that are not there: {some(absent)}. Correct or remove them.")
     raise AristotelianError("\n".join(faults))

@@ -35,17 +35,30 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.per_class is not None and self.per_class < 1:
             raise AristotelianError(f"{self.spelled('per_class')} is {self.per_class}. Give it 1 or more.")
-        if self.group_pattern is None:
+        if self.similar_labels not in (None, "merge", "keep"):
+            raise AristotelianError(
+                f"{self.spelled('similar_labels')} is {self.similar_labels!r}. Give it merge or keep."
+            )
+        self._check_pattern("label", self.label_pattern, self.label_column)
+        self._check_pattern("group", self.group_pattern, self.group_column)
+
+    def _check_pattern(self, role: str, pattern: str | None, column: str | None) -> None:
+        if pattern is None:
             return
-        flag = self.spelled("group_pattern")
-        if self.group_column:
-            raise AristotelianError(f"Give either {self.spelled('group_column')} or {flag}, not both.")
+        flag = self.spelled(f"{role}_pattern")
+        if column:
+            raise AristotelianError(f"Give either {self.spelled(f'{role}_column')} or {flag}, not both.")
         try:
-            groups = re.compile(self.group_pattern).groups
+            groups = re.compile(pattern).groups
         except re.error as error:
             raise AristotelianError(f"{flag} is not a valid regular expression: {error}.") from error
         if not groups:
-            raise AristotelianError(f"{flag} needs parentheses around the part of the path that names the group.")
+            raise AristotelianError(f"{flag} needs parentheses around the part of the path that names the {role}.")
+
+    @property
+    def as_they_are(self) -> bool:
+        """Say whether the user vouches, with `--include '*'`, for images and labels that look like a mistake."""
+        return "*" in self.include
 
     @property
     def columns(self) -> dict[str, str]:
@@ -62,10 +75,12 @@ class ReadOptions:
 
     def spelled(self, option: str, value: str | None = None) -> str:
         """Write an option as the user would type it."""
+        # A shell and YAML both keep a backslash between single quotes, where `repr` would double it.
+        quoted = repr(value) if value is None or "'" in value else f"'{value}'"
         if self.in_study:
-            return f"`{option}`" if value is None else f"`{option}: {value!r}`"
+            return f"`{option}`" if value is None else f"`{option}: {quoted}`"
         flag = f"--{option.replace('_', '-')}"
-        return flag if value is None else f"{flag} {value!r}"
+        return flag if value is None else f"{flag} {quoted}"
 
 
 def matches(name: str, glob: str) -> bool:

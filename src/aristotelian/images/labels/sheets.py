@@ -1,8 +1,7 @@
-"""Turn a table's file into rows of text: a CSV, a list with spaces, JSON Lines, or a workbook's sheets."""
+"""Turn a table's file into rows of text: a CSV, a list with spaces, JSON, Parquet or a workbook's sheets."""
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -12,14 +11,14 @@ from typing import NamedTuple
 
 import webencodings
 
-from aristotelian.errors import AristotelianError, first_line
+from aristotelian.errors import AristotelianError
 from aristotelian.images.files import SUFFIXES
+from aristotelian.images.labels.formats.records import read_records
+from aristotelian.images.labels.formats.workbooks import WORKBOOK_STARTS, read_workbook
 
 _DELIMITERS = ",\t;|"
 # Spreadsheets put a title, or `sep=;`, above the header.
 _MOST_TITLE_ROWS = 20
-# The starts of a zip archive (.xlsx, .ods) and of an .xls file.
-_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _PATH_AND_REST = re.compile(rf"(.+?\.(?:{SUFFIXES.replace(' ', '|')}))(?:\s+(.*))?", re.IGNORECASE)
 
 # A line's number, from 1, and its cells.
@@ -37,19 +36,26 @@ class Sheet(NamedTuple):
     name: str | None = None
 
 
-def read_sheets(table: Path) -> list[Sheet]:
-    """Give each way to read the file: a workbook's visible sheets, or the text under each delimiter."""
+def read_sheets(table: Path, path_column: str | None = None) -> list[Sheet]:
+    """Give each way to read the file: a workbook's visible sheets, or the text under each delimiter.
+
+    A Parquet file's column of images is given only if it is the `path_column`.
+    """
+    if table.suffix.lower() == ".parquet":
+        from aristotelian.images.labels.formats.parquet import read_rows  # pyarrow is slow to import.
+
+        return [_sheet(enumerate(read_rows(table, path_column)))]
     content = table.read_bytes()
-    if content.startswith(_WORKBOOK_STARTS):
-        return _workbook(table, content)
+    if content.startswith(WORKBOOK_STARTS):
+        return [_sheet(enumerate(rows, 1), name) for name, rows in read_workbook(table, content).items()]
     try:
         text, _ = webencodings.decode(content, "utf-8", errors="strict")
     except UnicodeDecodeError as error:
         raise AristotelianError(
             f"{table} is not UTF-8 text. Save it as CSV UTF-8 or as a workbook, or name a folder of class folders."
         ) from error
-    if table.suffix.lower() == ".jsonl":
-        return [_sheet(_json_lines(table, text))]
+    if table.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return [_sheet(read_records(table, text))]
     sheets = [
         Sheet(list(islice(rows(strict=False), _MOST_TITLE_ROWS)), rows)
         for rows in (partial(_delimited, table, text, delimiter) for delimiter in _DELIMITERS)
@@ -60,15 +66,17 @@ def read_sheets(table: Path) -> list[Sheet]:
 
 
 def _sheet(rows: Iterable[tuple[int, Iterable[object]]], name: str | None = None) -> Sheet:
-    filled = [(line, cells) for line, values in rows if any(cells := list(map(_as_text, values)))]
+    filled = [(line, cells) for line, values in rows if any(cells := list(map(as_cell, values)))]
     return Sheet(filled[:_MOST_TITLE_ROWS], lambda: filled, name)
 
 
-def _as_text(value: object) -> str:
-    """Turn a cell into text. A workbook stores the label 1 as the float 1.0."""
+def as_cell(value: object) -> str:
+    """Turn a value into text. A workbook stores the label 1 as the float 1.0, and JSON may have it in a list."""
+    if isinstance(value, list) and len(value) < 2:
+        return as_cell(value[0]) if value else ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value).strip()
+    return "" if value is None or value != value else str(value).strip()  # NaN is an empty cell too.
 
 
 def _delimited(table: Path, text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
@@ -91,32 +99,3 @@ def _split_at_space(line: str) -> list[str]:
     cells = list(found.groups("")) if found else line.split(maxsplit=1)
     # Several numbers are several columns, not one label.
     return [cells[0], *cells[1].split()] if cells[1:] and re.fullmatch(r"[-\d.\s]+", cells[1]) else cells
-
-
-def _json_lines(table: Path, text: str) -> list[tuple[int, list[object]]]:
-    """Give the keys as a header on line 0, and then each object's values."""
-    records = {}
-    for line, content in enumerate(text.split("\n"), 1):
-        try:
-            records[line] = {**json.loads(content.strip() or "{}")}
-        except (ValueError, TypeError, RecursionError) as error:
-            raise AristotelianError(f"Line {line} of {table} is not a JSON object. Correct it.") from error
-    keys: list[object] = list(dict.fromkeys(key for record in records.values() for key in record))
-    return [(0, keys), *((line, [record.get(key) for key in keys]) for line, record in records.items())]
-
-
-def _workbook(table: Path, content: bytes) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        return [
-            _sheet(enumerate(book.get_sheet_by_name(each.name).to_python(skip_empty_area=False), 1), each.name)
-            for each in book.sheets_metadata
-            if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
-        ]
-    except CalamineError as error:
-        raise AristotelianError(
-            f"{table} cannot be read as a workbook ({first_line(error)}). If it is an archive of images, unpack it. "
-            "Otherwise save it again as .xlsx or CSV, with no password."
-        ) from error

@@ -1,0 +1,1 @@
+"""Read the files, other than delimited text, that hold labels."""
