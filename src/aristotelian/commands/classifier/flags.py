@@ -3,12 +3,29 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 Command = Callable[[str, str], argparse.ArgumentParser]
 
-_LABELLED = "a folder with a folder for each class, or a CSV, TSV or workbook of paths and labels"
+_LABELLED = "a folder with a folder for each class, a table of paths and labels, or a Parquet or .npz file of images"
 _UNLABELLED = "files, or folders to search"
 _DEFAULT = "default %(default)s"
+
+
+class _Once(argparse.Action):
+    """Store a flag's value, and refuse a second one, which would otherwise silently replace it."""
+
+    given = False
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        if self.given:
+            raise argparse.ArgumentError(
+                self, f"only one is supported. Choose {getattr(namespace, self.dest)} or {value}"
+            )
+        self.given = True
+        setattr(namespace, self.dest, value)
 
 
 def add_classifier_commands(command: Command) -> None:
@@ -82,7 +99,8 @@ def add_classifier_commands(command: Command) -> None:
 
 
 def _add_backbone_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--backbone", metavar="NAME", default="dinov2-small", help=f"or a Hub repository ({_DEFAULT})")
+    name = f"or a Hub repository ({_DEFAULT})"
+    parser.add_argument("--backbone", metavar="NAME", action=_Once, default="dinov2-small", help=name)
     offline = "a folder of the backbone's files, for use offline"
     parser.add_argument("--weights", metavar="DIR", default="hub", help=offline)
     parser.add_argument("--image-size", metavar="PIXELS", type=int, default=224, help=_DEFAULT)
@@ -98,6 +116,9 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--exclude", metavar="GLOB", action="append", default=[], help=f"leave out the images {glob}")
     flags.add_argument("--per-class", metavar="N", type=int, help="read at most N images a class, by a seeded draw")
     _add_column_flags(flags)
+    flags.add_argument("--label-pattern", metavar="REGEX", help="searched in each path; its first (...) is the label")
+    similar = "whether labels such as Rose and rose, or 1 and 1.0, are one class or two"
+    flags.add_argument("--similar-labels", choices=("merge", "keep"), help=similar)
     flags.add_argument("--skip-conflicts", action="store_true", help="leave out pictures filed under two labels")
     _add_skip_unreadable(flags)
     flags = parser.add_argument_group("images of one patient, lesion or part, which are held out together")
