@@ -70,7 +70,7 @@ def load_images(listing: Listing) -> list[Path | PackedImage]:
     for photo in listing.photos:
         if place := listing.packed.get(photo.path):
             wanted[place.file, place.column][place.row] = photo.path
-    loaded = {}
+    loaded: dict[Path, PackedImage] = {}
     for (file, column), paths in wanted.items():
         if file.suffix.lower() == ".npz":
             contents: dict[int, bytes | np.ndarray] = dict(npz.read_images(file, column, paths))

@@ -51,7 +51,7 @@ def settled_labels(labels: Sequence[str], known: Sequence[str], options: ReadOpt
         more = [f"There are {len(sets) - 10:,} more such sets."] if len(sets) > 10 else []
         cure = f"Spell them alike, or add {merge} to make them one class, or {keep} to keep them apart."
         return labels, ["\n  ".join([*lines, *more]) + f" {cure}"]
-    commonest, classes, faults = commonest_spellings(labels), {}, []
+    commonest, classes, faults = commonest_spellings(labels), dict[str, str](), []
     for names in sets:
         own = [name for name in names if name in known]
         if len(own) > 1:
