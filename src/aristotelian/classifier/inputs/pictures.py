@@ -15,8 +15,9 @@ from aristotelian.images.changed_pixels import has_changed
 from aristotelian.images.decoding.bit_depth import Scale, Unreadable
 from aristotelian.images.decoding.photos import as_photo, read_photo
 from aristotelian.images.labels.listing import counted
+from aristotelian.images.labels.packed import PackedImage
 
-ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray
+ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray | PackedImage
 
 
 class UnreadableImages(AristotelianError):
@@ -46,6 +47,8 @@ def read_pictures(
 
 def name_of(source: ImageInput, number: int) -> str:
     """Name a file by its path, and an image in memory by its `number`."""
+    if isinstance(source, PackedImage):
+        return source.name
     return str(source) if isinstance(source, str | os.PathLike) else f"image {number}"
 
 
@@ -65,6 +68,10 @@ def open_image(source: ImageInput, config: BackboneConfig, scale: Scale) -> Imag
         if earlier and has_changed(Path(source), profiles=False):
             raise Unreadable("the release that fitted this model misread such files. Fit the model again")
         return photo
+    if isinstance(source, PackedImage):
+        if isinstance(source.content, bytes):
+            return read_photo(source.content, scale, profiles=not earlier)
+        return as_photo(source.content, scale)
     if not isinstance(source, Image.Image | np.ndarray):
         raise Unreadable(f"it is of type {type(source).__name__}, and not a path, PIL image or array")
     try:
