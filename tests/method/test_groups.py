@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from aristotelian.classifier.model.held_out import hold_out
-from aristotelian.method.selection.cross_validation import assign_folds
+from aristotelian.classifier.model.held_out import HeldOut, hold_out
+from aristotelian.method.selection.cross_validation import assign_folds, count_folds
 from aristotelian.method.selection.groups import find_groups
 from aristotelian.method.selection.search import ridge
 from aristotelian.protocols.intervals import grouped_interval, wilson_interval
@@ -69,3 +69,30 @@ def test_picked_examples_are_fitted_on_and_scored_but_not_counted():
     assert held_out.scores.any(1).all() and (held_out.predicted != labels)[picked].any()
     # Only the picked example in a counted one's group is ever missing from a fit that is counted.
     assert np.flatnonzero(picked & np.isin(held_out.folds, held_out.folds[~picked])).tolist() == [39]
+
+
+def test_each_fold_of_a_small_set_takes_one_group_of_every_class():
+    groups = np.arange(24).repeat(4)
+    held_out = held_out_by_ridge(np.random.default_rng(0).normal(size=(96, 50)), groups % 3, groups)
+    assert [np.bincount(held_out.labels[held_out.folds == fold]).tolist() for fold in range(8)] == [[4, 4, 4]] * 8
+
+
+def test_a_large_set_gets_no_more_than_five_folds():
+    assert count_folds(np.arange(1000) % 10, np.arange(1000)) == 5
+
+
+@pytest.mark.parametrize("shots", [1, 4])
+def test_two_groups_that_are_both_right_promise_little_for_their_class(shots):
+    groups = np.arange(17).repeat(shots)
+    labels = (groups >= 15).astype(int)
+    predicted = np.where(groups == 0, 1, labels)
+    held_out = HeldOut(None, labels, groups, groups, None, predicted, np.ones(len(groups), bool))
+    # A class whose recall is a third gives two hits now and then, and the balanced accuracy is then 63%.
+    assert held_out.estimate(balanced=True).low < 63 < held_out.estimate().low
+
+
+def test_the_interval_allows_for_examples_that_score_each_other():
+    labels, groups = np.arange(80) % 4, np.arange(80)
+    predicted = np.where(groups < 60, labels, -1)
+    estimate = HeldOut(None, labels, groups, groups // 4, None, predicted, np.ones(80, bool)).estimate()
+    assert estimate.low == pytest.approx(wilson_interval(60 / 1.4, 80 / 1.4)[0], abs=0.5)

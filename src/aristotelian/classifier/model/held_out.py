@@ -8,8 +8,9 @@ import numpy as np
 from aristotelian.method.fitted import Features
 from aristotelian.method.selection.cross_validation import (
     FOLDS,
-    assign_folds,
+    count_folds,
     cross_validate,
+    deal_to_folds,
     fold_masks,
     fold_scores,
     take,
@@ -19,9 +20,9 @@ from aristotelian.method.spec import MethodSpec
 from aristotelian.protocols.intervals import grouped_interval
 
 Choose = Callable[[Features, np.ndarray], MethodSpec]
-# The model is fitted on more examples than a fold's fit is, and errors may fall with the root of their number. Only the
-# interval's upper end allows for this, so that the estimate never flatters.
-_ERROR_LEFT = ((FOLDS - 1) / FOLDS) ** 0.5
+# Each example helps to score the others, so their hits are not independent. An estimate's variance was about this many
+# times that of independent hits, in every design on the pools of `benchmarks/estimates.py --develop`.
+_VARIANCE_RATIO = 1.4
 
 
 class Estimate(NamedTuple):
@@ -58,11 +59,22 @@ class HeldOut(NamedTuple):
         """Give the accuracy or balanced accuracy with its interval, or None if it would leave out a class."""
         if len(self.untested):
             return None
-        rows = self.counted
-        weights = class_weights(self.labels[rows]) if balanced else np.ones(rows.sum())
-        hits = (self.predicted == self.labels)[rows]
-        accuracy, low, high = grouped_interval(hits, self.groups[rows], weights)
-        return Estimate(accuracy, low, 100 - _ERROR_LEFT * (100 - high), len(hits))
+        labels, groups = self.labels[self.counted], self.groups[self.counted]
+        hits, kept = self.predicted[self.counted] == labels, self._share_kept()[self.counted]
+        weights = class_weights(labels) if balanced else np.ones(len(labels))
+        accuracy, low, high = _interval(hits, labels, groups, weights)
+        # The two examples of a class are right or wrong together, since each is scored by its likeness to the other.
+        stretch = float(np.average(np.maximum(_VARIANCE_RATIO, 1 / kept), weights=weights**2)) ** 0.5
+        low, high = max(0, accuracy - stretch * (accuracy - low)), min(100, accuracy + stretch * (high - accuracy))
+        # The model has more examples than a fold's fit, and errors may fall with the root of their number. Only the
+        # upper end allows for this, so that the estimate never flatters.
+        errors_left = float(np.average(kept**0.5, weights=weights))
+        return Estimate(accuracy, low, 100 - errors_left * (100 - high), len(hits))
+
+    def _share_kept(self) -> np.ndarray:
+        """Give, for each example, the share of its class that lies outside its fold."""
+        _, cells, sizes = np.unique([self.labels, self.folds], axis=1, return_inverse=True, return_counts=True)
+        return 1 - sizes[cells.ravel()] / np.bincount(self.labels)[self.labels]
 
 
 def hold_out(
@@ -79,7 +91,9 @@ def hold_out(
     """
     fair = np.ones(len(labels), bool) if picked is None else ~picked
     groups = find_groups(list(features.values())[-1][:, 0], labels, given_groups)
-    spec, folds = choose(features, labels), _folds(labels, groups, fair)
+    # A search in every fold costs too much for more folds.
+    count = FOLDS if nested else count_folds(labels, groups)
+    spec, folds = choose(features, labels), _folds(labels, groups, fair, count)
     scores = cross_validate(spec, features, labels, folds).scores
     predicted = np.where(folds >= 0, scores.argmax(1), -1)
     for mask in fold_masks(folds) if nested else ():
@@ -94,9 +108,18 @@ def class_weights(labels: np.ndarray) -> np.ndarray:
     return weights / weights.mean()
 
 
-def _folds(labels: np.ndarray, groups: np.ndarray, fair: np.ndarray) -> np.ndarray:
+def _folds(labels: np.ndarray, groups: np.ndarray, fair: np.ndarray, count: int) -> np.ndarray:
     """Give the groups with no `fair` example folds of their own, so that the fits that are counted have them all."""
     apart = ~np.isin(groups, groups[fair])
     # With the last numbers, they do not disturb the turns in which a class's other groups go to the folds.
-    folds = assign_folds(labels, groups + len(groups) * apart)
-    return np.where(apart & (folds >= 0), folds + folds.max() + 1, folds)
+    folds = deal_to_folds(labels, groups + len(groups) * apart, count)
+    return np.where(apart & (folds >= 0), folds + count, folds)
+
+
+def _interval(
+    hits: np.ndarray, labels: np.ndarray, groups: np.ndarray, weights: np.ndarray
+) -> tuple[float, float, float]:
+    """Give `grouped_interval`, with each group as one image in a class that has no error to show how they vary."""
+    units = np.where(np.isin(labels, labels[~hits]), -1 - np.arange(len(hits)), groups)
+    _, firsts, numbers = np.unique(units, return_index=True, return_inverse=True)
+    return grouped_interval(hits[firsts], groups[firsts], np.bincount(numbers, weights))
