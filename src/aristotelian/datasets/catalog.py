@@ -26,7 +26,7 @@ class Dataset:
     `smallest_class` is set only for a few-shot dataset. It is the size of the smallest class, or where the splits share
     their classes, that of its test share.
     `class_splits` names the file under `data/splits` that assigns its classes to splits.
-    `pickled` says that its files must be loaded into memory whole.
+    `pickled` says that each split is one pickled array, which must be loaded whole.
     `own_ways` maps each layout in which a user may supply the images to the downloads that it still needs.
     """
 
@@ -139,7 +139,6 @@ DATASETS = {
         classes=Splits(351, 97, 160),
         smallest_class=732,  # The smallest of all ILSVRC-2012's.
         class_splits="tiered_imagenet.csv",
-        pickled=True,
         own_ways={"ilsvrc": (), "folders": ()},
     ),
     "cifar_fs": _cifar("CIFAR-FS", "cifar_fs.csv", Splits(64, 16, 20)),

@@ -32,12 +32,17 @@ _ALLOWED = {
 }
 
 
+def admitted(module: str, name: str) -> Any:
+    """Give what a pickle may call under this name, or refuse it."""
+    try:
+        return _ALLOWED[module.replace("numpy.core", "numpy._core"), name]
+    except KeyError:
+        raise pickle.UnpicklingError(f"it asks for {module}.{name}, which is not plain data") from None
+
+
 class _ArrayUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        try:
-            return _ALLOWED[module.replace("numpy.core", "numpy._core"), name]
-        except KeyError:
-            raise pickle.UnpicklingError(f"it asks for {module}.{name}, which is not plain data") from None
+        return admitted(module, name)
 
 
 def load_arrays(path: Path) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from aristotelian.datasets.readers.pickled_lists import stream_list
 from aristotelian.datasets.readers.pickles import load_arrays
 from aristotelian.datasets.store import SPLITS, Sample, decode_rgb
 
@@ -18,9 +19,11 @@ def read(files: Sequence[Path], classes: Sequence[Mapping[str, str]]) -> Iterato
 
 
 def _read_split(images: Path, labels: Path, split: str, classes: int) -> Iterator[Sample]:
-    numbers, buffers = load_arrays(labels)["label_specific"], load_arrays(images)
-    if len(numbers) != len(buffers) or len(np.unique(numbers)) != classes:
-        raise ValueError(f"{labels.name} should give {classes} classes to {len(buffers)} images")
-    for number, buffer in zip(numbers, buffers, strict=True):
+    numbers, buffers, count = load_arrays(labels)["label_specific"], stream_list(images), 0
+    for number, buffer in zip(numbers, buffers, strict=False):
+        count += 1
         # Each split numbers its classes from zero, and the files do not say which synset a number is.
         yield Sample(split, f"{split}{number:03}", decode_rgb(buffer, ["PNG"]))
+    count += sum(1 for _ in buffers)
+    if len(numbers) != count or len(np.unique(numbers)) != classes:
+        raise ValueError(f"{labels.name} should give {classes} classes to {count} images")
