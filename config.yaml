@@ -1,4 +1,5 @@
-# The paper's study. It needs a GPU; studies/laptop.yaml does not. docs/reference/config.md lists every key.
+# The paper's study. It needs a GPU, but Table 3 with `--config quick=true` and studies/laptop.yaml do not.
+# docs/reference/config.md lists every key.
 name: paper
 results: results
 selection: test # As in the paper. It inflates the accuracies.

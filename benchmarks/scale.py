@@ -1,6 +1,6 @@
 """Measure how time and memory follow the size of the work, on made-up images and random weights: `make bench-scale`.
 
-Each case is a process of its own, in a scratch folder that needs 9 GB.
+Each case is a process of its own, in a scratch folder that needs 20 GB free and fills 9.
 """
 
 import json
@@ -63,7 +63,8 @@ def main() -> None:
     os.environ["ARISTOTELIAN_FORK"] = "0"  # A forked job is no child of the run, so its memory would not be counted.
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        dag = snakemake(folder, "--dry-run", "--configfile", ROOT / "config.yaml")
+        # With its hooks, a dry run would also time torch for the forecast.
+        dag = snakemake(folder, "--dry-run", "--no-hooks", "--configfile", ROOT / "config.yaml")
         rows = [{"case": "the paper's DAG", "size": "16 datasets, 11 backbones"} | dag]
         write_archive(archive := folder / "data/raw/medmnist/pathmnist_224.npz")
         first = ("features", "--configfile", study_file(folder, *EXTRACTIONS[0]))

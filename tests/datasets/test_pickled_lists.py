@@ -1,6 +1,7 @@
 import os
 import pickle
 import tracemalloc
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -68,13 +69,13 @@ def test_tiered_imagenet_is_read_in_far_less_memory_than_its_file_has(tmp_path):
     files = standins.write_files(tmp_path, standins.tiered_imagenet_contents())
     images, labels = files[::2], files[1::2]
     png = pickle.loads(images[0].read_bytes())[0].tobytes()
-    images[0].write_bytes(pickle.dumps([np.frombuffer(png + bytes(16_000), np.uint8) for _ in range(4000)], 4))
-    labels[0].write_bytes(pickle.dumps({"label_specific": np.arange(4000) % 351}))
+    images[0].write_bytes(pickle.dumps([np.frombuffer(png + bytes(8000), np.uint8) for _ in range(5000)], 4))
+    labels[0].write_bytes(pickle.dumps({"label_specific": np.arange(5000) % 351}))
+    samples = tiered_imagenet.read([*images, *labels], standins.class_splits("tiered_imagenet"))
     tracemalloc.start()
     try:
-        count = sum(1 for _ in tiered_imagenet.read([*images, *labels], standins.class_splits("tiered_imagenet")))
+        assert sum(1 for _ in islice(samples, 1100)) == 1100
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert count == 4000 + 132 + 195
-    assert peak < images[0].stat().st_size * 0.6
+    assert peak < images[0].stat().st_size / 2

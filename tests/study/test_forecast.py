@@ -4,14 +4,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import studies
+from support import standins, studies
 
 from aristotelian import AristotelianError, cli
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.protocols.sampling.plan import Plan
+from aristotelian.study.config.load import load_study
 from aristotelian.study.dag.status import Status
 from aristotelian.study.forecast import summary as preflight
-from aristotelian.study.forecast.work_left import Forecast, expected_passes, forecast
+from aristotelian.study.forecast.sizes import expected_passes
+from aristotelian.study.forecast.work_left import Forecast, forecast
+from aristotelian.study.hooks import Hooks
+from aristotelian.study.run import Run
 
 
 @pytest.fixture(autouse=True)
@@ -61,9 +65,56 @@ def test_planning_the_paper_on_a_cpu_names_the_laptop_study(monkeypatch, capsys)
     printed = capsys.readouterr().out
     assert "22 data files" in printed
     assert "11 backbones" in printed
-    assert "days on a CPU" in printed
+    assert "over a day. `--config quick=true`" in printed
     assert "--configfile studies/laptop.yaml" in printed
     assert not Path("data").exists()
+
+
+def test_fc100_mtl_downloads_only_cifar_100_and_has_a_store_either_way(tmp_path):
+    def left(dataset, changes=()):
+        graph = studies.graph_of({"episodic.datasets": [dataset], **dict(changes)})
+        return forecast(status := Status(graph), status.pending([graph.store(dataset).path]))
+
+    standins.write_files(tmp_path / "mtl", {f"{split}.tar": b"" for split in ("train", "val", "test")})
+    own = left("fc100_mtl", {"datasets.fc100_mtl": {"way": "archives", "folder": "mtl"}})
+    assert own.image_bytes == left("fc100_mtl").image_bytes == 60_000 * 84 * 84 * 3
+    assert (own.dataset_bytes, left("fc100_mtl").dataset_bytes) == (0, left("fc100").dataset_bytes)
+
+
+def hooks_of(monkeypatch, changes=(), flops=1e11):
+    """The hooks of a run whose DAG has every job of the tiny study."""
+    machine = {"device": "cpu", "precision": "fp32", "hardware": "two cores", "flops": flops}
+    monkeypatch.setattr(preflight, "_probe", lambda _: machine)
+    run = Run(load_study(studies.tiny(changes)), [], standins.ROOT, list, on_disk=True, in_charge=True)
+    run.asked = set(run.graph.nodes.values())
+    return Hooks(run)
+
+
+@pytest.mark.parametrize(
+    ("scarce", "message"), [("_free_bytes", "Free some space"), ("free_memory_mb", "Close other programs")]
+)
+def test_what_cannot_fit_stops_a_run_and_is_a_warning_in_a_dry_run(monkeypatch, capsys, scarce, message):
+    monkeypatch.setattr(preflight, scarce, lambda *_: 1000)
+    hooks_of(monkeypatch).preview()
+    *lines, warning = capsys.readouterr().err.splitlines()
+    assert {"Downloads", "Forward passes", "Disk", "Memory", "Time"} <= {line.split(":")[0].strip() for line in lines}
+    assert warning.startswith("Warning:")
+    assert message in warning
+    assert not Path("data").exists()
+    with pytest.raises(AristotelianError, match=message):
+        hooks_of(monkeypatch).start(on_cluster=False, cut_short=False)
+
+
+def test_a_cluster_is_not_held_to_the_submit_hosts_memory(monkeypatch):
+    monkeypatch.setattr(preflight, "free_memory_mb", lambda: 1000)
+    monkeypatch.setattr("os.environ", {})
+    assert "extract" in hooks_of(monkeypatch).start(on_cluster=True, cut_short=False)
+
+
+@pytest.mark.parametrize(("flops", "quick", "named"), [(1, False, True), (1, True, False), (1e11, False, False)])
+def test_only_a_full_run_of_over_a_day_names_quick(monkeypatch, capsys, flops, quick, named):
+    hooks_of(monkeypatch, {"quick": quick}, flops).preview()
+    assert ("quick=true" in capsys.readouterr().err) == named
 
 
 def test_a_device_that_is_not_there_is_found_before_any_job():

@@ -23,8 +23,8 @@ def test_a_larger_job_asks_for_more():
     on_cpu = Graph(graph.study.model_copy(update={"device": "cpu"}), standins.ROOT)
     (slow,) = on_cpu.features("fc100", "vit-large-augreg", "episodic")
     assert needs(on_cpu, slow).runtime > 10 * needs(graph, large).runtime
-    streamed, whole = (needs(graph, graph.store(name)).mem_mb for name in ("pathmnist", "tiered_imagenet"))
-    assert streamed < 2000 < 20_000 < whole
+    streamed, whole = (needs(graph, graph.store(name)).mem_mb for name in ("tiered_imagenet", "mini_imagenet"))
+    assert streamed < 2500 < 4000 < whole
     few, many = (needs(graph, graph.scores(name, "dinov2-large", "all_way")) for name in ("breastmnist", "tissuemnist"))
     assert many.mem_mb > 2 * few.mem_mb
 

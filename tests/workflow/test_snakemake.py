@@ -301,7 +301,12 @@ def test_a_dry_run_writes_nothing(folder):
         return {path: path.is_file() and path.stat().st_mtime_ns for path in paths}
 
     before = files()
-    assert Command(folder, "aristotelian", "run", "mine.yaml", "--", "--dry-run", "-R", "extract").ran()["table"] == 4
+    assert (
+        Command(folder, "aristotelian", "run", "mine.yaml", "--", "--dry-run", "--no-hooks", "-R", "extract").ran()[
+            "table"
+        ]
+        == 4
+    )
     assert files() == before
 
 
@@ -333,7 +338,7 @@ def test_a_dry_run_with_the_slurm_profile_shows_the_gpu_of_every_extraction(tmp_
 
 def test_a_fresh_clone_recomputes_a_committed_result(first, folder):
     shutil.rmtree(folder / "data/studies")
-    assert run_study(folder, "--dry-run").ran().keys() == first[1].jobs.keys() - {
+    assert run_study(folder, "--dry-run", "--no-hooks").ran().keys() == first[1].jobs.keys() - {
         "raw_file",
         "weights",
         "image_store",
@@ -410,7 +415,7 @@ def test_snakemake_takes_a_files_values_as_they_were_typed_and_refuses_a_doubtfu
     study = "all_way: {datasets: [digits], backbones: [resnet18]}\nname: 1.10\nseed: 042\n"
     (checkout(tmp_path) / "a.yaml").write_text(study)
     as_typed, same, doubtful = (
-        Run(tmp_path, "features", "--dry-run", "--configfile", "a.yaml", *words)
+        Run(tmp_path, "features", "--dry-run", "--no-hooks", "--configfile", "a.yaml", *words)
         for words in ([], ["--config", "seed=42"], ["--config", "name=2.10"])
     )
     plans = [set(re.findall(r"data/studies/1\.10/plans/\S+safetensors", run.output)) for run in (as_typed, same)]
@@ -419,7 +424,7 @@ def test_snakemake_takes_a_files_values_as_they_were_typed_and_refuses_a_doubtfu
 
 
 def test_another_directory_uses_its_own_config_or_else_the_workflows(tmp_path):
-    words = ("results/table3.csv", "--dry-run", "--directory", str(tmp_path / "scratch"))
+    words = ("results/table3.csv", "--dry-run", "--no-hooks", "--directory", str(tmp_path / "scratch"))
     project = checkout(tmp_path / "project")
     assert Run(project, *words).ran()["episodic"] == 2
     (tmp_path / "scratch/config.yaml").write_text("name: 2026-27-12\n")
@@ -447,7 +452,7 @@ def test_a_result_that_the_study_cannot_have_is_explained(tmp_path):
 
 
 def test_the_papers_dag_reaches_every_table_and_figure_and_loads_no_torch(tmp_path):
-    run = Run(checkout(tmp_path), "--dry-run", "--cores", "8", PYTHONPROFILEIMPORTTIME="1")
+    run = Run(checkout(tmp_path), "--dry-run", "--no-hooks", "--cores", "8", PYTHONPROFILEIMPORTTIME="1")
     imported = set(re.findall(r"\| +(\w+)$", run.output, re.MULTILINE))
     assert (run.ran()["table"], run.jobs["figure"], run.jobs["sweep"]) == (4 + 2, 15 + 1, 16 * 11)
     assert "aristotelian" in imported
@@ -459,3 +464,5 @@ def test_the_papers_table_3_needs_only_vit_large_and_the_two_imagenet_subsets(tm
     assert run.ran()["episodic"] == 2
     assert set(re.findall(r"backbone=([\w-]+)", run.output)) == {"vit-large-augreg"}
     assert set(re.findall(r"(?:dataset|source)=(\w+)", run.output)) == {"mini_imagenet", "tiered_imagenet"}
+    assert re.search(r"dry-run.*Downloads: .*passes: 240,\d+\n.*Disk: .*Memory: .*Time: ", run.output, re.DOTALL)
+    assert run.output.count("Forward passes:") == 1

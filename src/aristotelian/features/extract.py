@@ -135,6 +135,7 @@ def write_shards(
         path: Path, cached: list[CachedRows], own: np.ndarray, pixels: np.ndarray
     ) -> tuple[Path, list[CachedRows]]:
         bar.update(len(paths[path]) - len(own))
+        log.info("Embedding %d of the %d rows of %s", len(own), len(paths[path]), path.name)
         if not len(own):
             return path, cached
         features = embed_pixels(backbone, pixels, list(names), plan.views[paths[path]][own], bar.update)

@@ -8,6 +8,7 @@ from aristotelian.backbones.catalog import RANDOM
 from aristotelian.report import paper
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.study.config import scope
+from aristotelian.study.config.quick import sampled_classes
 from aristotelian.study.config.schema import Study
 
 SELECTIONS = {
@@ -27,7 +28,21 @@ def conditions(inputs: ReportInputs) -> str:
     for name in scores["backbone"].unique():
         if (weights := scope.backbone_spec(study, name).weights) == RANDOM:
             text += f" {name} has {weights.upper()} weights, so its scores mean nothing."
-    return " ".join([text, *copies(scores), *versions(study, scores["dataset"].unique())])
+    return " ".join([text, *copies(scores), *versions(study, scores["dataset"].unique()), *quick(study, scores)])
+
+
+def quick(study: Study, scores: pd.DataFrame) -> list[str]:
+    """Say how `quick` shrank the pools, if `scores` are of episodes."""
+    if not study.quick or "shots" not in scores or not (datasets := scores.dropna(subset="shots")["dataset"]).size:
+        return []
+    sentences = [f"This is a quick run (quick=true), with {pool(study.episodic.images_per_class)} a class."]
+    for name in datasets.unique():
+        if sampled := sampled_classes(study, name):
+            sentences.append(
+                f"{scope.title(name)}'s episodes come from a random {sampled[0]} of its {sampled[1]} "
+                f"{study.episodic.split} classes, and the intervals that cover the draw of images cover that draw too."
+            )
+    return sentences
 
 
 def is_reconstruction(study: Study, dataset: str) -> bool:

@@ -7,16 +7,18 @@ import pandas as pd
 
 from aristotelian.protocols.intervals import Z95, episode_variance
 from aristotelian.protocols.scores import EPISODE_COLUMNS, unpack_episodes
+from aristotelian.report.class_sampling import class_variance
 
 
 def summarise_episodes(scores: pd.DataFrame) -> pd.DataFrame:
     """Give a row for each run of episodes: their number, mean accuracy, and the half-widths of two 95% intervals.
 
-    `ci95` is the paper's, which covers the sampling of episodes. `ci95_images` covers the sampling of images too.
+    `ci95` is the paper's, which covers the sampling of episodes. `ci95_images` covers the sampling of images too,
+    and that of classes where the pool has only some.
     """
     setting = [column for column in scores if column not in EPISODE_COLUMNS]
     numbers = scores.groupby(setting, dropna=False, sort=False).ngroup()
-    runs = scores.filter(EPISODE_COLUMNS).assign(shots=scores["shots"]).groupby(numbers)
+    runs = scores.filter([*EPISODE_COLUMNS, "shots", "split_classes"]).groupby(numbers)
     accuracies = runs["accuracy"]
     measured = {"episodes": accuracies.size(), "accuracy": accuracies.mean(), "ci95": Z95 * accuracies.sem()}
     summary = scores.loc[~numbers.duplicated(), setting].reset_index(drop=True).assign(**measured)
@@ -30,6 +32,10 @@ def in_order(rows: pd.DataFrame, **orders: Sequence[str]) -> pd.DataFrame:
 
 
 def mean_variance(run: pd.DataFrame, reference: pd.DataFrame | None = None) -> float:
-    """Estimate the variance of a run's accuracy, or of its gain over `reference`, over draws of episodes and images."""
+    """Estimate the variance of a run's accuracy, or of its gain over `reference`, over draws of episodes and pools."""
     outcomes, episodes = unpack_episodes(run)
-    return episode_variance(outcomes if reference is None else outcomes - unpack_episodes(reference)[0], episodes)
+    outcomes = outcomes if reference is None else outcomes - unpack_episodes(reference)[0]
+    variance = episode_variance(outcomes, episodes)
+    if pd.notna(whole := run.iloc[0].get("split_classes")):
+        variance += class_variance(outcomes.mean(axis=(1, 2)), episodes.classes, whole)
+    return variance

@@ -10,6 +10,8 @@ import pandas as pd
 from aristotelian.study.config.schema import Study
 
 STAGES = {1: "Stage 1 (raw)", 2: "Stage 2 (components)", 3: "Stage 3 (full)"}
+# Episodes have these only where `quick` drew them from some of the classes: how many, and out of how many.
+POOL_COLUMNS = ("pool_classes", "split_classes")
 
 
 @dataclass(frozen=True)

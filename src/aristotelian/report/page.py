@@ -41,6 +41,8 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     all_way = caveats.against_commonest_class(_read(files["all_way.csv"])) if "all_way.csv" in files else None
     warnings = [caveats.pretraining(study), "" if all_way is None else caveats.commonest_class(all_way)]
     warnings += captions.reconstructions(study, scope.datasets(study))
+    if "episodic.csv" in files:
+        warnings += captions.quick(study, _read(files["episodic.csv"]))
     if cells or "tiered_imagenet" in scope.datasets(study):
         warnings += captions.tiered_copy(study)
 
@@ -105,6 +107,7 @@ def _few_shot(study: Study, table: Path) -> dict[str, Any]:
         f"Episodes were drawn from {captions.pool(study.episodic.images_per_class)} a class.",
         captions.SELECTIONS[ours["selection"].iloc[0]],
         *captions.reconstructions(study, ours["dataset"].unique()),
+        *captions.quick(study, ours),
     ]
     blocks = [
         {

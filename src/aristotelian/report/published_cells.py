@@ -8,6 +8,7 @@ from aristotelian.report.claims.evidence import INCONCLUSIVE, NOT_TESTABLE
 from aristotelian.report.episodes import in_order, summarise_episodes
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.study.config import scope
+from aristotelian.study.config.quick import sampled_classes
 
 REPRODUCES, DIFFERS = "reproduces", "differs"
 # The tolerance, in percentage points. The paper states no checkpoint, image size or covariance estimator.
@@ -54,6 +55,8 @@ def _conditions(inputs: ReportInputs, cell: pd.Series) -> str:
     """Describe the conditions of a cell's run that differ from the paper's, or that the paper does not state."""
     study = inputs.study
     parts = [f"{cell['backbone']} in {cell['precision']}", f"{captions.pool(study.episodic.images_per_class)} a class"]
+    if sampled := sampled_classes(study, cell["dataset"]):
+        parts.append(f"{sampled[0]} of {sampled[1]} classes")
     if captions.is_reconstruction(study, cell["dataset"]):
         parts.append(captions.RECONSTRUCTION)
     if cell["copy"]:

@@ -11,9 +11,10 @@ import pandas as pd
 from aristotelian.protocols.scores import load_origin, load_scores
 from aristotelian.report.catalog import result_named
 from aristotelian.report.copies import describe_copy
-from aristotelian.report.inputs import ReportInputs
+from aristotelian.report.inputs import POOL_COLUMNS, ReportInputs
 from aristotelian.storage import SCORES, atomic
 from aristotelian.study.config import scope
+from aristotelian.study.config.quick import sampled_classes
 from aristotelian.study.config.schema import Study
 
 
@@ -62,7 +63,9 @@ def _context(study: Study, experiment: str, pair: scope.Pair) -> dict[str, Any]:
     """Give the settings behind a file of scores, to be added to it as columns."""
     group = scope.protocol_of(study, pair.dataset)
     protocol = None if experiment in ("sweep", "alignment") else scope.protocols(study)[group]
+    sampled = sampled_classes(study, pair.dataset) if protocol else None
     return {
+        **(dict(zip(POOL_COLUMNS, sampled, strict=True)) if sampled else {}),
         "study": study.name,
         "selection": "fixed" if protocol and protocol.layer else study.selection,
         "split": protocol.split if protocol else study.selection,

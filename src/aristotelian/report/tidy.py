@@ -2,7 +2,7 @@
 
 from aristotelian.protocols.scores import SIZE_COLUMNS, commonest_class_share
 from aristotelian.report.episodes import summarise_episodes
-from aristotelian.report.inputs import ReportInputs, as_csv
+from aristotelian.report.inputs import POOL_COLUMNS, ReportInputs, as_csv
 
 _SETTING = ["study", "dataset", "backbone", "selection", "pooling", "layer", "depth", "stage", *SIZE_COLUMNS]
 _SCORES = {
@@ -24,4 +24,5 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     # No layer or size is chosen for the episodes at every layer.
     setting = [column for column in _SETTING if kind == "episodic" or column not in ("selection", *SIZE_COLUMNS)]
     columns = [*setting, *_SCORES["episodic"], *_CONDITIONS, *_COUNTS, "ci95_images"]
-    return {"csv": as_csv(summarise_episodes(scores)[columns])}
+    pools = dict.fromkeys(scores.filter(POOL_COLUMNS), "Int64")
+    return {"csv": as_csv(summarise_episodes(scores)[[*columns, *pools]].astype(pools))}

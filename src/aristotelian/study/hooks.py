@@ -8,6 +8,7 @@ from pathlib import Path
 from shutil import rmtree
 
 from aristotelian.backbones.catalog import network_module
+from aristotelian.errors import AristotelianError
 from aristotelian.features import parts
 from aristotelian.report.catalog import result_named
 from aristotelian.report.dvc_metrics import headline
@@ -16,8 +17,15 @@ from aristotelian.study.dag.node import Node
 from aristotelian.study.dag.result_nodes import clear_leftovers
 from aristotelian.study.dag.status import Status
 from aristotelian.study.dag.steps import STEPS
-from aristotelian.study.forecast.summary import check_disk, describe, machine_for, seconds_of
-from aristotelian.study.forecast.work_left import forecast
+from aristotelian.study.forecast.summary import (
+    check_disk,
+    check_memory,
+    describe,
+    describe_by_line,
+    machine_for,
+    seconds_of,
+)
+from aristotelian.study.forecast.work_left import Forecast, forecast
 from aristotelian.study.jobs import warm
 from aristotelian.study.jobs.edits import check_unedited, snapshot
 from aristotelian.study.jobs.job import FAULTS_VARIABLE, faults_since
@@ -33,7 +41,7 @@ _WARM_SECONDS = 1200
 
 
 class Hooks:
-    """The bodies of Snakemake's `onstart`, `onsuccess` and `onerror`."""
+    """The bodies of Snakemake's `onstart`, `onsuccess` and `onerror`, and what stands for them in a dry run."""
 
     def __init__(self, run: Run) -> None:
         self._run, self._started, self._sources = run, time.time(), snapshot(run.study, run.files)
@@ -51,6 +59,8 @@ class Hooks:
         if FORECAST_VARIABLE not in os.environ:
             print(describe(study, left, machine_for(study, left, not on_cluster)), file=sys.stderr)
             check_disk(left)
+            if not on_cluster:
+                check_memory(left)
         for notice in clear_leftovers(status.graph):
             print(notice, file=sys.stderr)
         self._discard_what_forced_jobs_replace(cut_short)
@@ -64,6 +74,21 @@ class Hooks:
             self._server = warm.start_server(self._modules())
         by_rule = {node.rule: [each for each in self._pending if each.rule == node.rule] for node in self._pending}
         return {rule: seconds_of(forecast(status, nodes)) for rule, nodes in by_rule.items()}
+
+    def preview(self) -> None:
+        """Print the forecast of a dry run, and warn of whatever would stop a real one."""
+        status = self._run.status
+        left = forecast(status, [node for node in self._run.asked if not status.is_done(node)])
+
+        def show(left: Forecast) -> None:
+            for line in describe_by_line(self._run.study, left):
+                print(line, file=sys.stderr, flush=True)
+
+        for step in (show, check_disk, check_memory):
+            try:
+                step(left)
+            except AristotelianError as error:
+                print(f"Warning: a real run on this machine would stop. {error}", file=sys.stderr)
 
     def succeed(self) -> None:
         run, page = self._run, self._run.results.get("report")

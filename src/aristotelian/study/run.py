@@ -89,8 +89,7 @@ class Run:
 
     def reusable_features(self, node: Node) -> dict[str, str]:
         """Give the folders and plans of the feature sets that an extraction may copy rows from."""
-        others = self.graph.feature_sets[node.wildcards["dataset"], node.wildcards["backbone"]]
-        return {} if self.status.is_forced(node) or not self._in_charge else others
+        return {} if self.status.is_forced(node) or not self._in_charge else self.graph.reusable(node)
 
     def check_raw_data(self) -> None:
         check_raw_data(self.graph, study_argument(self.files[0]) if self.files else "STUDY")

@@ -22,7 +22,7 @@ CHANGES = {
     **{"sweep.n_components": [3], "sweep.n_words": [3], "sweep.metric": "cosine", "sweep.lda": False},
     **{"all_way.metrics": "cosine", "all_way.lda": False, "episodic.metrics": "cosine", "episodic.lda": True},
     **{"episodic.ways": 4, "episodic.shots": [2, 5], "episodic.queries": 2, "episodic.views": 2},
-    **{"episodic.images_per_class": 9, "comparison.validation_images_per_class": 9},
+    **{"episodic.images_per_class": 9, "comparison.validation_images_per_class": 9, "quick": True},
     **{"backbones.toy-vit.width": 8, "backbones.toy-resnet.base": "resnet50", "datasets.breastmnist.resolution": 64},
     **{"all_way.datasets": ["breastmnist", "retinamnist"], "episodic.backbones": ["toy-vit", "toy-resnet"]},
 }

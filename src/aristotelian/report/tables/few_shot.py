@@ -6,7 +6,7 @@ import pandas as pd
 
 from aristotelian.report import captions, paper
 from aristotelian.report.episodes import in_order, summarise_episodes
-from aristotelian.report.inputs import ReportInputs, as_csv
+from aristotelian.report.inputs import POOL_COLUMNS, ReportInputs, as_csv
 from aristotelian.report.published_cells import RULE, compared_cells, published_figures
 from aristotelian.report.sources import REPRODUCTION
 from aristotelian.report.tables.markup import as_markup
@@ -41,10 +41,12 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     if inputs.committed is not None:
         committed = inputs.committed[inputs.committed["metric"].isin(episodic.metrics)]
         parts.insert(1, rows(committed, _COMMITTED))
-    cells = pd.concat(parts, ignore_index=True).reindex(columns=_COLUMNS)
-    cells = cells.astype(dict.fromkeys(("stage", *_COUNTS), "Int64"))
+    pools = list(ours.filter(POOL_COLUMNS))
+    cells = pd.concat(parts, ignore_index=True).reindex(columns=[*_COLUMNS, *pools])
+    cells = cells.astype(dict.fromkeys(("stage", *_COUNTS, *pools), "Int64"))
     cells = cells[cells["shots"].isin(episodic.shots)]
     title = f"{episodic.ways}-way few-shot accuracy in percent, with 95% intervals."
+    title += " This is a quick run, whose small pools widen those in square brackets." if inputs.study.quick else ""
     tables = as_markup(title, *_wide(cells), _note(inputs, cells))
     tables["md"] = f"Table {inputs.name.removeprefix('table')}. ".encode() + tables["md"]  # LaTeX numbers its own.
     return tables | {"csv": as_csv(cells[cells["source"] != _COMMITTED])}

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.study.config.checks import check_study
+from aristotelian.study.config.quick import with_small_pools
 from aristotelian.study.config.schema import SECTIONS, Study
 from aristotelian.study.config.yaml_file import as_typed, read_config
 
@@ -24,6 +25,7 @@ def load_study(config: Mapping[str, Any], files: Iterable[str | Path] = ()) -> S
         # A misspelt key explains a missing one, so it goes first.
         raise _explain(min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")) from None
     _refuse_thousands_points(config, study.model_dump())
+    study = with_small_pools(study) if study.quick else study
     if paths:
         study._folder = paths[0].absolute().parent
     check_study(study)

@@ -225,6 +225,8 @@ class Study(Section):
     """Where backbones run: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`."""
     parts: Annotated[Count, Field(le=1000)] = 1
     """Jobs to spread each feature set over, up to 1,000."""
+    quick: bool = False
+    """Whether to draw episodes from at most 30 images a class, and 40 of tieredImageNet's classes."""
     sweep: Sweep = Sweep()
     all_way: AllWay = AllWay()
     episodic: Episodic = Episodic()

@@ -16,6 +16,7 @@ from aristotelian.datasets.catalog import DATASETS
 from aristotelian.features.parts import part_name
 from aristotelian.storage import content_digest
 from aristotelian.study.config import scope
+from aristotelian.study.config.quick import sampled_classes, with_small_pools
 from aristotelian.study.config.schema import Study
 from aristotelian.study.dag.code import SCORING, Code, fingerprint
 from aristotelian.study.dag.node import KEY_LENGTH, ConfigReader, Inputs, Node, paths_of
@@ -95,6 +96,9 @@ class Graph:
         )
         if experiment == "episodic":
             sizes["shots"] = max(sizes["shots"])
+            if sampled := sampled_classes(self.study, dataset):
+                sizes["classes"] = sampled[0]
+                read("", "quick")
         settings = wildcards | read("", "seed") | read(experiment, "views") | {"sizes": sizes}
         settings["few_shot"] = scope.protocol_of(self.study, dataset) == "episodic"
         # Stored plans are keyed with the experiment under this name.
@@ -122,6 +126,17 @@ class Graph:
             parts.append(self.add("extract", wildcards, upstream, read, settings | {"part": part}, identity))
         self.feature_sets[dataset, backbone][Path(parts[0].path).parent.as_posix()] = plan.path
         return parts
+
+    def reusable(self, part: Node) -> dict[str, str]:
+        """Give the folders and plans of the feature sets that `part` may copy rows from, with any quick run's."""
+        dataset, backbone = pair = part.wildcards["dataset"], part.wildcards["backbone"]
+        if dataset not in self.study.episodic.datasets:
+            return self.feature_sets[pair]
+        # Its nodes are kept apart, or the target `features` would ask for them.
+        quick = self.variant(with_small_pools(self.study))
+        quick.nodes, quick.feature_sets = {}, defaultdict(dict)
+        quick.features(dataset, backbone, "episodic")
+        return self.feature_sets[pair] | quick.feature_sets[pair]
 
     def embedded(self, dataset: str, backbone: str, experiment: str) -> list[Node]:
         """Give an experiment's sampling plan and the parts of its feature set."""

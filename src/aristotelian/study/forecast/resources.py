@@ -8,7 +8,7 @@ from aristotelian.features.shards import ROWS
 from aristotelian.study.config import scope
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.node import Node
-from aristotelian.study.forecast.work_left import download_bytes, drawn_passes, pixel_bytes, row_bytes
+from aristotelian.study.forecast.sizes import download_bytes, drawn_passes, pixel_bytes, row_bytes
 
 _LIBRARY_BYTES, _CUDA_BYTES = 1.7e9, 3e9
 _STARTING_SECONDS = 900
@@ -26,49 +26,67 @@ class Needs(NamedTuple):
 
 def needs(graph: Graph, node: Node) -> Needs:
     """Give a job's resources on a cluster, where only extraction takes several threads."""
-    threads, memory, seconds = 1, 0.0, 0.0
+    threads, memory, seconds = 1, memory_bytes(graph, node), 0.0
     if node.rule == "raw_file":
-        seconds = download_bytes(graph, node) / _BYTES_A_SECOND
-    elif node.rule in ("image_store", "sampling_plan", "extract"):
-        dataset, pixels = graph.datasets[name := node.wildcards["dataset"]], pixel_bytes(graph, name)
-        memory = 600 * sum(dataset.images)  # The store's index.
-        if node.rule == "image_store":
-            # A pickle holds a whole split, and is in memory three times over while it is opened.
-            memory += 3.5 * pixels * max(dataset.images) / sum(dataset.images) * dataset.pickled
-            seconds = sum(dataset.images) / 100 + pixels / _BYTES_A_SECOND
-        elif node.rule == "extract":
-            threads, more, seconds = _extraction(graph, node)
-            memory += more
+        seconds = download_bytes(node) / _BYTES_A_SECOND
+    elif node.rule == "image_store":
+        name = node.wildcards["dataset"]
+        seconds = sum(graph.datasets[name].images) / 100 + pixel_bytes(graph, name) / _BYTES_A_SECOND
+    elif node.rule == "extract":
+        threads, seconds = _extraction(graph, node)
+        memory += _CUDA_BYTES * scope.may_use_gpu(graph.study)
     elif "plan" in node.inputs:
-        memory, seconds = _scoring(graph, node)
+        seconds = _scoring_seconds(graph, node)
+        memory += _every_layer_bytes(graph, node) if node.rule == "method" else 0
+    return Needs(threads, 100 * math.ceil(memory / 1e8), math.ceil((_STARTING_SECONDS + seconds) / 60))
+
+
+def memory_bytes(graph: Graph, node: Node) -> float:
+    """Estimate the memory of a job on a CPU. A method is taken to read one layer, since many read no more."""
+    size, memory = graph.study.image_size, _LIBRARY_BYTES
+    if node.rule in ("image_store", "sampling_plan", "extract"):
+        dataset = graph.datasets[name := node.wildcards["dataset"]]
+        memory += 600 * sum(dataset.images)  # The store's index.
+        if node.rule == "image_store" and dataset.pickled:
+            # A pickle holds a whole split, and is in memory three times over while it is opened.
+            memory += 3.5 * pixel_bytes(graph, name) * max(dataset.images) / sum(dataset.images)
+        elif node.rule == "extract":
+            spec = node.settings["backbone"]
+            memory += 1.5 * cost_of(spec, size).weight_bytes + 4 * ROWS * row_bytes(spec, size, True) + 1e4 * size**2
+    elif "plan" in node.inputs:
+        # Copies of one layer in float64. Encoding it takes four, and fitting a classifier on many rows takes more.
+        width, copies = _width(graph, node), 4.5 if node.rule in ("encoders", "episodic", "tied_layers") else 10
+        memory += 8 * width * (copies * drawn_passes(graph, node) + 8 * width) + _episode_bytes(graph, node)
     else:
-        memory = sum(_episode_bytes(graph, graph.nodes[path]) for path in node.inputs.get("scores", ()))
-    return Needs(
-        threads, 100 * math.ceil((_LIBRARY_BYTES + memory) / 1e8), math.ceil((_STARTING_SECONDS + seconds) / 60)
-    )
+        memory += sum(_episode_bytes(graph, graph.nodes[path]) for path in node.inputs.get("scores", ()))
+    return memory
 
 
-def _extraction(graph: Graph, node: Node) -> tuple[int, float, float]:
-    study, spec, gpu = graph.study, node.settings["backbone"], scope.may_use_gpu(graph.study)
-    cost, passes = cost_of(spec, study.image_size), drawn_passes(graph, node) / study.parts
+def _extraction(graph: Graph, node: Node) -> tuple[int, float]:
+    """Give the threads and seconds of an extraction."""
+    study, gpu = graph.study, scope.may_use_gpu(graph.study)
+    flops, passes = cost_of(node.settings["backbone"], study.image_size).flops, drawn_passes(graph, node) / study.parts
     # A further thread for each minute of one core's work. Beside a GPU, threads only read and write.
-    threads = min(_MOST_THREADS // (1 + gpu), math.ceil(passes * cost.flops / _CORE_FLOPS / 60))
-    memory = _CUDA_BYTES * gpu + 2.5 * cost.weight_bytes + 4 * ROWS * row_bytes(spec, study.image_size, True)
-    seconds = passes * (cost.flops / (_GPU_FLOPS if gpu else threads * _CORE_FLOPS) + 0.01)
-    return threads, memory + 1e4 * study.image_size**2, seconds
+    threads = min(_MOST_THREADS // (1 + gpu), math.ceil(passes * flops / _CORE_FLOPS / 60))
+    return threads, passes * (flops / (_GPU_FLOPS if gpu else threads * _CORE_FLOPS) + 0.01)
 
 
-def _scoring(graph: Graph, node: Node) -> tuple[float, float]:
-    """Give the bytes and seconds of a job that holds one layer at a time, or for a method every layer."""
-    study, spec = graph.study, scope.backbone_spec(graph.study, node.wildcards["backbone"])
-    rows, width, layers = drawn_passes(graph, node), max(spec.width, 1024), len(spec.layers) or 2 * USUAL_LAYERS
-    memory = 8 * width * (10 * rows + 8 * width) + _episode_bytes(graph, node)
-    if node.rule == "method":
-        classes = graph.datasets[node.wildcards["dataset"]].classes.train
-        held = rows // 2 if node.settings["shots"] else min(rows, study.all_way.labelled_per_class * classes + 1024)
-        memory += 6 * held * row_bytes(spec, study.image_size, True) + 48 * held**2 * (not node.settings["shots"])
-    fits = 20 * max(layers, study.all_way.trials)
-    return memory, fits * 4 * width**2 * (rows + width) / _CORE_FLOPS
+def _scoring_seconds(graph: Graph, node: Node) -> float:
+    layers = len(scope.backbone_spec(graph.study, node.wildcards["backbone"]).layers) or 2 * USUAL_LAYERS
+    fits, width = 20 * max(layers, graph.study.all_way.trials), _width(graph, node)
+    return fits * 4 * width**2 * (drawn_passes(graph, node) + width) / _CORE_FLOPS
+
+
+def _every_layer_bytes(graph: Graph, method: Node) -> int:
+    """Give what a method needs besides, if it fits on every layer at once."""
+    study, spec = graph.study, scope.backbone_spec(graph.study, method.wildcards["backbone"])
+    rows, classes = drawn_passes(graph, method), graph.datasets[method.wildcards["dataset"]].classes.train
+    held = rows // 2 if method.settings["shots"] else min(rows, study.all_way.labelled_per_class * classes + 1024)
+    return 6 * held * row_bytes(spec, study.image_size, True) + 48 * held**2 * (not method.settings["shots"])
+
+
+def _width(graph: Graph, node: Node) -> int:
+    return max(scope.backbone_spec(graph.study, node.wildcards["backbone"]).width, 1024)
 
 
 def _episode_bytes(graph: Graph, node: Node) -> int:

@@ -14,6 +14,7 @@ from aristotelian.report.catalog import omitted
 from aristotelian.startup import PYTHON
 from aristotelian.study.config.schema import Study
 from aristotelian.study.forecast.work_left import Forecast
+from aristotelian.study.jobs.machine import free_memory_mb
 from aristotelian.units import duration_in_words, size_in_words
 
 # The share of a large matrix product's speed that a forward pass reaches.
@@ -22,8 +23,8 @@ _EFFICIENCY = {"cpu": 0.8, "mps": 0.5, "cuda": 0.3}
 _JOB_SECONDS, _ROW_SECONDS = 1, 0.004
 # It stands in for a machine that is not timed, such as a cluster.
 _UNKNOWN = {"device": "cpu", "flops": 1e11}
-# The estimate is rough, so a run is refused only when the disk is clearly too small.
-_DISK_MARGIN = 0.8
+# The estimates are rough, and those of memory are generous, so a run is refused only when it clearly cannot fit.
+_DISK_MARGIN, _MEMORY_MARGIN = 0.8, 0.5
 _DAY = 86400
 
 
@@ -52,9 +53,12 @@ def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | Non
     yield f"  Downloads:      {', '.join(wanted) or 'none'}"
     for_sd = f", of which {left.sd_passes:,} add the pooling sd to features that were stored without it"
     yield f"  Forward passes: {left.passes:,}{for_sd if left.sd_passes else ''}"
-    for folder, needed in _by_disk(left).items():
+    for folder, size in _by_disk(left).items():
         free = size_in_words(_free_bytes(folder))
-        yield f"  Disk:           {size_in_words(needed)} under {folder}/, where {free} is free"
+        yield f"  Disk:           {size_in_words(size)} under {folder}/, where {free} is free"
+    if left.memory_bytes:
+        needed, free = size_in_words(left.memory_bytes), size_in_words(1e6 * free_memory_mb())
+        yield f"  Memory:         {needed} for the largest job, and this machine has {free} free"
     if absent := omitted(study):
         yield f"  Left out:       {', '.join(absent)}"
     machine = machine or machine_for(study, left)
@@ -63,9 +67,11 @@ def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | Non
         yield f"  Device:         {machine['device']} in {machine['precision']}: {machine['hardware']}"
         yield f"  Time:           {duration_in_words(seconds)}, downloads aside"
         yield from machine.get("notes", [])
-        if machine["device"] == "cpu" and seconds > _DAY:
-            yield "This would take days on a CPU. Use a GPU, or run the smaller study:"
-            yield "  snakemake --cores 8 --configfile studies/laptop.yaml    (or: aristotelian run laptop)"
+        if seconds > _DAY:
+            yield f"This would take over a day.{_quick_advice(left)}"
+            if machine["device"] == "cpu":
+                yield "A GPU is far quicker, and there is a smaller study:"
+                yield "  snakemake --cores 8 --configfile studies/laptop.yaml    (or: aristotelian run laptop)"
 
 
 def check_disk(left: Forecast) -> None:
@@ -74,7 +80,20 @@ def check_disk(left: Forecast) -> None:
             raise AristotelianError(
                 f"The run needs about {size_in_words(needed)} under {folder.resolve()}, where {size_in_words(free)} "
                 "is free. Free some space, work on a larger disk, or ask for fewer results, datasets or backbones."
+                + _quick_advice(left)
             )
+
+
+def check_memory(left: Forecast) -> None:
+    if (free := 1e6 * free_memory_mb()) < _MEMORY_MARGIN * left.memory_bytes:
+        raise AristotelianError(
+            f"The run's largest job needs up to {size_in_words(left.memory_bytes)} of memory, and "
+            f"{size_in_words(free)} is free. Close other programs, or use a larger machine.{_quick_advice(left)}"
+        )
+
+
+def _quick_advice(left: Forecast) -> str:
+    return " `--config quick=true` draws the episodes from small pools." if left.may_be_quicker else ""
 
 
 def _by_disk(left: Forecast) -> dict[Path, float]:
