@@ -64,7 +64,7 @@ def read_training_set(
         decoded.rescale()
     notes += _describe_scale(config.ranges, {decoded.images[row].name: own for row, own in decoded.own_ranges.items()})
 
-    pictures = decoded.images.values()
+    pictures = list(decoded.images.values())
     earlier = zip(known.digests.tolist(), known.names, known.labels.tolist(), strict=True) if known else ()
     conflicts = find_conflicts([*earlier, *((each.digest, each.name, each.label) for each in pictures)])
     faults = []

@@ -132,7 +132,9 @@ class Examples:
             return examples
         features = joined([{column: array[:, :views] for column, array in known.features.items()}, examples.features])
         examples = replace(examples, picked=np.isin(examples.digests, known.suggested))
-        arrays = {name: np.concatenate([getattr(known, name), getattr(examples, name)]) for name in _PER_IMAGE}
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(known, name), getattr(examples, name)]) for name in _PER_IMAGE
+        }
         examples = replace(known, **arrays, features=features)
         return examples.only(examples.digests.argsort())
 

@@ -50,7 +50,7 @@ def _groups(model: Model, held_out: HeldOut) -> list[str]:
 
 
 def _accuracy(model: Model, held_out: HeldOut) -> list[str]:
-    picked = np.count_nonzero(model.examples.picked)
+    picked = int(model.examples.picked.sum())
     if not model.estimate or not model.balanced_estimate:
         unsure = [] if model.head.calibrated else ["Nor can its confidence be calibrated, so `predict` gives none."]
         return [f"There is no estimate of its accuracy, because {_why_untested(model, held_out)}", *unsure]

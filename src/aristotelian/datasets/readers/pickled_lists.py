@@ -75,7 +75,7 @@ def _items(opcodes: Iterable[tuple[str, Any]]) -> Iterator[Any]:
             stack.append(function(*arguments))
         elif name == "BUILD":
             state = stack.pop()
-            if not isinstance(stack[-1], np.ndarray | np.dtype):
+            if not issubclass(type(stack[-1]), np.ndarray | np.dtype):
                 raise TypeError(name)
             stack[-1].__setstate__(state)
         elif name in ("GLOBAL", "STACK_GLOBAL"):
