@@ -33,8 +33,9 @@ def audit_scores(pool: Pool, seed: int) -> dict[str, float]:
     labels = (pool.labels[rows] + wrong * random.randint(1, classes, len(rows))) % classes
     noisy = Pool({column: array[rows] for column, array in pool.features.items()}, labels)
     head, held_out = fit_default(noisy, np.arange(len(rows)))
-    ours = cleaned_probabilities(held_out.spec, head.features, labels, np.full(len(rows), ""), head.logit_scale)
-    columns = [array[:, 0] for array in head.features.values()]
+    features = {column: noisy.features[column][:, None] for column in held_out.spec.columns}
+    ours = cleaned_probabilities(held_out.spec, features, labels, np.full(len(rows), ""), head.logit_scale)
+    columns = [array[:, 0] for array in features.values()]
 
     def cleanlab(features: np.ndarray) -> np.ndarray:
         probe = LogisticRegression(max_iter=1000)

@@ -46,7 +46,7 @@ def add_classifier_commands(command: Command) -> None:
     evaluate.add_argument("images", metavar="IMAGES", type=Path, help=_LABELLED)
     files = f"for metrics.json, predictions.csv and report.html ({_DEFAULT})"
     evaluate.add_argument("-o", "--output", metavar="DIR", type=Path, default="evaluation", help=files)
-    seen = "leave out the images that the model was fitted on, and others of their groups"
+    seen = "leave the images that the model has seen out of predictions.csv too, and not only out of the scores"
     evaluate.add_argument("--skip-seen", action="store_true", help=seen)
 
     predict = on_model("predict", "Label images, and write a CSV.")
