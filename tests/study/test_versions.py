@@ -105,7 +105,8 @@ def test_features_are_those_of_their_version(backbone):
 def test_only_a_dataset_whose_pixels_have_changed_gets_a_new_key(monkeypatch, signed):
     for number in range(8):
         (folder := Path("scans", "ab"[number % 2])).mkdir(parents=True, exist_ok=True)
-        write_dicom(folder / f"{number}.dcm", np.full((8, 8), -number if signed else number, "i2" if signed else "u2"))
+        samples = np.random.default_rng(number).integers(1000, size=(8, 8))
+        write_dicom(folder / f"{number}.dcm", (samples - 500).astype("i2") if signed else samples.astype("u2"))
     study = {"datasets.mine": {"images": "scans"}, "all_way.datasets": ["mine"]}
     key = studies.graph_of(study).store("mine").key
     monkeypatch.setattr(sources, "any_changed", lambda *_: False)

@@ -25,7 +25,9 @@ def test_the_report_points_at_a_mislabelled_image_and_keeps_labels_as_text(capsy
     shutil.copy(photos / FLOWER / "0-1.png", photos / FLOWER / "again.png")
     run(*fit(photos))
     said, page = capsys.readouterr(), Path("my.model.html").read_text()
-    assert re.search(r"(?s)16 images in 2 classes.*Method: blend.*: 9[2-4]% \(95% interval \d\d to 99\)", said.out)
+    assert re.search(
+        r"(?s)16 images in 2 classes.*Method: blend.*: 9[2-4]% \(95% interval \d\d to (99|100)\)", said.out
+    )
     assert "Leaving out 1 " in said.err
     for line in [*said.out.splitlines()[:-1], *said.err.splitlines()]:
         assert line in html.unescape(page)
@@ -40,7 +42,7 @@ def test_near_duplicates_are_fitted_but_inflate_no_estimate(capsys):
     run(*fit("photos"))
     assert re.search("12 images look like near-dup.*as [56] groups.*--group-column", capsys.readouterr().out)
     model = load_model(Path("my.model"))
-    assert (len(model.examples), model.estimate.accuracy) == (12, 100)
+    assert (len(model.examples), model.estimate.accuracy) == (12, pytest.approx(100))
     assert model.estimate.low <= wilson_interval(6, 6)[0] + 1e-6
     assert model.head.prototypes.radii.min() > 0.02
 

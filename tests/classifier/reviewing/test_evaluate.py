@@ -72,7 +72,7 @@ def test_scores_of_seen_images_alone_are_marked_as_such(capsys):
 
 def test_the_model_remembers_its_column_of_groups_and_says_when_it_is_lacking(capsys):
     for folder in ("photos", "new"):
-        paths = sorted(Path(folder).glob("*/*"))
+        paths = sorted(Path(folder).glob("*/*.png"))
         lesions = [f"{path.parent.name}{path.stem[-1]}{folder * (path.stem == '1-1')}" for path in paths]
         table = pd.DataFrame({"path": paths, "label": [path.parent.name for path in paths], "lesion": lesions})
         table[table["label"] != TOWER].to_csv(f"{folder}.csv", index=False)

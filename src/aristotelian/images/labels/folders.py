@@ -12,7 +12,7 @@ from aristotelian.images.labels.columns import has_column
 from aristotelian.images.labels.label_table import read_table
 from aristotelian.images.labels.listing import Labelled, Listing
 from aristotelian.images.labels.non_classes import is_placeholder
-from aristotelian.images.labels.packed import read_shards
+from aristotelian.images.labels.packed import read_parquet_files
 from aristotelian.images.labels.spelling import bare_label
 from aristotelian.images.labels.splits import SPLIT_NAMES, UNLABELLED, parse_split
 
@@ -31,7 +31,7 @@ def read_folder(listing: Listing) -> list[Labelled]:
     """
     if photos := [path for path in find_photos(listing.root, listing) if listing.admits(path)]:
         return _read(listing.root, photos, listing)
-    return read_shards(list(listing.left_out), listing)
+    return read_parquet_files(list(listing.left_out), listing)
 
 
 def may_hold_labels(folder: Path) -> bool:

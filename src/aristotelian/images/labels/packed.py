@@ -50,7 +50,7 @@ def read_file(file: Path, listing: Listing) -> list[Labelled]:
     return read_table(file, listing)
 
 
-def read_shards(files: list[Path], listing: Listing) -> list[Labelled]:
+def read_parquet_files(files: list[Path], listing: Listing) -> list[Labelled]:
     """List the images of a dataset's Parquet files, such as `data/train-00000-of-00002.parquet` or `test/0.parquet`."""
     shards = [file for file in files if _image_column(file, listing)]
     subsets = {file.parent.parent if parse_split(file.parent.name) else file.parent for file in shards}

@@ -73,9 +73,14 @@ class Sampler:
         queries: int,
         episodes: int,
         images_per_class: int | None,
+        classes: int | None = None,
     ) -> Draw:
         held_out = self._random("episodic", self.split).permutation(self.held_out)
         pools = [rows[:images_per_class] for rows in self._by_class(held_out)]
+        if classes:
+            pools = [
+                pools[each] for each in np.sort(self._random("classes", self.split).permutation(len(pools))[:classes])
+            ]
         self._check_episodes(pools, ways, shots, queries)
         random = self._random("episodes", self.split)
         drawn = np.empty((episodes, ways, queries + shots), np.int64)
