@@ -11,9 +11,10 @@ from sklearn.datasets import load_sample_image
 from transformers import Dinov2WithRegistersConfig, Dinov2WithRegistersModel
 
 from aristotelian import AristotelianError, load_backbone
+from aristotelian.backbones.batches import dihedral, square_batch
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.backbones.devices.hardware import choose_precision, compiling_pays
-from aristotelian.backbones.preprocessing import dihedral, square, square_batch
+from aristotelian.backbones.preprocessing import square
 from aristotelian.backbones.weights import locate
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (2, 56, 56, 3), np.uint8)

@@ -12,9 +12,8 @@ import pytest
 from PIL import Image
 from support.labels import labels, read, refusal, write
 
-from aristotelian.classifier.inputs.pictures import name_of, open_image
+from aristotelian.classifier.inputs.pictures import Preparation, name_of, open_image
 from aristotelian.classifier.inputs.sources import labelled_sources
-from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.images.decoding.bit_depth import Scale
 from aristotelian.images.labels.options import ReadOptions
 
@@ -46,8 +45,7 @@ def sources(source, use="train", **options):
 def seen(found):
     """Give the grey level and the label of each image."""
     levels = [
-        open_image(image, BackboneConfig.of("dinov2-small", "hub", 28, "crop"), Scale(())).getpixel((5, 3))[0]
-        for image in found.images
+        open_image(image, Preparation(28, "crop", (), 2), Scale(())).getpixel((5, 3))[0] for image in found.images
     ]
     return list(zip(levels, found.labels, strict=True))
 

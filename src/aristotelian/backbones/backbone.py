@@ -11,12 +11,13 @@ import numpy as np
 import torch
 from PIL import Image
 
+from aristotelian.backbones.batches import dihedral, square_batch
 from aristotelian.backbones.building import build_network
 from aristotelian.backbones.catalog import HUB, AnyPooling, BackboneSpec, HubSpec, Precision, find_backbone
 from aristotelian.backbones.devices.choice import choose_device, is_out_of_memory
 from aristotelian.backbones.devices.hardware import choose_precision, computing_in
 from aristotelian.backbones.fused.quantized import Quantized
-from aristotelian.backbones.preprocessing import dihedral, square, square_batch
+from aristotelian.backbones.preprocessing import square
 from aristotelian.backbones.weights import locate
 from aristotelian.errors import AristotelianError
 

@@ -15,18 +15,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from aristotelian.backbones.catalog import HUB
+from aristotelian.classifier.decisions.deciding import decide, with_promises
+from aristotelian.classifier.decisions.goals import read_priors
+from aristotelian.classifier.decisions.rule import Goals
 from aristotelian.classifier.embedding import feature_batches, feature_columns, write_features
 from aristotelian.classifier.evaluation.files import evaluation_files, write_evaluation
 from aristotelian.classifier.evaluation.scoring import evaluate
 from aristotelian.classifier.evaluation.seen import unchecked_groups
 from aristotelian.classifier.explain.explanation import Explanation, explain
-from aristotelian.classifier.inputs.pictures import ImageInput, UnreadableImages, read_pictures
+from aristotelian.classifier.inputs.pictures import ImageInput, read_pictures
 from aristotelian.classifier.inputs.sources import (
     PathInput,
     Sources,
     as_images,
     files_among,
-    find_images,
     labelled_sources,
     unlabelled_sources,
 )
@@ -35,13 +37,14 @@ from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.examples import Examples, GroupRule
 from aristotelian.classifier.model.export import export
 from aristotelian.classifier.model.file import examples_path, header_digest, load_model, save_model
-from aristotelian.classifier.model.fitted import Absent, Model, Prediction
+from aristotelian.classifier.model.fitted import Absent, Model
 from aristotelian.classifier.model.held_out import HeldOut
 from aristotelian.classifier.model.methods import find_fit_method
 from aristotelian.classifier.outputs import weight_files, writable
-from aristotelian.classifier.predictions import write_predictions
+from aristotelian.classifier.predictions import Layout, Prediction, Tally, write_predictions
+from aristotelian.classifier.report.info import describe_model
 from aristotelian.classifier.report.page import save_with_report
-from aristotelian.classifier.report.summary import summary
+from aristotelian.classifier.report.summary import earlier_estimate, summary
 from aristotelian.classifier.review.audit import audit
 from aristotelian.classifier.review.cards import review_files, write_audit, write_suggestions
 from aristotelian.classifier.review.change_table import read_changes
@@ -50,12 +53,12 @@ from aristotelian.classifier.review.relabelling import Change, describe_changes,
 from aristotelian.classifier.review.suggestion import fresh_rows, suggest
 from aristotelian.classifier.saving import keep_edited, record_suggested, writable_model
 from aristotelian.errors import AristotelianError, some
+from aristotelian.images.files import is_photo
 from aristotelian.images.labels.folders import may_hold_labels
 from aristotelian.images.labels.labelled import Use
-from aristotelian.images.labels.listing import Listing, counted
+from aristotelian.images.labels.listing import counted
 from aristotelian.images.labels.options import ReadOptions
 from aristotelian.locks import sole_writer
-from aristotelian.progress import progress
 
 
 class ImageClassifier(ClassifierMixin, BaseEstimator):
@@ -176,6 +179,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self._warn(ungrouped := unchecked_groups(known, found.pictures))
         repeats = self._repeats(len(found.pictures) + len(known) - len(examples))
         self._set_model(*model.refit(examples), [*sources.notes, *found.notes, *ungrouped, *repeats])
+        self.summary_.append(earlier_estimate(model))
         if new := [repr(each) for each in self.classes_.tolist() if each not in classes]:
             self.summary_.append(f"New to it: {some(new)}.")
         return self
@@ -186,37 +190,69 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return np.array(rows).reshape(-1, len(self.classes_))
 
     def predict(self, images: Iterable[ImageInput]) -> np.ndarray:
-        """Give the likeliest label of each image."""
-        winners = self.predict_proba(images).argmax(axis=1)
+        """Give the label of each image: the likeliest, or the one that the model's rule chooses."""
+        winners = np.array([prediction.winner for prediction in self._predictions(images)], int)
         return self.classes_[winners]
 
     def unfamiliar(self, images: Iterable[ImageInput]) -> np.ndarray:
         """Flag each image that is unlike every class."""
         return np.array([prediction.unfamiliar for prediction in self._predictions(images)], bool)
 
+    def abstained(self, images: Iterable[ImageInput]) -> np.ndarray:
+        """Flag each image that the model's rule abstains on. `predict` still gives its best guess for those."""
+        return np.array([prediction.abstained for prediction in self._predictions(images)], bool)
+
     def write_predictions(
-        self, images: Iterable[ImageInput], output: PathInput, *, top: int = 1, skip_unreadable: bool = False
-    ) -> tuple[int, int]:
-        """Write the CSV of `aristotelian predict`, and give the numbers of images and of unfamiliar ones.
+        self,
+        images: Iterable[ImageInput],
+        output: PathInput,
+        *,
+        top: int = 1,
+        probabilities: bool = False,
+        skip_unreadable: bool = False,
+    ) -> Tally:
+        """Write the CSV of `aristotelian predict`, and count the images that it has labelled, flagged and abstained on.
 
         Folders among `images` are searched. Memory does not grow with the number of images in them. An unreadable image
         gets a row with the reason. Once the file is written, that is an error, unless `skip_unreadable` is set.
         """
-        if top < 1:
-            raise AristotelianError(f"--top is {top}. Give it 1 or more.")
-        model, places, listing = self._fitted(), list(as_images(images)), Listing(Path())
-        file = writable(Path(output), self._inputs(files_among(find_images(places))), "predictions")
-        total = sum(1 for _ in find_images(places, listing))
-        self._warn(listing.notes)
-        found = progress(find_images(places), "Predicting", total=total, unit=" images")
-        classified, unfamiliar, unreadable = write_predictions(model, found, top, file)
-        if unreadable and not (skip_unreadable and classified):
-            cure = f" To accept that, {self._advice('skip_unreadable')}." if classified else ""
-            raise AristotelianError(
-                f"{UnreadableImages(unreadable)}\n{file} has a row for every image, and no label for those.{cure}"
-            )
-        self._warn(f"Skipped {fault}" for fault in unreadable)
-        return classified, unfamiliar
+        layout, skip = Layout(top, probabilities), None if skip_unreadable else self._advice("skip_unreadable")
+        return write_predictions(self._fitted(), images, Path(output), self._inputs(), layout, skip, self._warn)
+
+    def decide(
+        self,
+        *,
+        priors: Mapping[Any, Any] | Iterable[ImageInput] | PathInput | None = None,
+        recall: Mapping[Any, Any] | None = None,
+        max_error: float | str | None = None,
+        reset: bool = False,
+        skip_unreadable: bool = False,
+    ) -> Self:
+        """Give the model a decision rule, from its examples' held-out scores. Earlier goals stay unless `reset` is set.
+
+        `priors` are the classes' shares in use: "equal", a mapping or table of them, or unlabelled images to estimate
+        them from. `recall` maps classes to the share of each to find. `max_error` limits the error on the images that
+        are not abstained on. Each promise holds with 90% confidence, and one that cannot be made changes nothing.
+        """
+        model, unlabelled = self._fitted("Deciding"), None
+        goals = with_promises(Goals() if reset else model.goals, model.classes, recall, max_error)
+        if isinstance(priors, str) and priors == "equal":
+            goals = replace(goals, priors="equal")
+        elif isinstance(priors, Mapping | pd.Series):
+            goals = replace(goals, priors=read_priors(dict(priors), model.classes))
+        elif isinstance(priors, str | os.PathLike) and Path(priors).is_file() and not is_photo(Path(priors)):
+            goals = replace(goals, priors=read_priors(Path(priors), model.classes))
+        elif priors is not None:
+            sources = unlabelled_sources([priors] if isinstance(priors, str | os.PathLike) else priors, skip_unreadable)
+            self._warn(sources.notes)
+            unlabelled = self._decode(sources, model.config, keep_scale=True).pictures
+        model, held_out, notes = decide(model, goals, unlabelled)
+        self._set_model(model, held_out).summary_ += notes
+        return self
+
+    def info(self) -> str:
+        """Describe the model as `aristotelian info` does."""
+        return describe_model(self._fitted())
 
     def explain(self, image: ImageInput, *, output: PathInput | None = None) -> Explanation:
         """Find the examples behind an image's label. `output` is a figure to draw, as PNG, JPEG, PDF or SVG."""
@@ -224,7 +260,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         if output and suffix not in ("png", "jpg", "jpeg", "pdf", "svg"):
             raise AristotelianError(f"{output} should end in .png, .jpg, .pdf or .svg.")
         file = writable(Path(output), self._inputs(files_among([image])), "figure") if output else None
-        (picture,) = read_pictures([image], model.config)
+        (picture,) = read_pictures([image], model.preparation)
         why = explain(model, picture)
         if file:
             from aristotelian.classifier.explain.figure import write_figure  # matplotlib is slow to import.
@@ -287,8 +323,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         examples, notes = relabelled(model, listed)
         self._warn(notes)
         if examples is not model.examples:
-            self._set_model(*model.refit(examples.vetted(model.examples)), notes)
-            self.summary_ += describe_changes(model.examples, examples)
+            self._set_model(*model.refit(examples.corrected_from(model.examples)), notes)
+            self.summary_ += [earlier_estimate(model), *describe_changes(model.examples, examples)]
         return self
 
     def suggest(
@@ -456,7 +492,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return [note]
 
     def _predictions(self, images: Iterable[ImageInput]) -> Iterator[Prediction]:
-        return self._fitted().predict(read_pictures(as_images(images), self._model.config))
+        return self._fitted().predict(read_pictures(as_images(images), self._model.preparation))
 
     def _features(self, sources: Sources, layers: Sequence[str] | None) -> tuple[BackboneConfig, Iterator[pa.Table]]:
         """Check the images, and give the settings that they are embedded with, and their features in batches."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from aristotelian.classifier.decisions.rule import Rule
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.examples_file import EXAMPLES, pack_examples
 from aristotelian.classifier.model.file import examples_path, incoming_path, peek, settle
@@ -35,7 +36,8 @@ def keep_edited(path: Path, successor: Model) -> list[str]:
     # Earlier versions of the format do not say whether a model was edited.
     if not (old := peek(path)) or not old.get("edited", True):
         return []
-    if isinstance(new := successor.at_hand, Examples) and pack_examples(new)[1]["checksum"] == old.get("examples"):
+    same = isinstance(new := successor.at_hand, Examples) and pack_examples(new)[1]["checksum"] == old.get("examples")
+    if same and (not old.get("rule") or Rule.restore(old["rule"]).goals == successor.goals):
         return []
     settle(path)
     names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(1))
@@ -44,7 +46,7 @@ def keep_edited(path: Path, successor: Model) -> list[str]:
         if source.exists():
             with atomic(copy) as scratch:
                 shutil.copy2(source, scratch)
-    return [f"The earlier {path.name} may have additions or corrections, so it is kept as {kept}."]
+    return [f"The earlier {path.name} may have additions, corrections or a rule, so it is kept as {kept}."]
 
 
 def record_suggested(path: Path, digests: np.ndarray) -> None:

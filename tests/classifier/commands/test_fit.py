@@ -52,9 +52,9 @@ def test_the_two_files_keep_their_layout():
     arrays, details = EXAMPLES.load_arrays(Path("my.model.examples"))
     assert (EXAMPLES.version, sum(name.startswith("features/") for name in arrays)) == (1, 26)
     assert " ".join(sorted(arrays.keys() - {name for name in arrays if "/" in name})) == (
-        "digests picked suggested thumbnail_ends thumbnails"
+        "digests picked suggested thumbnail_ends thumbnails vetted"
     )
-    assert " ".join(details) == "checksum columns corrections group_column group_pattern groups labels names"
+    assert " ".join(details) == "checksum columns corrections group_column group_pattern groups labels names overruled"
     arrays, details = FORMAT.load_arrays(Path("my.model"))
     encoder, classifier = "settings mean_ components_ centroids_", "settings classes_ centre_ axes_ entries rows"
     assert FORMAT.version == 4
@@ -65,7 +65,8 @@ def test_the_two_files_keep_their_layout():
         *(f"method/classifier/{name}" for name in classifier.split()),
     }
     assert " ".join(details) == (
-        "backbone balanced_estimate calibrated classes columns edited estimate examples fit_method logit_scale method"
+        "backbone balanced_estimate calibrated classes columns edited estimate examples fit_method logit_scale lone "
+        "method rule sizes"
     )
     assert details["method"] | {"name": ""} == {"name": "", "columns": [["block2", "mean"]], "views": 1}
     assert json.loads(arrays["method/classifier/settings"].tobytes())["parameters"]["metric"] == "cosine"

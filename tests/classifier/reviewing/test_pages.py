@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from support.browser import CHROMIUM, Browser
 from support.commands import refused, run
 from support.reviewing import DIGIT, FLOWER, TOWER, WRONG, changes, labels, rows
@@ -188,19 +189,33 @@ def test_a_new_class_is_marked_and_offered_on_every_card_while_some_image_has_it
     assert browser.texts(".new bdi") == ["sea moss"] * 18
 
 
-def test_the_report_shows_100_classes_whole_and_as_text(browser):
+def test_the_report_shows_100_classes_whole_and_as_text_and_each_cell_leads_to_its_images(browser):
     classes, truth = [TOWER, *(f"class {number}" for number in range(1, 100))], np.arange(300) % 100
-    probabilities, flags = np.eye(100)[np.r_[truth[:-60], truth[-60:] - 40]], np.zeros(300, bool)
-    images = [NewImage(WRONG, classes[each], "", 0, lambda: np.zeros((8, 8, 3), np.uint8)) for each in truth]
-    scores = metrics(truth, probabilities, np.arange(300), classes) | {"scored": "unseen"}
-    result = Evaluation(images, classes, truth, probabilities, np.ones(300), flags, flags, ~flags, scores, [])
-    write_evaluation(result, evaluation_files(Path(), []), TOWER)
+    winners, flags = np.r_[truth[:-60], truth[-60:] - 40], np.zeros(300, bool)
+    winners[0], photo = 40, Image.new("RGB", (900, 300))
+    images = [NewImage(WRONG, classes[each], "", 0, None, lambda: photo) for each in truth]
+    scores = metrics(truth, np.eye(100)[winners], np.arange(300), classes) | {"scored": "unseen", "promises": []}
+    scores |= {"answered": 50, "answered_error": 10, "calibration_error": None, "with_own_priors": None}
+    outcomes = np.eye(100)[winners], winners, np.ones(300), flags, flags
+    write_evaluation(
+        Evaluation(images, classes, truth, *outcomes, flags, ~flags, scores, []), evaluation_files(Path(), []), TOWER
+    )
     browser.open(Path("report.html"))
     assert browser.texts(".matrix thead bdi") == browser.texts(".matrix tbody bdi") == classes
     cells = np.array([int(text.strip() or 0) for text in browser.texts(".matrix td")]).reshape(100, 100)
-    assert (cells.trace(), cells.sum(), cells[40, 0]) == (240, 300, 1)
-    assert browser.texts("figure small") == [WRONG] * 48
-    assert "48 of the 60 mistakes" in browser.value("document.body.innerText")
+    assert (cells.trace(), cells.sum(), cells[40, 0]) == (239, 300, 1)
+    assert [text.strip() for text in browser.texts("#pairs tr:nth-child(2) td")] == [TOWER, "class 40", "2", "1", "1"]
+    assert len(browser.texts(".matrix a")) == np.count_nonzero(cells)
+    assert (len(browser.texts(".roc circle")), len(browser.texts("#answered circle"))) == (100, 1)
+    browser.click(".matrix tbody tr:nth-child(42) td:nth-of-type(2) a")
+    assert (browser.texts(":target bdi"), browser.texts(":target small")) == (["class 41", "class 1"], [WRONG])
+    browser.click(":target button")
+    assert browser.texts("dialog[open] p") == [WRONG]
+    assert browser.value(
+        "const large = document.querySelector('dialog img'); large.width > 600 && large.src.length > 99"
+    )
+    browser.click("dialog img")
+    assert not browser.texts("dialog[open]")
     # The names stay in sight when the matrix is scrolled to its far corner.
     assert browser.value("""{
         const box = document.querySelector(".matrix"), place = name => box.querySelector(name).getBoundingClientRect();

@@ -12,6 +12,7 @@ from aristotelian.protocols.intervals import grouped_interval, wilson_interval
 from aristotelian.protocols.measures import one_against_rest_auc
 
 Interval = tuple[float, float, float]
+_BINS = 10
 _TITLES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1", "auc": "AUC"}
 # What is said of the images that were scored, and after the name of each score.
 _SCORED = {
@@ -21,13 +22,21 @@ _SCORED = {
 }
 
 
-def metrics(truth: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, classes: Sequence[Any]) -> dict[str, Any]:
+def metrics(
+    truth: np.ndarray,
+    probabilities: np.ndarray,
+    groups: np.ndarray,
+    classes: Sequence[Any],
+    winners: np.ndarray | None = None,
+) -> dict[str, Any]:
     """Give the content of `metrics.json`. Only images of different `groups` count as independent.
 
     `truth` holds positions in `classes`. The columns of `probabilities` are the first classes, and any further class is
-    one that the model lacks. Every mean over classes is over those that occur in `truth`.
+    one that the model lacks. Every mean over classes is over those that occur in `truth`. `winners` are the
+    predicted classes, if those are not the likeliest.
     """
-    predicted, groups = probabilities.argmax(1), np.unique(groups, return_inverse=True)[1]
+    predicted = probabilities.argmax(1) if winners is None else winners
+    groups = np.unique(groups, return_inverse=True)[1]
     hits, weights = predicted == truth, class_weights(truth)
     sizes, claimed, found = (np.bincount(each, minlength=len(classes)) for each in (truth, predicted, truth[hits]))
     scores = {
@@ -58,7 +67,38 @@ def describe_metrics(scores: dict[str, Any]) -> list[str]:
     for name, title in _TITLES.items():
         if ends := scores["intervals"][name]:
             lines.append(f"{title}{which}: {scores[name]:.1f}% (95% interval {ends[0]:.1f} to {ends[1]:.1f}).")
+    if scores["calibration_error"] is not None:
+        lines.append(f"Calibration error{which}: {scores['calibration_error']:.1f}%.")
+    lines += [_describe_promise(each, scores["answered"]) for each in scores["promises"]]
+    if other := scores["with_own_priors"]:
+        lines.append(
+            "These images' mix of classes is far from the one that the model assumes. If it is the mix in use, "
+            f"`decide --priors` alone would give an accuracy of about {other['accuracy']:.0f}%, and a balanced "
+            f"accuracy of {other['balanced_accuracy']:.0f}%."
+        )
     return lines
+
+
+def calibration_error(confidences: np.ndarray, hits: np.ndarray) -> float | None:
+    """Give the expected calibration error in ten equal bins, or None if there are no confidences."""
+    if np.isnan(confidences).any():
+        return None
+    bins = np.minimum(confidences * _BINS, _BINS - 1).astype(int)
+    return _rounded(100 * np.abs(np.bincount(bins, hits - confidences)).sum() / len(hits))
+
+
+def _describe_promise(promise: dict[str, Any], answered: float | None) -> str:
+    promised, measured = promise["promised"], promise["measured"]
+    if promise["kind"] == "recall":
+        subject, found, untested = f"to find {promised:g}% of {promise['class']!r}", "it found", "none was scored"
+    else:
+        subject = f"of an error of at most {promised:g}%" + ", made for another mix of classes," * promise["other_mix"]
+        found, untested = f"it answered {answered:.1f}% of the images, with an error of", "no image was answered"
+    if measured is None:
+        return f"The promise {subject} is untested, because {untested}."
+    low, high = promise["interval"]
+    verdict = "held" if promise["held"] else "was missed, perhaps by luck" if low <= promised <= high else "was broken"
+    return f"The promise {subject} {verdict}: {found} {measured:.1f}% (95% interval {low:.1f} to {high:.1f})."
 
 
 def _macro_f1(

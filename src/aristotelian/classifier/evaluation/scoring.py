@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aristotelian.classifier.evaluation.metrics import metrics
+from aristotelian.classifier.evaluation.metrics import calibration_error, metrics
+from aristotelian.classifier.evaluation.promises import check_rule, with_own_priors
 from aristotelian.classifier.evaluation.seen import find_seen, unchecked_groups
 from aristotelian.classifier.model.examples import NewImage, pictures_from
 from aristotelian.classifier.model.fitted import Absent, Model
@@ -17,7 +18,8 @@ from aristotelian.images.labels.listing import counted
 class Evaluation(NamedTuple):
     """A model's predictions and scores on labelled images.
 
-    `classes` are the model's, followed by any other labels of the images. `truth` holds positions in them.
+    `classes` are the model's, followed by any other labels of the images. `truth` and `winners` hold positions
+    in them.
 
     `seen` marks the images that the model has seen, and is None if that cannot be told. `scored` marks those that the
     `metrics` rest on: the unseen ones, if there are any.
@@ -27,8 +29,10 @@ class Evaluation(NamedTuple):
     classes: list[Any]
     truth: np.ndarray
     probabilities: np.ndarray
+    winners: np.ndarray
     confidences: np.ndarray
     unfamiliar: np.ndarray
+    abstained: np.ndarray
     seen: np.ndarray | None
     scored: np.ndarray
     metrics: dict[str, Any]
@@ -52,14 +56,19 @@ def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool) -> Evalu
         notes.append(_unknown_labels(images, list(classes), list(others)))
     positions = {label: position for position, label in enumerate(classes | others)}
     truth = np.array([positions[str(each.label)] for each in images])
-    _, probabilities, unfamiliar = map(np.array, zip(*model.predict(pictures_from(images, "Predicting")), strict=True))
+    predictions = model.predict(pictures_from(images, "Predicting"))
+    _, probabilities, unfamiliar, winners, abstained = map(np.array, zip(*predictions, strict=True))
     # Copies of one picture are no more independent than the images of one patient.
     groups = np.array([f"group {each.group}" if each.group else f"picture {each.digest}" for each in images])
     labels = list((classes | others).values())
-    scores = metrics(truth[scored], probabilities[scored], groups[scored], labels)
+    confidences = model.head.confidences(probabilities[np.arange(len(truth)), winners])
+    scores = metrics(truth[scored], probabilities[scored], groups[scored], labels, winners[scored])
     scores |= {"seen": None if seen is None else int(seen.sum()), "scored": kind}
-    confidences = model.head.confidences(probabilities.max(1))
-    return Evaluation(images, labels, truth, probabilities, confidences, unfamiliar, seen, scored, scores, notes)
+    scores["calibration_error"] = calibration_error(confidences[scored], (winners == truth)[scored])
+    scores["with_own_priors"] = with_own_priors(model, truth[scored], probabilities[scored])
+    scores |= check_rule(model, truth[scored], winners[scored], abstained[scored], groups[scored])
+    outcomes = probabilities, winners, confidences, unfamiliar, abstained
+    return Evaluation(images, labels, truth, *outcomes, seen, scored, scores, notes)
 
 
 def _check_seen(model: Model, images: Sequence[NewImage], skip_seen: bool) -> tuple[np.ndarray | None, list[str]]:

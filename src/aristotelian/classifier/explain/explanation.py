@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from torch import Tensor
 
-from aristotelian.classifier.model.examples import Picture
+from aristotelian.classifier.inputs.pictures import Picture
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.prototypes import directions, example_directions
 from aristotelian.classifier.model.thumbnails import open_thumbnail
@@ -63,8 +63,8 @@ class Explanation(NamedTuple):
 def explain(model: Model, picture: Picture) -> Explanation:
     """Classify a picture, and find the examples that voted, that count most, or else that are nearest."""
     features, method, examples = model.embed([picture]), model.head.method, model.examples
-    (probabilities,), (unfamiliar,) = model.head(features)
-    winner, contributions = int(probabilities.argmax()), None
+    probabilities, unfamiliar = model.head(features)
+    winner, contributions = int(model.head.winners(probabilities)), None
     if isinstance(method.classifier, ConceptDictionary):
         entries, distances = method.classifier.voters(method.encode(features))
         voted, (rows, views) = True, divmod(entries, method.views)
@@ -77,7 +77,7 @@ def explain(model: Model, picture: Picture) -> Explanation:
         turned = open_thumbnail(examples.thumbnails[row]).rotate(90 * (view % 4))
         thumbnail = turned.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view >= 4 else turned
         neighbours.append(Neighbour(examples.names[row], examples.labels[row].item(), distance, thumbnail, view))
-    label, confidence = model.classes[winner].item(), float(model.head.confidences(probabilities.numpy()).max())
+    label, confidence = model.classes[winner].item(), float(model.head.confidences(probabilities.numpy())[0, winner])
     image = Image.fromarray(picture.pixels)
     return Explanation(image, label, confidence, bool(unfamiliar), method.name, voted, neighbours, contributions)
 

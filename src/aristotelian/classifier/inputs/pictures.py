@@ -3,21 +3,37 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from aristotelian.classifier.inputs.resizing import to_square
-from aristotelian.classifier.model.backbone_config import BackboneConfig
-from aristotelian.classifier.model.examples import Picture
 from aristotelian.errors import AristotelianError
 from aristotelian.images.changed_pixels import has_changed
-from aristotelian.images.decoding.bit_depth import Scale, Unreadable
+from aristotelian.images.decoding.bit_depth import Range, Scale, Unreadable
 from aristotelian.images.decoding.photos import as_photo, read_photo
 from aristotelian.images.labels.listing import counted
 from aristotelian.images.labels.packed import PackedImage
 
 ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray | PackedImage
+
+
+class Preparation(NamedTuple):
+    """How a model's images are prepared. Each field is that of `BackboneConfig`."""
+
+    image_size: int
+    resize: str
+    ranges: tuple[Range, ...]
+    version: int
+
+
+class Picture(NamedTuple):
+    """A named image as the backbone takes it."""
+
+    name: str
+    pixels: np.ndarray
+    """uint8, already square and at the backbone's size."""
 
 
 class UnreadableImages(AristotelianError):
@@ -28,14 +44,14 @@ class UnreadableImages(AristotelianError):
 
 
 def read_pictures(
-    images: Iterable[ImageInput], config: BackboneConfig, skipped: list[str] | None = None
+    images: Iterable[ImageInput], preparation: Preparation, skipped: list[str] | None = None
 ) -> Iterator[Picture]:
     """Decode images one at a time. Unreadable ones are added to `skipped`, or else listed in one error."""
     faults = [] if skipped is None else skipped
     for number, source in enumerate(images):
         name = name_of(source, number)
         try:
-            pixels = read_pixels(source, config, Scale(config.ranges))
+            pixels = read_pixels(source, preparation, Scale(preparation.ranges))
         except Unreadable as reason:
             faults.append(f"{name}: {reason}")
             continue
@@ -52,17 +68,17 @@ def name_of(source: ImageInput, number: int) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else f"image {number}"
 
 
-def read_pixels(source: ImageInput, config: BackboneConfig, scale: Scale) -> np.ndarray:
+def read_pixels(source: ImageInput, preparation: Preparation, scale: Scale) -> np.ndarray:
     """Give the uint8 square that the backbone sees."""
-    return to_square(open_image(source, config, scale), config.image_size, config.resize)
+    return to_square(open_image(source, preparation, scale), preparation.image_size, preparation.resize)
 
 
-def open_image(source: ImageInput, config: BackboneConfig, scale: Scale) -> Image.Image:
+def open_image(source: ImageInput, preparation: Preparation, scale: Scale) -> Image.Image:
     """Decode a path, PIL image or array as upright 8-bit RGB, or raise `Unreadable`.
 
     A model of an earlier release gets the pixels that it got then, or none.
     """
-    earlier = config.version == 1
+    earlier = preparation.version == 1
     if isinstance(source, str | os.PathLike):
         photo = read_photo(Path(source), scale, profiles=not earlier)
         if earlier and has_changed(Path(source), profiles=False):

@@ -47,12 +47,12 @@ def read_training_set(
 
     def decode(row: int, scale: Scale) -> NewImage:
         source, label, group = sources.images[row], sources.labels[row], sources.groups[row]
-        photo = open_image(source, config, scale)
-        shapes.append(photo.size)
+        reopen = partial(open_image, source, config.preparation, scale)
+        shapes.append((photo := reopen()).size)
         pixels = to_square(photo, config.image_size, config.resize)
         kept = row * pixels.nbytes < _MOST_KEPT
-        read = partial(np.asarray, pixels) if kept else partial(read_pixels, source, config, scale)
-        return NewImage(name_of(source, first + row), label, group or "", pixel_digest(pixels), read)
+        read = partial(np.asarray, pixels) if kept else partial(read_pixels, source, config.preparation, scale)
+        return NewImage(name_of(source, first + row), label, group or "", pixel_digest(pixels), read, reopen)
 
     decoded = DecodedImages(range(len(sources.images)), decode, "Reading", config.ranges)
     unreadable = [f"{name_of(sources.images[row], row)}: {reason}" for row, reason in decoded.unreadable.items()]

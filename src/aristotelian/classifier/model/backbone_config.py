@@ -8,6 +8,7 @@ from typing import Self
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import HUB, RANDOM, BackboneSpec, find_backbone
 from aristotelian.backbones.versions import VERSION
+from aristotelian.classifier.inputs.pictures import Preparation
 from aristotelian.classifier.inputs.resizing import RESIZE_RULES
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.images.decoding.bit_depth import Range
@@ -45,6 +46,10 @@ class BackboneConfig:
     def spec(self) -> BackboneSpec:
         spec = find_backbone(self.name).with_weights(self.weights)
         return replace(spec, revision=self.revision or spec.revision, as_version_1=self.version == 1)
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.image_size, self.resize, self.ranges, self.version)
 
     def load(self, device: str) -> Backbone:
         return Backbone(self.spec, self.image_size, device, "fp32")

@@ -5,11 +5,13 @@ Each check raises a `ValueError`, which `load_model` reports together with the f
 
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, InstanceOf, StrictBool, StrictFloat, StrictInt, ValidationError
 
+from aristotelian.classifier.decisions.rule import Costs
+from aristotelian.classifier.decisions.text import describe_rule
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.fitted import Model
@@ -20,6 +22,7 @@ _WIDEST = 1 << 16
 # Unlike pydantic's own `str`, this admits a file name that is not valid Unicode.
 _Text = InstanceOf[str]
 _Percent = Annotated[StrictFloat, Field(ge=-1e-6, le=100 + 1e-6)]
+_Fraction = Annotated[StrictFloat, Field(gt=0, le=1)]
 _Columns = Annotated[list[tuple[str, str]], Field(min_length=1)]
 
 
@@ -46,14 +49,32 @@ class _Estimate(BaseModel):
     images: Annotated[StrictInt, Field(gt=0)]
 
 
+class _Goals(BaseModel):
+    priors: dict[_Text, _Fraction] | Literal["equal"] | None
+    recall: dict[_Text, _Fraction]
+    max_error: _Fraction | None
+
+
+class _Rule(BaseModel):
+    goals: _Goals
+    logit_scale: Annotated[StrictFloat, Field(gt=0)]
+    biases: list[StrictFloat]
+    boosts: list[StrictFloat]
+    threshold: Annotated[StrictFloat, Field(ge=0, le=1)] | None
+    costs: Costs
+
+
 class _Header(BaseModel):
     backbone: _Backbone
     classes: list[_Text | InstanceOf[int]]
+    sizes: list[Annotated[StrictInt, Field(gt=0)]]
+    lone: list[_Text | InstanceOf[int]]
     columns: Annotated[list[tuple[str, str, Annotated[StrictInt, Field(gt=0, le=_WIDEST)]]], Field(min_length=1)]
     fit_method: str
     method: _Method
     logit_scale: Annotated[StrictFloat, Field(gt=0)]
     calibrated: StrictBool
+    rule: _Rule | None
     estimate: _Estimate | None
     balanced_estimate: _Estimate | None
     edited: StrictBool
@@ -66,6 +87,7 @@ class _ExamplesHeader(BaseModel):
     groups: list[_Text]
     columns: _Columns
     corrections: list[_Text]
+    overruled: list[_Text | InstanceOf[int]]
     group_column: _Text | None
     group_pattern: _Text | None
 
@@ -76,6 +98,9 @@ def check_header(details: Mapping[str, Any]) -> None:
     classes = details["classes"]
     if len({type(label) is str for label in classes}) > 1 or len(classes) < 2 or classes != sorted(set(classes)):
         raise ValueError("its labels are not those of two classes or more")
+    rule = details["rule"] or {"biases": classes, "boosts": classes}
+    if {len(each) for each in (details["sizes"], rule["biases"], rule["boosts"])} != {len(classes)}:
+        raise ValueError("its counts or its rule are not those of its classes")
 
 
 def check_examples_header(details: Mapping[str, Any]) -> None:
@@ -90,6 +115,8 @@ def check_model(model: Model, arrays: Mapping[str, np.ndarray]) -> None:
     features = {column: as_tensor(np.ones((1, width))) for column, width in model.widths.items()}
     try:
         probabilities, _ = model.head(features)
+        if model.head.rule:
+            describe_rule(model.head.rule, model.classes)
     except Exception as error:  # Estimators with mismatched arrays can fail in any way.
         raise ValueError(f"its classifier does not run: {first_line(error)}") from error
     if probabilities.shape[1:] != model.classes.shape or not probabilities.isfinite().all():
@@ -99,7 +126,7 @@ def check_model(model: Model, arrays: Mapping[str, np.ndarray]) -> None:
 def check_examples(examples: Examples) -> None:
     """Check that every example has each of its parts."""
     count, shapes = len(examples), {array.shape[:-1] for array in examples.features.values()}
-    parts = examples.labels, examples.groups, examples.digests, examples.thumbnails, examples.picked
+    parts = examples.labels, examples.groups, examples.digests, examples.thumbnails, examples.picked, examples.vetted
     if (
         shapes not in ({(count, 1)}, {(count, 4)}, {(count, 8)})
         or any(array.dtype != np.float32 or not np.isfinite(array).all() for array in examples.features.values())
@@ -110,7 +137,10 @@ def check_examples(examples: Examples) -> None:
 
 def check_pair(model: Model, examples: Examples) -> None:
     """Check that the examples have the model's classes and columns."""
-    if np.unique(examples.labels).tolist() != model.classes.tolist() or examples.widths != model.widths:
+    if (
+        sorted({*examples.labels.tolist(), *examples.overruled}) != model.classes.tolist()
+        or examples.widths != model.widths
+    ):
         raise ValueError("its examples are not the model's")
 
 

@@ -1,13 +1,16 @@
 """The labelled images that a classifier was fitted on, as thumbnails and features."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from PIL import Image
 
 from aristotelian.backbones.backbone import Backbone, embed_pixels, joined
+from aristotelian.classifier.inputs.pictures import Picture
 from aristotelian.classifier.model.methods import FitMethod
 from aristotelian.classifier.model.thumbnails import make_thumbnail
 from aristotelian.images.labels.options import ReadOptions
@@ -15,25 +18,21 @@ from aristotelian.method.spec import Column
 from aristotelian.progress import progress
 
 _BATCH = 64
-_PER_IMAGE = ("names", "labels", "groups", "digests", "thumbnails", "picked")
-
-
-class Picture(NamedTuple):
-    """A named image as the backbone takes it."""
-
-    name: str
-    pixels: np.ndarray
-    """uint8, already square and at the backbone's size."""
+_PER_IMAGE = ("names", "labels", "groups", "digests", "thumbnails", "picked", "vetted")
 
 
 class NewImage(NamedTuple):
-    """An image that is known to be readable. `read` gives its pixels, as in a `Picture`, and `group` may be empty."""
+    """An image that is known to be readable. `group` may be empty.
+
+    `read` gives its pixels, as in a `Picture`, and `photo` gives it at its own size and shape.
+    """
 
     name: str
     label: Any
     group: str
     digest: int
     read: Callable[[], np.ndarray]
+    photo: Callable[[], Image.Image]
 
 
 class GroupRule(NamedTuple):
@@ -63,10 +62,12 @@ class Examples:
     names, labels, digests: (N,)
     groups: (N,) the patient, lesion or part that the user gave for each, or an empty string
     thumbnails: (N,) the bytes of small image files
-    picked: (N,) whether the model had a say in choosing or keeping each, so that it is no fair test of the model
+    picked: (N,) whether the model had a say in choosing or labelling each, so that it is no fair test of the model
+    vetted: (N,) whether each was left as it was while others were corrected
     features: float32 (N, views, Z) for each column that the method reads, in depth order; view 0 is the image itself
     suggested: the digests of the images that `suggest` has picked, which count as `picked` once they are added
     corrections: for each `relabel` so far, the stamp of its table, or an empty string
+    overruled: the earlier label of each example that was a fair test until `relabel` moved or removed it
     """
 
     names: np.ndarray
@@ -75,10 +76,12 @@ class Examples:
     digests: np.ndarray
     thumbnails: np.ndarray
     picked: np.ndarray
+    vetted: np.ndarray
     features: dict[Column, np.ndarray]
     group_rule: GroupRule = field(default_factory=GroupRule)
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     corrections: tuple[str, ...] = ()
+    overruled: tuple[Any, ...] = ()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -103,15 +106,26 @@ class Examples:
     def with_suggested(self, digests: Iterable[int]) -> Self:
         return replace(self, suggested=np.union1d(self.suggested, np.fromiter(digests, np.uint64)))
 
-    def vetted(self, before: Self) -> Self:
-        """Mark all the examples as `picked`, unless they differ from those `before` only by whole classes.
+    def corrected_from(self, before: Self) -> Self:
+        """Record how these examples differ from those `before`, apart from whole classes that were renamed or removed.
 
         People correct the labels that the model doubts, and leave those that it agrees with. So all the labels then
         agree with it more than new ones would.
         """
         labels = dict(zip(self.digests.tolist(), self.labels.tolist(), strict=True))
-        moves = set(zip(before.labels.tolist(), map(labels.get, before.digests.tolist()), strict=True))
-        return self if len(moves) == len(set(before.labels)) else replace(self, picked=np.ones(len(self), bool))
+        moves = list(zip(before.labels.tolist(), map(labels.get, before.digests.tolist()), strict=True))
+        fates = Counter(old for old, _ in set(moves))
+        whole = {old: new for old, new in moves if fates[old] == 1}
+        changed = np.array([old != new and old not in whole for old, new in moves])
+        lost = [
+            whole.get(label, label) for label in (*before.overruled, *before.labels[changed & ~before.picked].tolist())
+        ]
+        return replace(
+            self,
+            picked=self.picked | np.isin(self.digests, before.digests[changed]),
+            vetted=self.vetted | changed.any(),
+            overruled=tuple(filter(set(labels.values()).__contains__, lost)),
+        )
 
     @classmethod
     def embed(
@@ -152,7 +166,7 @@ class Examples:
                     if not start:
                         features[column] = np.empty((len(images), views, array.shape[1]), np.float32)
                     features[column][start : start + _BATCH] = array.reshape(len(batch), views, -1)
-        names, labels, groups, digests, _ = zip(*images, strict=True)
+        names, labels, groups, digests, *_ = zip(*images, strict=True)
         texts = np.array(names, object), np.array(labels), np.array(groups, object)
-        picked = np.zeros(len(images), bool)
-        return cls(*texts, np.array(digests, np.uint64), np.array(thumbnails, object), picked, features)
+        picked, vetted = np.zeros((2, len(images)), bool)
+        return cls(*texts, np.array(digests, np.uint64), np.array(thumbnails, object), picked, vetted, features)

@@ -15,12 +15,14 @@ EXAMPLES = Format("classifier-examples", 1)
 
 def pack_examples(examples: Examples) -> tuple[Arrays, dict[str, Any]]:
     """Lay out the examples for storage. A model names its own by their `checksum`, which `suggest` leaves as it is."""
-    arrays = {"digests": examples.digests, "picked": examples.picked} | pack_thumbnails(examples.thumbnails)
+    arrays = {"digests": examples.digests, "picked": examples.picked, "vetted": examples.vetted}
+    arrays |= pack_thumbnails(examples.thumbnails)
     arrays |= {f"features/{layer}.{pooling}": array for (layer, pooling), array in examples.features.items()}
     details = {name: getattr(examples, name).tolist() for name in ("names", "labels", "groups")}
     details |= {
         "columns": list(examples.features),
         "corrections": examples.corrections,
+        "overruled": examples.overruled,
         **examples.group_rule._asdict(),
     }
     return arrays | {"suggested": examples.suggested}, details | {"checksum": content_digest(details, arrays)}
@@ -36,10 +38,12 @@ def unpack_examples(arrays: Arrays, details: dict[str, Any]) -> Examples:
         arrays["digests"],
         unpack_thumbnails(arrays),
         arrays["picked"].astype(bool),
+        arrays["vetted"].astype(bool),
         {(layer, pooling): arrays[f"features/{layer}.{pooling}"] for layer, pooling in details["columns"]},
         GroupRule(details["group_column"], details["group_pattern"]),
         arrays["suggested"].astype(np.uint64),
         tuple(details["corrections"]),
+        tuple(details["overruled"]),
     )
     check_examples(examples)
     return examples

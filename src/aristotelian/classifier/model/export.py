@@ -12,8 +12,8 @@ from aristotelian.backbones.backbone import build_network
 from aristotelian.backbones.fused.onnx_export import INPUT, as_graph, require_onnx
 from aristotelian.backbones.preprocessing import square
 from aristotelian.backbones.weights import locate
+from aristotelian.classifier.inputs.pictures import Picture
 from aristotelian.classifier.inputs.resizing import resize_rule
-from aristotelian.classifier.model.examples import Picture
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import AristotelianError, first_line
 from aristotelian.storage import atomic
@@ -28,12 +28,17 @@ class _ExportedModel(nn.Module):
         self.network, self.head = build_network(spec, locate(spec), model.config.image_size), model.head
         self.positions = {column: layers.index(column[0]) for column in model.head.method.columns}
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         sd = {position for (_, pooling), position in self.positions.items() if pooling == "sd"}
         pooled = self.network(pixels, max(self.positions.values()) + 1, sd)
         features = {column: pooled[position][column[1]].double() for column, position in self.positions.items()}
         probabilities, unfamiliar = self.head(features)
-        return probabilities.float(), unfamiliar
+        decision = self.head.decide(probabilities, unfamiliar) if self.head.rule else ()
+        return probabilities.float(), unfamiliar, *decision
+
+
+def outputs_of(model: Model) -> list[str]:
+    return ["probabilities", "unfamiliar", *(("label", "abstained") if model.head.rule else ())]
 
 
 def export(model: Model, path: Path) -> None:
@@ -47,7 +52,7 @@ def export(model: Model, path: Path) -> None:
     pixels = np.stack([square(Image.fromarray(each), size) for each in blots])
     ours = np.stack([prediction.probabilities for prediction in model.predict(Picture("", each) for each in pixels)])
     try:
-        graph = as_graph(_ExportedModel(model), torch.from_numpy(pixels), ["probabilities", "unfamiliar"])
+        graph = as_graph(_ExportedModel(model), torch.from_numpy(pixels), outputs_of(model))
     except torch.onnx.OnnxExporterError as error:
         raise AristotelianError(
             f"torch cannot export {model.config.name} ({first_line(error)}). Fit with another backbone."
@@ -58,9 +63,11 @@ def export(model: Model, path: Path) -> None:
         )
     about = {"version": 1, "classes": model.classes.tolist(), "image_size": size, "method": model.head.method.name}
     about |= {"resize": model.config.resize, "resize_rule": resize_rule(size, model.config.resize)}
+    about |= {"ranges": model.config.ranges, "decoding": model.config.version}
+    about |= {"calibrated": model.calibrated, "abstains": model.abstains}
     onnx.helper.set_model_props(graph, {name: json.dumps(value) for name, value in about.items()})
     content = graph.SerializeToString()
-    theirs, _ = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]).run(None, {INPUT: pixels})
+    theirs, *_ = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]).run(None, {INPUT: pixels})
     if not (gap := np.abs(theirs - ours).max()) <= _TOLERANCE:
         raise AristotelianError(
             f"ONNX Runtime's probabilities differ from ours by {gap:.3f}, so {path} was not written."

@@ -16,11 +16,12 @@ import numpy as np
 import safetensors
 
 from aristotelian.backbones.catalog import HUB, RANDOM
+from aristotelian.classifier.decisions.rule import Rule
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.checks import check_header, check_model, check_pair
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.examples_file import EXAMPLES, pack_examples, unpack_examples
-from aristotelian.classifier.model.fitted import Absent, Model
+from aristotelian.classifier.model.fitted import Absent, Counts, Model
 from aristotelian.classifier.model.head import CalibratedHead
 from aristotelian.classifier.model.held_out import Estimate
 from aristotelian.classifier.model.methods import find_fit_method
@@ -136,11 +137,13 @@ def _pack(model: Model) -> tuple[Arrays, dict[str, Any]]:
     return arrays, {
         "backbone": asdict(model.config),
         "classes": model.classes.tolist(),
+        **model.counts._asdict(),
         "fit_method": model.fit_method.name,
         "method": method,
         "columns": [[*column, width] for column, width in model.widths.items()],
         "logit_scale": head.logit_scale,
         "calibrated": head.calibrated,
+        "rule": head.rule and head.rule.stored(),
         "estimate": model.estimate and model.estimate._asdict(),
         "balanced_estimate": model.balanced_estimate and model.balanced_estimate._asdict(),
         "edited": model.edited,
@@ -154,12 +157,14 @@ def _unpack(arrays: Arrays, details: dict[str, Any], device: str) -> Model:
     prototypes = Prototypes(arrays["prototypes/centres"], arrays["prototypes/radii"], are_examples=whole)
     ranges = tuple(Range(*each) for each in details["backbone"].get("ranges", ()))
     estimate, balanced = (details[name] and Estimate(**details[name]) for name in ("estimate", "balanced_estimate"))
+    rule = details["rule"] and Rule.restore(details["rule"])
     model = Model(
         BackboneConfig(**details["backbone"] | {"ranges": ranges}),
         find_fit_method(details["fit_method"]),
         np.array(details["classes"]),
+        Counts(details["sizes"], details["lone"]),
         {(layer, pooling): width for layer, pooling, width in details["columns"]},
-        CalibratedHead(method, prototypes, details["logit_scale"], details["calibrated"]),
+        CalibratedHead(method, prototypes, details["logit_scale"], details["calibrated"], rule),
         estimate,
         balanced,
         unpack_examples(with_prefix(arrays, "examples/"), details["examples"])

@@ -4,18 +4,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from torch import Tensor
 
 from aristotelian.backbones.backbone import Backbone, embed_pixels
+from aristotelian.classifier.decisions.fitting import Sample, fit_rule
+from aristotelian.classifier.decisions.promises import NoPromise
+from aristotelian.classifier.decisions.rule import Goals
+from aristotelian.classifier.inputs.pictures import Picture, Preparation
 from aristotelian.classifier.model.backbone_config import BackboneConfig
-from aristotelian.classifier.model.examples import Examples, Picture
+from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.head import CalibratedHead
 from aristotelian.classifier.model.held_out import Estimate, HeldOut, hold_out
 from aristotelian.classifier.model.methods import FitMethod, task_of
 from aristotelian.classifier.model.prototypes import Prototypes, example_directions
+from aristotelian.classifier.predictions import Prediction
 from aristotelian.errors import AristotelianError
 from aristotelian.method.fitted import Features
 from aristotelian.method.selection.groups import find_groups
@@ -26,10 +31,16 @@ from aristotelian.method.threads import threads_to_fit
 _BATCH = 32
 
 
-class Prediction(NamedTuple):
-    name: str
-    probabilities: np.ndarray
-    unfamiliar: bool
+class Counts(NamedTuple):
+    """Each class's number of examples, and the labels of the `lone` classes, which have only one image or group."""
+
+    sizes: list[int]
+    lone: list[Any]
+
+    @classmethod
+    def of(cls, classes: np.ndarray, held_out: HeldOut) -> Self:
+        groups = np.bincount(np.unique(np.stack([held_out.labels, held_out.groups]), axis=1)[0])
+        return cls(np.bincount(held_out.labels).tolist(), classes[groups == 1].tolist())
 
 
 class Absent(NamedTuple):
@@ -43,12 +54,13 @@ class Absent(NamedTuple):
 class Model:
     """All that predicting needs, and the examples if they are `at_hand`.
 
-    `widths` has the examples' columns of features. A model is `edited` once `add` or `relabel` has changed it.
+    `widths` has the examples' columns of features. It is `edited` once `add`, `relabel` or `decide` has changed it.
     """
 
     config: BackboneConfig
     fit_method: FitMethod
     classes: np.ndarray
+    counts: Counts
     widths: dict[Column, int]
     head: CalibratedHead
     estimate: Estimate | None
@@ -68,6 +80,22 @@ class Model:
         return self.config.load(self.device)
 
     @property
+    def preparation(self) -> Preparation:
+        return self.config.preparation
+
+    @property
+    def calibrated(self) -> bool:
+        return self.head.calibrated
+
+    @property
+    def goals(self) -> Goals:
+        return self.head.rule.goals if self.head.rule else Goals()
+
+    @property
+    def abstains(self) -> bool:
+        return self.goals.max_error is not None
+
+    @property
     def spec(self) -> MethodSpec:
         """Describe the fitted method in the form that can be fitted again."""
         method = self.head.method
@@ -81,24 +109,55 @@ class Model:
         classes, labels = np.unique(examples.labels, return_inverse=True)
         head, held_out = fit_head(method, task_of(backbone), examples.features, labels, examples.groups)
         pinned, estimates = replace(config, revision=backbone.revision), _estimates(held_out)
-        model = cls(pinned, method, classes, examples.widths, head, *estimates, examples, device=str(backbone.device))
+        counts, device = Counts.of(classes, held_out), str(backbone.device)
+        model = cls(pinned, method, classes, counts, examples.widths, head, *estimates, examples, device=device)
         model.backbone = backbone
         return model, held_out
 
-    def refit(self, examples: Examples) -> tuple[Self, HeldOut]:
-        """Fit the method again, on examples with the same columns as this model's."""
+    def refit(self, examples: Examples, goals: Goals | None = None) -> tuple[Self, HeldOut]:
+        """Fit the method again, on examples with the same columns, and then a rule for these `goals` or its own."""
         (classes, labels), method = np.unique(examples.labels, return_inverse=True), self.fit_method
-        choose = method.search or (lambda features, labels: self.spec)
+        choose, unfair = method.search or (lambda features, labels: self.spec), examples.picked | examples.vetted
         with threads_to_fit(len(labels)):
-            held_out = hold_out(
-                choose, examples.features, labels, examples.groups, bool(method.search), examples.picked
-            )
+            held_out = hold_out(choose, examples.features, labels, examples.groups, bool(method.search), unfair)
             head = CalibratedHead.fit(held_out, examples.features, method.logit_scale, self.head)
-        estimates = _estimates(held_out)
-        model = type(self)(self.config, method, classes, self.widths, head, *estimates, examples, True, self.device)
+        counts = Counts.of(classes, held_out)
+        model = self._changed(held_out, classes=classes, counts=counts, head=head, at_hand=examples)
+        try:
+            return model.with_rule(self.goals if goals is None else goals, held_out)
+        except NoPromise as reason:
+            raise NoPromise(
+                f"After this change the model could not keep its rule, so nothing was changed. {reason} To go on, "
+                "remove the rule with `decide --reset`, make the change, and then `decide` again."
+            ) from reason
+
+    def with_rule(self, goals: Goals, held_out: HeldOut) -> tuple[Self, HeldOut]:
+        """Give a model that has no rule one for these `goals`. Its held-out predictions and estimates follow it."""
+        if not goals:
+            return self, held_out
+        rule = fit_rule(goals, self.fair_sample(held_out), self.classes, self.head.logit_scale)
+        head = replace(self.head, rule=rule)
+        winners = head.winners(head.probabilities(as_tensor(held_out.scores))).numpy()
+        predicted = np.where(held_out.folds >= 0, winners, -1)
+        held_out = held_out._replace(predicted=predicted, shares=goals.shares(self.classes))
+        return self._changed(held_out, head=head), held_out
+
+    def fair_sample(self, held_out: HeldOut) -> Sample:
+        """Give the held-out examples that a rule may rest on."""
+        examples = self.examples
+        rows = (held_out.folds >= 0) & ~examples.picked
+        directions = as_tensor(example_directions(self.head.method.columns, examples.features)[rows])
+        unfamiliar = self.head.prototypes.is_unfamiliar(directions).numpy()
+        overruled = np.searchsorted(self.classes, np.array(examples.overruled, self.classes.dtype))
+        scores = held_out.scores[rows].astype(np.float64)
+        return Sample(scores, held_out.labels[rows], held_out.groups[rows], unfamiliar, overruled)
+
+    def _changed(self, held_out: HeldOut, **changes: Any) -> Self:
+        estimate, balanced = _estimates(held_out)
+        model = replace(self, estimate=estimate, balanced_estimate=balanced, edited=True, **changes)
         if "backbone" in vars(self):
             model.backbone = self.backbone
-        return model, held_out
+        return model
 
     def summarised(self) -> Self:
         """Give the same classifier with prototypes of its classes, for a model whose prototypes are its examples."""
@@ -111,8 +170,9 @@ class Model:
     def predict(self, pictures: Iterable[Picture]) -> Iterator[Prediction]:
         """Classify the pictures a batch at a time."""
         for batch, features in self.embedded(pictures):
-            probabilities, flags = self.head(features)
-            yield from map(Prediction, (picture.name for picture in batch), probabilities.numpy(), flags.tolist())
+            probabilities, unfamiliar = self.head(features)
+            outcomes = (each.tolist() for each in (unfamiliar, *self.head.decide(probabilities, unfamiliar)))
+            yield from map(Prediction, (picture.name for picture in batch), probabilities.numpy(), *outcomes)
 
     def embedded(self, pictures: Iterable[Picture]) -> Iterator[tuple[list[Picture], dict[Column, Tensor]]]:
         """Yield the pictures a batch at a time, with their features."""

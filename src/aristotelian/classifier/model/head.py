@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import torch
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from torch import Tensor
 
+from aristotelian.classifier.decisions.rule import Rule
 from aristotelian.classifier.model.held_out import HeldOut, class_weights
 from aristotelian.classifier.model.prototypes import Prototypes, directions, example_directions
 from aristotelian.method.fitted import Features, FittedMethod
 from aristotelian.method.spec import Column
+from aristotelian.method.tensors import as_tensor
 
 # The examples that the softmax's temperature is fitted on, at most.
 _SAMPLE = 2000
@@ -23,12 +26,14 @@ class CalibratedHead:
     """A fitted method, whose scores are multiplied by `logit_scale` before their softmax, and its classes' prototypes.
 
     Unless it is `calibrated`, no held-out example bears that scale out, and the probabilities only rank the classes.
+    A `rule` has a scale of its own.
     """
 
     method: FittedMethod
     prototypes: Prototypes
     logit_scale: float
     calibrated: bool
+    rule: Rule | None = None
 
     @classmethod
     def fit(cls, held_out: HeldOut, features: Features, default_scale: float, earlier: Self | None = None) -> Self:
@@ -49,8 +54,24 @@ class CalibratedHead:
 
     def __call__(self, features: Mapping[Column, Tensor]) -> tuple[Tensor, Tensor]:
         """Turn float64 (Q, Z) columns into (Q, classes) probabilities, and (Q,) flags for the unfamiliar images."""
-        probabilities = (self.logit_scale * self.method.scores(features)).softmax(1)
+        probabilities = self.probabilities(self.method.scores(features))
         return probabilities, self.prototypes.is_unfamiliar(directions(self.method.columns, features))
+
+    def probabilities(self, scores: Tensor) -> Tensor:
+        if not self.rule:
+            return (self.logit_scale * scores).softmax(1)
+        return (self.rule.logit_scale * scores + as_tensor(np.array(self.rule.biases))).softmax(1)
+
+    def winners(self, probabilities: Tensor) -> Tensor:
+        """Give the number of each image's class, which is the likeliest unless the rule boosts another."""
+        return (probabilities.log() + as_tensor(np.array(self.rule.boosts)) if self.rule else probabilities).argmax(1)
+
+    def decide(self, probabilities: Tensor, unfamiliar: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the (Q,) winners, and (Q,) flags for the images that the rule abstains on."""
+        winners = self.winners(probabilities)
+        if not self.rule or self.rule.threshold is None:
+            return winners, torch.zeros_like(unfamiliar)
+        return winners, unfamiliar | (probabilities.gather(1, winners[:, None])[:, 0] < self.rule.threshold)
 
     def confidences(self, probabilities: np.ndarray) -> np.ndarray:
         """Give the probabilities as they may be shown to a user, which is as NaN unless they are calibrated."""

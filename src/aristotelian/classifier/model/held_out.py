@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aristotelian.classifier.decisions.priors import mix_weights
 from aristotelian.method.fitted import Features
 from aristotelian.method.selection.cross_validation import (
     FOLDS,
@@ -39,7 +40,8 @@ class HeldOut(NamedTuple):
 
     `scores`, (N, classes), are those of `spec`. `predicted` are the classes that the whole procedure gave, its choice
     of a method included. An example that could not be held out has the fold -1, and is predicted as -1. `counted` marks
-    the examples that an estimate rests on: those that were held out, and are a fair sample.
+    the examples that an estimate rests on: those that were held out, and are a fair sample. `shares` is the mix of
+    classes that the accuracy is for, if that is not the examples' own.
     """
 
     spec: MethodSpec
@@ -49,6 +51,7 @@ class HeldOut(NamedTuple):
     scores: np.ndarray
     predicted: np.ndarray
     counted: np.ndarray
+    shares: np.ndarray | None = None
 
     @property
     def untested(self) -> np.ndarray:
@@ -61,7 +64,7 @@ class HeldOut(NamedTuple):
             return None
         labels, groups = self.labels[self.counted], self.groups[self.counted]
         hits, kept = self.predicted[self.counted] == labels, self._share_kept()[self.counted]
-        weights = class_weights(labels) if balanced else np.ones(len(labels))
+        weights = class_weights(labels) if balanced else len(labels) * mix_weights(labels, self.shares)
         accuracy, low, high = _interval(hits, labels, groups, weights)
         # The two examples of a class are right or wrong together, since each is scored by its likeness to the other.
         stretch = float(np.average(np.maximum(_VARIANCE_RATIO, 1 / kept), weights=weights**2)) ** 0.5

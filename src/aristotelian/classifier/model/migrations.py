@@ -53,14 +53,16 @@ def from_version_3(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, A
     about = {name: details.pop(name) for name in ("names", "labels", "groups", "columns")}
     features = {(layer, pooling): arrays[f"features/{layer}.{pooling}"] for layer, pooling in about["columns"]}
     centres = example_directions([(layer, pooling) for layer, pooling in details["method"]["columns"]], features)
-    arrays |= {"picked": np.zeros(len(centres), bool), "suggested": np.empty(0, np.uint64)}
+    arrays |= dict.fromkeys(("picked", "vetted"), np.zeros(len(centres), bool)) | {"suggested": np.empty(0, np.uint64)}
     arrays = {name if name.startswith("method/") else f"examples/{name}": array for name, array in arrays.items()}
     arrays |= {"prototypes/centres": centres, "prototypes/radii": np.full(len(centres), details.pop("reach"), float)}
-    details |= {"logit_scale": details.pop("sharpness"), "calibrated": True, "edited": True}
+    details |= {"logit_scale": details.pop("sharpness"), "calibrated": True, "edited": True, "rule": None}
     details["backbone"] |= {"version": 1}
-    details["classes"] = sorted(set(about["labels"]))
+    classes, sizes = np.unique(about["labels"], return_counts=True)
+    details |= {"classes": classes.tolist(), "sizes": sizes.tolist(), "lone": []}
     details["columns"] = [[*column, array.shape[2]] for column, array in features.items()]
-    return details | {"examples": about | {"group_column": None, "group_pattern": None, "corrections": []}}, arrays
+    about |= {"group_column": None, "group_pattern": None, "corrections": [], "overruled": []}
+    return details | {"examples": about}, arrays
 
 
 def _dictionary(recipe: dict[str, Any], old: Arrays, common: dict[str, Any], views: int) -> dict[str, Arrays]:

@@ -35,10 +35,10 @@ def open_thumbnail(content: bytes) -> Image.Image:
         raise AristotelianError("A thumbnail in the model is damaged. Restore the model, or fit it again.") from error
 
 
-def picture_url(pixels: np.ndarray) -> str:
-    """Give a data URL of a picture, for a page."""
+def picture_url(pixels: np.ndarray, size: int = _ON_A_PAGE) -> str:
+    """Give a data URL of a picture, for a page, with no side longer than `size`."""
     image = Image.fromarray(pixels)
-    image.thumbnail((_ON_A_PAGE, _ON_A_PAGE))
+    image.thumbnail((size, size))
     image.save(buffer := io.BytesIO(), "JPEG", quality=85)
     return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 

@@ -1,8 +1,11 @@
 """What `fit` and `add` say about a model, in a few lines."""
 
+from typing import Any
+
 import numpy as np
 
 from aristotelian.backbones.catalog import RANDOM
+from aristotelian.classifier.decisions.text import describe_rule
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.held_out import Estimate, HeldOut
 from aristotelian.errors import some
@@ -13,14 +16,34 @@ from aristotelian.method.paper.dictionary import ConceptDictionary
 
 
 def summary(model: Model, held_out: HeldOut) -> list[str]:
-    """Describe the model's examples, method, groups and estimated accuracy, and what it gives away."""
-    config, count = model.config, len(model.examples)
+    """Describe the model's examples, method, groups, estimated accuracy and rule, and what it gives away."""
+    middle = [*_groups(model, held_out), *_accuracy(model, held_out)]
+    return [*origin(model), *middle, *rule(model), *stored_examples(model)]
+
+
+def origin(model: Model) -> list[str]:
+    """Say what the model was fitted on, and how."""
+    config, count = model.config, sum(model.counts.sizes)
     lines = [
         f"{count:,} images in {len(model.classes):,} classes, embedded by {config.name} at {config.image_size} px."
     ]
     if config.weights == RANDOM:
         lines.append("Its weights are RANDOM, so the labels mean nothing.")
-    return [*lines, _method(model), *_groups(model, held_out), *_accuracy(model, held_out), *_privacy(model, held_out)]
+    return [*lines, _method(model)]
+
+
+def rule(model: Model) -> list[str]:
+    return describe_rule(model.head.rule, model.classes) if model.head.rule else []
+
+
+def earlier_estimate(model: Model) -> str:
+    """Give the estimates of a model that has just been changed, to be compared with its successor's."""
+    if not model.estimate:
+        return "Before this change, there was no estimate."
+    balanced = (
+        f", and the balanced accuracy {with_interval(model.balanced_estimate)}" if model.balanced_estimate else ""
+    )
+    return f"Before this change, the expected accuracy was {with_interval(model.estimate)}{balanced}."
 
 
 def _method(model: Model) -> str:
@@ -50,16 +73,18 @@ def _groups(model: Model, held_out: HeldOut) -> list[str]:
 
 
 def _accuracy(model: Model, held_out: HeldOut) -> list[str]:
-    picked = int(model.examples.picked.sum())
+    picked = int((model.examples.picked | model.examples.vetted).sum())
     if not model.estimate or not model.balanced_estimate:
         unsure = [] if model.head.calibrated else ["Nor can its confidence be calibrated, so `predict` gives none."]
         return [f"There is no estimate of its accuracy, because {_why_untested(model, held_out)}", *unsure]
-    sizes = np.bincount(held_out.labels[held_out.counted])
+    sizes = np.bincount(held_out.labels[held_out.counted]) if held_out.shares is None else held_out.shares
     kind = "nested cross-validation" if model.fit_method.search else "cross-validation"
+    kind += "" if held_out.shares is None else ", for the mix of the priors"
     lines = [
-        f"Expected accuracy: {_percent(model.estimate)}, by {kind}. Always answering the commonest class would get "
-        f"{sizes.max() / sizes.sum():.0%}.",
-        f"Balanced accuracy: {_percent(model.balanced_estimate)}, where any one answer would get {1 / len(sizes):.0%}.",
+        f"Expected accuracy: {with_interval(model.estimate)}, by {kind}. Always answering the commonest class would "
+        f"get {sizes.max() / sizes.sum():.0%}.",
+        f"Balanced accuracy: {with_interval(model.balanced_estimate)}, where any one answer would get "
+        f"{1 / len(sizes):.0%}.",
     ]
     if picked:
         lines.append(f"Both leave out {counted(picked, 'example')} that `suggest` picked or `relabel` vetted.")
@@ -68,29 +93,27 @@ def _accuracy(model: Model, held_out: HeldOut) -> list[str]:
 
 def _why_untested(model: Model, held_out: HeldOut) -> str:
     if len(lone := np.setdiff1d(held_out.labels, held_out.labels[held_out.folds >= 0])):
-        return f"{_classes(model, lone)} only one image or group, and cannot be tested. Add another."
+        return f"{_classes(model.classes[lone].tolist())} only one image or group, and cannot be tested. Add another."
     return (
-        f"{_classes(model, held_out.untested)} only examples that `suggest` picked or `relabel` vetted, which are no "
-        "fair test. Score new images with `evaluate`."
+        f"{_classes(model.classes[held_out.untested].tolist())} only examples that `suggest` picked or "
+        "`relabel` vetted, which are no fair test. Score new images with `evaluate`."
     )
 
 
-def _privacy(model: Model, held_out: HeldOut) -> list[str]:
+def stored_examples(model: Model) -> list[str]:
     """Say which examples' features the model cannot do without, if any."""
     ending = "Whoever has the model or its export has those."
     if isinstance(model.head.method.classifier, ConceptDictionary | FusedRidge):
         return [f"Warning: The method {model.head.method.name} stores every example's features. {ending}"]
-    groups = np.bincount(np.unique(np.stack([held_out.labels, held_out.groups]), axis=1)[0])
-    if len(lone := np.flatnonzero(groups == 1)):
-        classes = _classes(model, lone, "The")
-        return [f"Warning: {classes} one image or group, whose features the model stores. {ending}"]
+    if lone := model.counts.lone:
+        return [f"Warning: {_classes(lone, 'The')} one image or group, whose features the model stores. {ending}"]
     return []
 
 
-def _classes(model: Model, numbers: np.ndarray, article: str = "the") -> str:
-    names = some(list(map(repr, model.classes[numbers].tolist())), 3)
-    return f"{article} class {names} has" if len(numbers) == 1 else f"{article} classes {names} each have"
+def _classes(labels: list[Any], article: str = "the") -> str:
+    names = some(list(map(repr, labels)), 3)
+    return f"{article} class {names} has" if len(labels) == 1 else f"{article} classes {names} each have"
 
 
-def _percent(estimate: Estimate) -> str:
+def with_interval(estimate: Estimate) -> str:
     return f"{estimate.accuracy:.0f}% (95% interval {estimate.low:.0f} to {estimate.high:.0f})"

@@ -67,7 +67,7 @@ def write_suggestions(
     """
     paths, cards = [Path(path).absolute() for path in review.columns["path"]], []
     for rank, (row, path) in enumerate(zip(review.rows, paths, strict=True)):
-        note = "It is unlike every example." if review.columns["unfamiliar"][rank] else ""
+        note = "It is unlike every class." if review.columns["unfamiliar"][rank] else ""
         choices, picture = _choices(model, review.probabilities[rank]), picture_url(images[row].read())
         cards.append(Card(valid_text(images[row].name), valid_text(str(path)), "", note, choices, picture))
     page = review_page(Stamp("suggest", model_state(model.examples)), name, model.classes.tolist(), cards, len(cards))
@@ -95,7 +95,7 @@ def _example_pixels(model: Model, row: int) -> np.ndarray:
     examples = model.examples
     with suppress(Unreadable):
         if os.path.isfile(name := examples.names[row]):  # noqa: PTH113
-            pixels = read_pixels(name, model.config, Scale(model.config.ranges))
+            pixels = read_pixels(name, model.preparation, Scale(model.config.ranges))
             if pixel_digest(pixels) == int(examples.digests[row]):
                 return pixels
     return np.asarray(open_thumbnail(examples.thumbnails[row]))

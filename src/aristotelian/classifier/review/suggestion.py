@@ -9,6 +9,7 @@ from aristotelian.classifier.model.examples import NewImage, pictures_from
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.review.cards import Review
 from aristotelian.errors import AristotelianError
+from aristotelian.method.tensors import as_tensor
 
 # The variance of a label's noise, for embeddings of length 1.
 _NOISE = 0.3
@@ -31,11 +32,12 @@ def suggest(model: Model, images: Sequence[NewImage], fresh: np.ndarray, count: 
         batches.append([each.numpy() for each in (features[last].float(), *model.head(features))])
     embeddings, probabilities, unfamiliar = map(np.concatenate, zip(*batches, strict=True))
     picks = most_informative(model.examples.features[last][:, 0], embeddings, probabilities, count)
+    winners = model.head.winners(as_tensor(probabilities[picks])).numpy()
     columns = {
         "path": np.array([images[row].name for row in fresh[picks]], object),
         "label": np.full(len(picks), "", object),
-        "suggested": model.classes[probabilities[picks].argmax(1)],
-        "confidence": probabilities[picks].max(1),
+        "suggested": model.classes[winners],
+        "confidence": model.head.confidences(probabilities[picks, winners]),
         "unfamiliar": unfamiliar[picks],
     }
     return Review(fresh[picks], columns, probabilities[picks])

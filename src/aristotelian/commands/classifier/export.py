@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from aristotelian.classifier.inputs.resizing import resize_rule
+from aristotelian.classifier.model.export import outputs_of
 from aristotelian.classifier.outputs import link_target
 from aristotelian.commands.classifier.terminal import TerminalClassifier
 
@@ -13,5 +14,6 @@ def main(model: Path, weights: str | None, output: Path) -> None:
     name, size, resize = classifier.backbone, classifier.image_size, classifier.resize
     deepest, megabytes = classifier.model.head.method.columns[-1][0], output.stat().st_size / 1e6
     print(f"Wrote {link_target(output)}, {megabytes:.0f} MB: {name} up to {deepest}, and the classifier.")
-    print(f"It takes `pixels`, uint8 (N, {size}, {size}, 3), and gives `probabilities` and `unfamiliar`.")
+    *others, last = (f"`{each}`" for each in outputs_of(classifier.model))
+    print(f"It takes `pixels`, uint8 (N, {size}, {size}, 3), and gives {', '.join(others)} and {last}.")
     print(f"The model was fitted with --resize {resize}. {resize_rule(size, resize)}")

@@ -49,9 +49,21 @@ def add_classifier_commands(command: Command) -> None:
     seen = "leave the images that the model has seen out of predictions.csv too, and not only out of the scores"
     evaluate.add_argument("--skip-seen", action="store_true", help=seen)
 
-    predict = on_model("predict", "Label images, and write a CSV.")
+    decide = on_model("decide", "Give a model a decision rule, and say what it costs. Earlier goals stay.")
+    priors = "the classes' shares in use: `equal`, a table of classes and shares, or unlabelled images to estimate them"
+    decide.add_argument("--priors", metavar="SOURCE", nargs="+", help=priors)
+    recall = "find at least this share of the class, such as mel=0.9; repeatable"
+    decide.add_argument("--recall", metavar="CLASS=SHARE", action="append", default=[], help=recall)
+    error = "abstain on as few images as keeps the error on the others below this, such as 0.05"
+    decide.add_argument("--max-error", metavar="SHARE", help=error)
+    decide.add_argument("--reset", action="store_true", help="drop the earlier goals")
+
+    on_model("info", "Say what a model is, and what it holds of its examples.", False)
+
+    predict = on_model("predict", "Label images with a model or its ONNX file, and write a CSV.")
     predict.add_argument("images", metavar="IMAGES", type=Path, nargs="+", help=_UNLABELLED)
     predict.add_argument("--top", metavar="K", type=int, default=1, help="give the K likeliest labels")
+    predict.add_argument("--probabilities", action="store_true", help="give every class's probability")
 
     explain = on_model("explain", "Draw an image beside the examples behind its label.")
     explain.add_argument("image", metavar="IMAGE", type=Path)
@@ -90,11 +102,11 @@ def add_classifier_commands(command: Command) -> None:
         parser.add_argument("-o", "--output", metavar="FILE", type=Path, default=default, help=_DEFAULT)
     for parser in (fit, embed):
         _add_backbone_flags(parser)
-    for parser in (fit, evaluate, predict, explain, suggest, add, embed):
+    for parser in (fit, evaluate, decide, predict, explain, suggest, add, embed):
         parser.add_argument("--device", default="auto", help=f"cpu, mps, cuda or cuda:N ({_DEFAULT})")
     for parser in (fit, evaluate, add):
         _add_reading_flags(parser)
-    for parser in (predict, suggest, embed):
+    for parser in (decide, predict, suggest, embed):
         _add_skip_unreadable(parser)
 
 

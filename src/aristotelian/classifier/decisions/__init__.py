@@ -1,0 +1,1 @@
+"""From probabilities to decisions: the classes' priors, a promised recall, and abstaining."""
