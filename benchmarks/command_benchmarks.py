@@ -12,16 +12,22 @@ from fit_costs import write_images
 from measuring import ARISTOTELIAN, ROOT
 
 
-def predict_one(backbone: str) -> Benchmark:
+def predict_one(backbone: str, model: str = "my.model") -> Benchmark:
     run = partial(subprocess.run, check=True)
     write_images(Path("labelled"), images=8, classes=2, seed=0)
     run([ARISTOTELIAN, "fit", "labelled", "-o", "my.model", "--backbone", backbone])
+    if model != "my.model":
+        run([ARISTOTELIAN, "export", "my.model", "-o", model])
 
     def check(*_: object) -> None:
         assert ",class 1," in Path("predictions.csv").read_text()
 
-    ours = partial(run, [ARISTOTELIAN, "predict", "my.model", "labelled/class 1/1.png"])
+    ours = partial(run, [ARISTOTELIAN, "predict", model, "labelled/class 1/1.png"])
     return Benchmark(ours, partial(run, [sys.executable, "-c", "import torch"]), check)
+
+
+def predict_onnx(backbone: str) -> Benchmark:
+    return predict_one(backbone, "model.onnx")
 
 
 def demo(commit: str) -> Benchmark:

@@ -13,7 +13,7 @@ import pandas as pd
 from measuring import ARISTOTELIAN, RESULTS, hardware, measure, publish
 from PIL import Image
 
-CLASSES_BY_IMAGES = {2000: 40, 20_000: 400, 50_000: 1000}
+CLASSES_BY_IMAGES = {2000: 40, 50_000: 1000}
 SIZE = 28
 
 
@@ -40,7 +40,8 @@ def costs(images: int, classes: int) -> dict:
         for name in commands if images == min(CLASSES_BY_IMAGES) else ["fit"]:
             measured = measure([ARISTOTELIAN, name, *commands[name]], folder)
             row |= {f"{name}_{unit}": value for unit, value in measured.items()}
-        return row | {"model_mb": round((folder / "my.model").stat().st_size / 1e6)}
+        files = {"model_mb": "my.model", "examples_mb": "my.model.examples"}
+        return row | {name: round((folder / file).stat().st_size / 1e6) for name, file in files.items()}
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ BENCHMARKS = {
         for name in ("euclidean", "cosine", "mahalanobis")
     },
     ("predict_one", "dinov2-small"): ("command_benchmarks:predict_one", "dinov2-small"),
+    ("predict_onnx", "dinov2-small"): ("command_benchmarks:predict_onnx", "dinov2-small"),
     ("demo", ""): ("command_benchmarks:demo", "d147f92"),
     ("sweep", ""): ("scoring_benchmarks:sweep", 2),
     ("sweep_one_core", ""): ("scoring_benchmarks:sweep", 1),

@@ -54,5 +54,7 @@ def calibration() -> str:
 
 
 def estimates() -> str:
-    means = measured("estimates").drop(columns=["task", "hardware"]).groupby(["design", "measure"], sort=False).mean()
-    return pivoted(means.drop(columns="examples"))
+    # The two measures differ only where the classes' sizes do.
+    rows = measured("estimates").query("measure == 'accuracy' or design == 'unbalanced'")
+    names = ["expected", "actual", "width", "covered", "flattering"]
+    return pivoted(rows.groupby(["design", "measure"], sort=False)[names].mean())

@@ -1,6 +1,6 @@
-"""The blocks that measure `audit`, `suggest`, resizing and four real jobs."""
+"""The blocks that measure `audit`, `suggest`, resizing, copies, promises and four real jobs."""
 
-from blocks.tables import measured, table
+from blocks.tables import measured, pivoted, table
 
 
 def _rows(name: str) -> list:
@@ -36,3 +36,19 @@ def jobs() -> str:
         [row.job, row.fitted, row.scored, figure(row, "expected"), figure(row, "held_out")] for row in _rows("jobs")
     ]
     return table(["job", "fitted", "scored", "expected accuracy", "held-out accuracy"], rows)
+
+
+def copies() -> str:
+    sets = measured("copies")
+    found, false = sets["copies_found"], sets["new_taken_for_copies"].max()
+    return (
+        f"It finds {found.min():g}% to {found.max():g}% of a set's copies, and takes {false:g}% of new images for one."
+    )
+
+
+def decisions() -> str:
+    names = ["made", "held", "accuracy", "calibration_error", "recall", "answered", "error"]
+    rules = measured("decisions").query(
+        "rule != 'priors, recall' and rule != 'priors, max-error' or task == 'HAM10000'"
+    )
+    return pivoted(rules.set_index(["task", "rule"])[names].rename(columns=lambda name: name.replace("_", " ")))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -305,25 +305,29 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return pd.DataFrame(review.columns)
 
     def relabel(
-        self, changes: Mapping[Any, Any] | PathInput, *, path_column: str | None = None, label_column: str | None = None
+        self,
+        changes: Mapping[Any, Any] | PathInput,
+        *,
+        path_column: str | None = None,
+        label_column: str | None = None,
+        similar_labels: Literal["merge", "keep"] | None = None,
     ) -> Self:
         """Map examples' paths to new labels, or to None to remove them, and fit again without embedding anything.
 
-        `changes` may also be the table that `aristotelian relabel` takes, whose columns the keywords can name.
+        `changes` may also be the table that `aristotelian relabel` takes, and the keywords are its flags.
         """
         model = self._fitted("Relabelling")
+        options = ReadOptions(path_column=path_column, label_column=label_column, similar_labels=similar_labels)
         if isinstance(changes, str | os.PathLike):
             check_download(Path(changes), model.examples, "relabel")
-            options = ReadOptions(path_column=path_column, label_column=label_column)
             listed = read_changes(Path(changes), model.examples, options)
         else:
             listed = [
                 Change(str(path), None if pd.isna(label) else label, "A change") for path, label in changes.items()
             ]
-        examples, notes = relabelled(model, listed)
-        self._warn(notes)
+        examples = relabelled(model, listed, options)
         if examples is not model.examples:
-            self._set_model(*model.refit(examples.corrected_from(model.examples)), notes)
+            self._set_model(*model.refit(examples.corrected_from(model.examples)))
             self.summary_ += [earlier_estimate(model), *describe_changes(model.examples, examples)]
         return self
 

@@ -34,7 +34,7 @@ def fitted(empty_folder):
     for digit, label in LABELS.items():
         for number, pixels in enumerate(digits.images[digits.target == digit][: 170 if digit == 3 else 80]):
             (folder := Path("photos" if number < 60 else "new", label)).mkdir(parents=True, exist_ok=True)
-            noisy = (15 * pixels + random.normal(0, 20, pixels.shape)).clip(0, 255)
+            noisy = (15 * pixels + random.normal(0, 35, pixels.shape)).clip(0, 255)
             Image.fromarray(noisy.astype(np.uint8)).save(folder / f"{number}.png")
     Path("mix.csv").write_text("three,110\n=8,20\nnine,20\n")
     run("fit", "photos", "-o", "plain.model", "--image-size", 28)

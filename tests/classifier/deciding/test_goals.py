@@ -19,6 +19,7 @@ def priors(tmp_path, text, encoding="utf-8"):
     "text",
     [
         "label,share\n=x,0.5\n007,0.3\nsea moss,0.2\n",
+        "count,class,note\n5,=x,\n3,007,rare\n2,sea moss\n",
         "=x,500\r\n007,300\r\nsea moss,200",
         "sep=;\nKlasse;Anteil\n'=x;0,5\n7;0,3\nSea_Moss;0,2\n;\n",
         "Our mix\n\nclass\tshare\t\n=x\t50 %\t\n007\t30%\t\n sea moss \t20%\t\n",
@@ -37,11 +38,11 @@ def test_a_table_of_priors_is_read_however_it_was_saved(tmp_path, text, encoding
         ("=x,1\n007,1\n7,1\nsea moss,1\n", "'007' is given twice"),
         ("=x,1\n007,0\nsea moss,1\n", "'007' the share '0'"),
         ("=x,1\n007,nan\nsea moss,1\n", "'007' the share 'nan'"),
-        ("=x,1\n007,0,5\nsea moss,1\n", "Line 2"),
+        ("=x,1\n007,0,5\nsea moss,1\n", "just one of numbers"),
         ("=x,50%\n007,30\nsea moss,20\n", "add up to"),
         ("=x;6.705\n007;115\nsea moss;142\n", "thousands or a decimal"),
-        ("path,label\na.png,007\n", "two columns"),
-        ("", "two columns"),
+        ("path,label\na.png,007\n", "just one of numbers"),
+        ("", "a column of the model's classes"),
     ],
 )
 def test_a_doubtful_table_of_priors_is_refused(tmp_path, text, message):

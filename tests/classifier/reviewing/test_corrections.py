@@ -132,3 +132,11 @@ def test_the_estimator_does_the_whole_job_with_arrays_and_numbers():
     model.save("numbers.model")
     with pytest.raises(AristotelianError, match="also an input"):
         model.audit(output="numbers.model")
+
+
+def test_a_second_spelling_of_a_class_stops_relabel_unless_it_renames_the_whole_class():
+    assert "--similar-labels merge" in refused(*changes("path,label\n007/0-1.png,na\n"))
+    run(*changes("path,label\n007/0-1.png,na\n"), "--similar-labels", "merge")
+    assert labels()["photos/007/0-1.png"] == DIGIT
+    run(*changes("".join(f"{path},na\n" for path, label in labels().items() if label == DIGIT)))
+    assert set(labels().values()) == {TOWER, FLOWER, "na"}

@@ -10,7 +10,7 @@ import numpy as np
 
 from aristotelian.classifier.csv_files import from_text
 from aristotelian.errors import AristotelianError, some, unknown
-from aristotelian.images.labels.sheets import Row, read_sheets
+from aristotelian.images.labels.sheets import Sheet, read_sheets
 from aristotelian.images.labels.spelling import bare_label
 
 # Beside whole numbers, such a number may be one of thousands or of units.
@@ -33,7 +33,7 @@ def read_recall(recall: Mapping[Any, object], classes: np.ndarray) -> dict[str, 
 
 
 def read_priors(priors: Mapping[Any, object] | Path, classes: np.ndarray) -> dict[str, float]:
-    """Give each class's share from counts, fractions or percentages, in a mapping or in a table of two columns."""
+    """Give each class's share from counts, fractions or percentages, in a mapping or in a table."""
     source = str(priors) if isinstance(priors, Path) else "`priors`"
     pairs = _pairs(priors, classes) if isinstance(priors, Path) else list(priors.items())
     names = _class_names((label for label, _ in pairs), classes)
@@ -58,28 +58,43 @@ def read_priors(priors: Mapping[Any, object] | Path, classes: np.ndarray) -> dic
 
 
 def _pairs(table: Path, classes: np.ndarray) -> list[tuple[Any, object]]:
-    """Give the classes and shares in a workbook's one sheet of them, or under the delimiter that finds most."""
+    """Give the classes and shares, from the column that names most classes and the one other that has numbers."""
     known = {bare_label(str(label)) for label in classes.tolist()}
 
-    def is_entry(row: Row) -> bool:
-        cells = list(filter(None, row[1]))
-        return len(cells) == 2 and bare_label(from_text(cells[0])) in known and not math.isnan(_number(cells[1]))
+    def named(rows: list[list[str]], column: int) -> list[int]:
+        return [place for place, row in enumerate(rows) if bare_label(from_text(row[column])) in known]
 
-    sheets = [sheet for sheet in read_sheets(table) if any(map(is_entry, sheet.top))]
-    sheets.sort(key=lambda sheet: -sum(map(is_entry, sheet.top)))
-    if not sheets or (sheets[0].name and len(sheets) > 1):
+    sheets = list(filter(_is_split, read_sheets(table)))
+    if len(sheets) > 1 and sheets[0].name:
+        raise AristotelianError(f"{table} has several sheets. Keep the one with the priors.")
+    grids = [_padded([cells for _, cells in sheet.rows()]) for sheet in sheets]
+    ways = [(rows, column) for rows in grids for column in range(len(rows[0])) if named(rows, column)]
+    rows, first = max(ways, key=lambda way: len({way[0][place][way[1]] for place in named(*way)}), default=([[]], 0))
+    places = named(rows, first) if ways else []
+    numeric = [
+        each for each in range(len(rows[0])) if each != first and any(_is_number(rows[place][each]) for place in places)
+    ]
+    if len(numeric) != 1:
         raise AristotelianError(
-            f"{table} should be one table of two columns: each of the model's classes, such as "
-            f"{str(classes[0])!r}, and its count or share. To estimate the shares, name a folder of images."
+            f"{table} should have a column of the model's classes, such as {str(classes[0])!r}, and just one of "
+            "numbers, with their counts or shares. To estimate the shares, name a folder of images."
         )
-    rows = [(line, list(filter(None, cells))) for line, cells in sheets[0].rows()]
-    start = next(place for place, row in enumerate(rows) if is_entry(row))
-    # Rows above the first entry are a title or a header, unless they too have a number.
-    rows = [row for row in rows[:start] if len(row[1]) == 2 and not math.isnan(_number(row[1][1]))] + rows[start:]
-    for line, cells in rows:
-        if len(cells) != 2:
-            raise AristotelianError(f"Line {line} of {table} should have a class and one number. Correct or remove it.")
-    return [(from_text(label), share) for _, (label, share) in rows]
+    # Rows above the first class are a title or a header, unless they too have a number.
+    kept = [row for place, row in enumerate(rows) if place >= places[0] or _is_number(row[numeric[0]])]
+    return [(from_text(row[first]), row[numeric[0]]) for row in kept]
+
+
+def _is_split(sheet: Sheet) -> bool:
+    return any(len(cells) > 1 for _, cells in sheet.top)
+
+
+def _padded(rows: list[list[str]]) -> list[list[str]]:
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def _is_number(text: str) -> bool:
+    return not math.isnan(_number(text))
 
 
 def _class_names(labels: Iterable[Any], classes: np.ndarray) -> list[str]:

@@ -14,7 +14,8 @@ from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import AristotelianError, some
 from aristotelian.images.labels.listing import counted
-from aristotelian.images.labels.spelling import merged_labels, near_spellings, plain_label
+from aristotelian.images.labels.options import ReadOptions
+from aristotelian.images.labels.spelling import merged_labels, plain_label, settled_labels
 
 
 class Change(NamedTuple):
@@ -69,23 +70,25 @@ class ExampleFinder:
         return self._whole.get(os.path.abspath(plain)) or self._endings.get(plain, [])  # noqa: PTH100
 
 
-def relabelled(model: Model, changes: list[Change]) -> tuple[Examples, list[str]]:
-    """Give the changed examples, or the model's own if nothing changes, and warnings. One error names every fault."""
+def relabelled(model: Model, changes: list[Change], options: ReadOptions) -> Examples:
+    """Give the changed examples, or the model's own if nothing changes. One error names every fault."""
     old, classes = model.examples, model.classes.tolist()
     wanted = _by_row(ExampleFinder(old), _as_classes(changes, classes))
     labels = [wanted.get(row, label) for row, label in enumerate(old.labels.tolist())]
-    if labels == old.labels.tolist():
-        return old, []
     kept = [label for label in labels if label is not None]
+    if isinstance(classes[0], str):
+        kept, faults = settled_labels(kept, sorted(set(classes) & set(kept)), options)
+        if faults:
+            raise AristotelianError("\n".join([*faults, "Nothing was changed."]))
+    if kept == old.labels.tolist():
+        return old
     if not 2 <= len(set(kept)) <= model.fit_method.most_classes:
         raise AristotelianError(
             f"The changes would leave {counted(len(kept), 'image')}, and the number of classes at {len(set(kept)):,}. "
             f"A model needs 2 to {model.fit_method.most_classes:,} classes, so nothing was changed."
         )
     examples = replace(old.only(np.array([label is not None for label in labels])), labels=np.array(kept))
-    examples = replace(examples, corrections=(*old.corrections, max(change.origin for change in changes)))
-    warnings = near_spellings(kept, classes) if isinstance(classes[0], str) else []
-    return examples, [f"Warning: {warning}" for warning in warnings]
+    return replace(examples, corrections=(*old.corrections, max(change.origin for change in changes)))
 
 
 def describe_changes(old: Examples, new: Examples) -> list[str]:

@@ -75,7 +75,7 @@ def add_classifier_commands(command: Command) -> None:
     relabel = on_model("relabel", "Correct or remove a model's examples. Nothing is embedded again.", False)
     changes = "a table of paths and labels, where an empty label removes the example"
     relabel.add_argument("changes", metavar="CHANGES.csv", type=Path, help=changes)
-    _add_column_flags(relabel)
+    _add_label_flags(relabel)
 
     suggest = on_model("suggest", "Pick the unlabelled images most worth labelling, in a CSV and a page.")
     suggest.add_argument("images", metavar="IMAGES", type=Path, nargs="+", help=_UNLABELLED)
@@ -127,10 +127,8 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--include", metavar="GLOB", action="append", default=[], help=f"read only the images {glob}")
     flags.add_argument("--exclude", metavar="GLOB", action="append", default=[], help=f"leave out the images {glob}")
     flags.add_argument("--per-class", metavar="N", type=int, help="read at most N images a class, by a seeded draw")
-    _add_column_flags(flags)
+    _add_label_flags(flags)
     flags.add_argument("--label-pattern", metavar="REGEX", help="searched in each path; its first (...) is the label")
-    similar = "whether labels such as Rose and rose, or 1 and 1.0, are one class or two"
-    flags.add_argument("--similar-labels", choices=("merge", "keep"), help=similar)
     flags.add_argument("--skip-conflicts", action="store_true", help="leave out pictures filed under two labels")
     _add_skip_unreadable(flags)
     flags = parser.add_argument_group("images of one patient, lesion or part, which are held out together")
@@ -138,9 +136,11 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--group-pattern", metavar="REGEX", help="searched in each path; its first (...) is the group")
 
 
-def _add_column_flags(flags: argparse._ActionsContainer) -> None:
+def _add_label_flags(flags: argparse._ActionsContainer) -> None:
     flags.add_argument("--path-column", metavar="C", help="the table's column of paths, file names or ids")
     flags.add_argument("--label-column", metavar="C", help="the table's column of labels")
+    similar = "whether labels such as Rose and rose, or 1 and 1.0, are one class or two"
+    flags.add_argument("--similar-labels", choices=("merge", "keep"), help=similar)
 
 
 def _add_skip_unreadable(flags: argparse._ActionsContainer) -> None:

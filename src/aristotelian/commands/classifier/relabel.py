@@ -1,15 +1,16 @@
 """`aristotelian relabel`."""
 
 from pathlib import Path
+from typing import Any
 
 from aristotelian.classifier.outputs import link_target
 from aristotelian.commands.classifier.terminal import TerminalClassifier
 
 
-def main(model: Path, changes: Path, **columns: str | None) -> None:
+def main(model: Path, changes: Path, **options: Any) -> None:
     with TerminalClassifier.editing(model, inputs=[changes]) as classifier:
         before = classifier.model.examples
-        after = classifier.relabel(changes, **columns).model.examples
+        after = classifier.relabel(changes, **options).model.examples
     if after is before:
         print(f"{changes} gives every example the label that it has, so {link_target(model)} is as it was.")
         return

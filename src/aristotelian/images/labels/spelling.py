@@ -60,11 +60,6 @@ def settled_labels(labels: Sequence[str], known: Sequence[str], options: ReadOpt
     return [classes.get(label, label) for label in labels], faults
 
 
-def near_spellings(labels: Iterable[str], known: Iterable[str] = ()) -> list[str]:
-    """Give a warning for each set of classes that differ only in case, in separators or in how a number is written."""
-    return [f"{_describe(names, ())}, and are kept as separate classes." for names in _similar(labels, list(known))]
-
-
 def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
     """Map each name to the commonest of those that are similar to it, or on a tie to the one that sorts first."""
     counts, chosen = Counter(names), dict[object, str]()
