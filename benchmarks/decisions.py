@@ -89,7 +89,7 @@ def draws(job: Job) -> Iterator[dict]:
         directions = example_directions(model.head.method.columns, features)
         unfamiliar = model.head.prototypes.is_unfamiliar(as_tensor(directions))
         sample, familiar = model.fair_sample(held_out), unlabelled[~unfamiliar.numpy()[unlabelled]]
-        shares = estimate_shares(scores[familiar].numpy(), sample.scores, sample.labels, model.head.logit_scale)
+        shares = estimate_shares(scores[familiar].numpy(), *sample.for_calibration, model.head.logit_scale)
         priors = Goals(dict(zip(model.classes.tolist(), shares.tolist(), strict=True)))
         for rule, goals in {
             "none": Goals(),

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -44,7 +45,7 @@ from aristotelian.classifier.outputs import weight_files, writable
 from aristotelian.classifier.predictions import Layout, Prediction, Tally, write_predictions
 from aristotelian.classifier.report.info import describe_model
 from aristotelian.classifier.report.page import save_with_report
-from aristotelian.classifier.report.summary import earlier_estimate, summary
+from aristotelian.classifier.report.summary import earlier_estimate, stored_examples, summary
 from aristotelian.classifier.review.audit import audit
 from aristotelian.classifier.review.cards import review_files, write_audit, write_suggestions
 from aristotelian.classifier.review.change_table import read_changes
@@ -244,6 +245,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             goals = replace(goals, priors=read_priors(Path(priors), model.classes))
         elif priors is not None:
             sources = unlabelled_sources([priors] if isinstance(priors, str | os.PathLike) else priors, skip_unreadable)
+            if any(isinstance(each, Real) for each in sources.images):
+                raise AristotelianError("`priors` has shares with no classes. Map each class to its share.")
             self._warn(sources.notes)
             unlabelled = self._decode(sources, model.config, keep_scale=True).pictures
         model, held_out, notes = decide(model, goals, unlabelled)
@@ -393,6 +396,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             if model.head.prototypes.are_examples:
                 model = model.summarised()
                 self._warn(["This model flags images by its examples. The ONNX file does so by its classes' means."])
+            self._warn(stored_examples(model))
             export(replace(model, device="cpu"), file)
 
     def save(self, path: PathInput) -> None:

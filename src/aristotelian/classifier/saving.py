@@ -33,10 +33,12 @@ def keep_edited(path: Path, successor: Model) -> list[str]:
 
     It is copied and not moved, so that `path` always has a model. The caller holds `sole_writer(path)`.
     """
-    # Earlier versions of the format do not say whether a model was edited.
-    if not (old := peek(path)) or not old.get("edited", True):
+    old, examples = peek(path), peek(examples_path(path))
+    # Earlier versions of the format do not say whether a model was edited. Nor do examples whose model has been moved.
+    if not (old or examples) or not old.get("edited", True):
         return []
-    same = isinstance(new := successor.at_hand, Examples) and pack_examples(new)[1]["checksum"] == old.get("examples")
+    checksum = old.get("examples") if old else examples.get("checksum")
+    same = isinstance(new := successor.at_hand, Examples) and pack_examples(new)[1]["checksum"] == checksum
     if same and (not old.get("rule") or Rule.restore(old["rule"]).goals == successor.goals):
         return []
     settle(path)
@@ -46,6 +48,8 @@ def keep_edited(path: Path, successor: Model) -> list[str]:
         if source.exists():
             with atomic(copy) as scratch:
                 shutil.copy2(source, scratch)
+    if not old:
+        return [f"{examples_path(path).name} is of a model that has gone, so it is kept as {examples_path(kept)}."]
     return [f"The earlier {path.name} may have additions, corrections or a rule, so it is kept as {kept}."]
 
 

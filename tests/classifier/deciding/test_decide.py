@@ -164,12 +164,26 @@ def test_add_and_relabel_recompute_the_rule_and_give_the_estimate_before_and_aft
     run("relabel", "my.model", "changes.csv")
     assert (third := rule_of()).goals == first.goals and third.biases != second.biases
     assert sorted(load_model(Path("my.model")).examples.overruled) == ["=8", "three"]
-    assert "Before this change" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "Before this change" in said and "With no rule, the accuracy" not in said
+    assert third.logit_scale == load_model(Path("my.model")).head.logit_scale
 
 
 def test_a_second_fit_keeps_the_model_that_has_a_rule():
     run("fit", "photos", "-o", "my.model", "--image-size", 28)
     assert (rule_of(), rule_of("my.1.model").goals.max_error) == (None, 0.15)
+
+
+def test_a_second_fit_keeps_the_examples_of_a_model_that_was_moved_away():
+    Path("my.model").rename("backup.model")
+    run("fit", "photos", "-o", "my.model", "--image-size", 28, "--per-class", 3)
+    Path("my.1.model.examples").rename("backup.model.examples")
+    assert len(load_model(Path("backup.model")).examples) == 180
+
+
+def test_seen_images_test_no_promise(capsys):
+    run("evaluate", "my.model", "photos", "--per-class", 5)
+    assert capsys.readouterr().out.count("is untested, because no image is new") == 2
 
 
 def test_info_needs_neither_the_examples_nor_the_backbone(no_backbone, capsys):

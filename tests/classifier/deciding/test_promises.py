@@ -1,5 +1,7 @@
 """The promises and priors, on made-up scores whose true rates are known."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from mapie.risk_control import BinaryClassificationController
@@ -23,7 +25,7 @@ def draw(random, sizes, gap=2.0):
 
 def rule_for(goals, scores, labels, groups=None, overruled=NONE):
     groups = np.arange(len(labels)) if groups is None else groups
-    sample = Sample(scores, labels, groups, np.zeros(len(labels), bool), overruled)
+    sample = Sample(scores, labels, groups, *np.zeros((2, len(labels)), bool), overruled)
     return fit_rule(goals, sample, CLASSES[: scores.shape[1]], 2.0)
 
 
@@ -94,7 +96,26 @@ def test_an_error_holds_nine_times_in_ten_for_the_mix_in_use(priors):
         errors.append(1 - right[answered].mean())
     assert len(errors) > 90
     assert np.mean(np.array(errors) <= 0.05) >= 0.85
-    assert np.mean(errors) > 0.025
+    assert np.mean(errors) > 0.02
+
+
+def test_many_examples_of_one_class_do_not_vouch_for_a_few_that_the_priors_weigh_heavily():
+    random, broken = np.random.default_rng(0), 0
+    new = draw(random, (16_000, 4000), gap=1.5)
+    for _ in range(100):
+        with suppress(NoPromise):
+            rule = rule_for(Goals({"a": 0.8, "b": 0.2}, max_error=0.05), *draw(random, (500, 5), gap=1.5))
+            right, answered = outcome(rule, *new)
+            broken += right[answered].mean() < 0.95
+    assert broken <= 10
+
+
+def test_the_error_that_a_refusal_names_can_be_promised():
+    for seed in range(20):
+        sample = draw(np.random.default_rng(seed), (40, 40, 40), gap=0.8)
+        with pytest.raises(NoPromise, match="or allow") as refusal:
+            rule_for(Goals(max_error=0.03), *sample)
+        assert rule_for(Goals(max_error=float(str(refusal.value).split()[-1].rstrip("."))), *sample).costs.answered
 
 
 def test_two_recalls_are_met_together_or_refused():

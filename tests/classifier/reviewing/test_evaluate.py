@@ -82,6 +82,7 @@ def test_the_model_remembers_its_column_of_groups_and_says_when_it_is_lacking(ca
     capsys.readouterr()
     run("evaluate", "my.model", "new")
     assert "groups from the column 'lesion', but none is given for 6 images" in capsys.readouterr().err
+    assert metrics_file()["scored"] == "unchecked"
 
 
 def test_evaluate_takes_only_the_test_split():

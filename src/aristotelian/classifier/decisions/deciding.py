@@ -22,13 +22,17 @@ _FEWEST_UNLABELLED = 50
 
 def with_promises(goals: Goals, classes: np.ndarray, recall: Mapping[Any, object] | None, max_error: object) -> Goals:
     """Check the user's promises, and put them in place of any earlier ones of their kind and class."""
+    if not (recall is None or hasattr(recall, "items")):
+        raise AristotelianError("`recall` maps classes to the shares to find, as {'mel': 0.9} does.")
     error = goals.max_error if max_error is None else read_fraction(max_error, "The largest error")
-    return replace(goals, recall=goals.recall | read_recall(recall or {}, classes), max_error=error)
+    return replace(
+        goals, recall=goals.recall | read_recall({} if recall is None else dict(recall), classes), max_error=error
+    )
 
 
 def decide(model: Model, goals: Goals, unlabelled: Sequence[NewImage] | None) -> tuple[Model, HeldOut, list[str]]:
     """Give the model with a rule for the `goals`, and notes. If there are `unlabelled` images, they give the priors."""
-    if model.fit_method.search and (goals or unlabelled is not None):
+    if model.fit_method.search:
         raise AristotelianError(
             f"The method {model.fit_method.name} was chosen on its own held-out scores, so they would flatter a rule. "
             "Fit the model with another, such as the default."
@@ -54,6 +58,6 @@ def _estimate_priors(model: Model, held_out: HeldOut, unlabelled: Sequence[NewIm
             f"Estimating the priors takes at least {fewest:,} images, and there are {len(scores):,}{left_out}. Give "
             "more, or a table of the classes' shares."
         )
-    shares = estimate_shares(scores, sample.scores, sample.labels, model.head.logit_scale)
+    shares = estimate_shares(scores, *sample.for_calibration, model.head.logit_scale)
     note = f"The priors are estimated from {counted(len(scores), 'image')}{left_out}."
     return dict(zip(names, shares.tolist(), strict=True)), note

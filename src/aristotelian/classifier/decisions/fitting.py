@@ -15,14 +15,20 @@ class Sample(NamedTuple):
     """The examples that are a fair test of a model, with their held-out (N, C) `scores`. All numbers start at 0.
 
     `overruled` has the earlier class of each such example that `relabel` has since moved or removed. People correct
-    what the model doubts, so a promise must hold even if those were its mistakes.
+    what the model doubts, so a promise must hold even if those were its mistakes. The `vetted` examples that it
+    left would make the model look surer than it is, and calibrate nothing.
     """
 
     scores: np.ndarray
     labels: np.ndarray
     groups: np.ndarray
     unfamiliar: np.ndarray
+    vetted: np.ndarray
     overruled: np.ndarray
+
+    @property
+    def for_calibration(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.scores[~self.vetted], self.labels[~self.vetted]
 
 
 def fit_rule(goals: Goals, sample: Sample, classes: np.ndarray, logit_scale: float) -> Rule:
@@ -31,7 +37,7 @@ def fit_rule(goals: Goals, sample: Sample, classes: np.ndarray, logit_scale: flo
     check_classes(goals, sample, names)
     shares, scale, biases = goals.shares(classes), logit_scale, np.zeros(len(names))
     if shares is not None:
-        scale, biases = calibrate(sample.scores, sample.labels, shares, logit_scale)
+        scale, biases = calibrate(*sample.for_calibration, shares, logit_scale)
     # An overruled example is a group of its own, which the model takes for another class with certainty.
     lost = sample.overruled
     mistaken = np.where(np.arange(len(names)) == (lost[:, None] + 1) % len(names), 0, -np.inf)

@@ -21,7 +21,10 @@ def calibrate(scores: np.ndarray, labels: np.ndarray, shares: np.ndarray, scale:
     """Fit a scale near `scale`, and a bias for each class, that turn held-out scores into posteriors under `shares`.
 
     This is bias-corrected temperature scaling (Alexandari et al., 2020), with the biases drawn towards Bayes' rule.
+    Unless the scores cover every class, it is Bayes' rule alone.
     """
+    if len(np.unique(labels)) < len(shares):
+        return scale, np.log(shares)
     rows, weights = np.arange(len(labels)), mix_weights(labels, shares)
     weights /= weights @ weights  # They now sum to the effective number of examples.
 

@@ -61,24 +61,37 @@ def confidence_threshold(
 ) -> float:
     """Give the least confidence from which the weighted error of the `familiar` images is at most `max_error`."""
     order = np.flatnonzero(familiar)[np.argsort(-confidences[familiar], kind="stable")]
-    total, confidences, wrong, weights = len(familiar), confidences[order], wrong[order], weights[order]
-    counts = _effective_counts(weights, groups[order])
-    errors, expected = (np.cumsum(weights * each) / np.cumsum(weights) for each in (wrong, 1 - confidences))
-    following = np.append(confidences[1:], -confidences[-1:])
-    # A threshold cannot part images of equal confidence.
-    ends = np.flatnonzero((confidences > following) & (counts >= _fewest(max_error)))
-    if not len(ends):
+    ranked, following = confidences[order], np.append(confidences[order][1:], -confidences[order][-1:])
+    errors, counts = _as_trials(wrong[order], weights[order], groups[order], weights.max())
+    expected, expected_counts = _as_trials(1 - ranked, weights[order], groups[order], weights.max())
+    sizes = _as_trials(np.zeros(len(order)), weights[order], groups[order], weights.max())[1]
+
+    def to_test(limit: float) -> np.ndarray:
+        """Give the last image that each threshold answers. None parts images of equal confidence."""
+        ends = np.flatnonzero((ranked > following) & (sizes >= _fewest(limit)))
+        # The surest few images are too few to pass. The tests start where the confidences foretell the best result.
+        return ends[_p_value(expected[ends], expected_counts[ends], limit).argmin() :] if len(ends) else ends
+
+    def passing(limit: float) -> np.ndarray:
+        ends = to_test(limit)
+        return ends[np.logical_and.accumulate(_passes(errors[ends], counts[ends], limit))]
+
+    if len(passed := passing(max_error)):
+        return float(ranked[passed[-1]] + following[passed[-1]]) / 2
+    looser = (limit for limit in np.arange(1, 100) / 100 if limit > max_error and len(passing(limit)))
+    cure = "Add examples" + next((f", or allow {limit:g}." for limit in looser), ".")
+    if not len(first := to_test(max_error)[:1]):
         raise NoPromise(
             f"To promise an error of at most {percent(max_error)} takes at least {_fewest(max_error):,} independent "
-            f"examples, and the model's count as {int(counts.max(initial=0)):,}. Add examples, or allow more error."
+            f"examples, and {_worth(groups, sizes.max(initial=0), np.ptp(weights) > 0)}. {cure}"
         )
-    # The surest few images are too few to pass. The first test is where the confidences alone foretell the best result.
-    ends = ends[_p_value(expected[ends], counts[ends], max_error).argmin() :]
-    passed = np.logical_and.accumulate(_passes(errors[ends], counts[ends], max_error))
-    if not passed[0]:
-        raise NoPromise(_why_not(errors[ends[0]], counts[ends[0]], max_error, total))
-    last = ends[passed][-1]
-    return float(confidences[last] + following[last]) / 2
+    error, factors = errors[first[0]], 1.1 ** np.arange(1, 50)
+    enough = len(groups) * factors[_passes(error, counts[first[0]] * factors, max_error)]
+    more = [f"At that rate it takes about {each:,.0f} examples, not {len(groups):,}. " for each in enough[:1]]
+    raise NoPromise(
+        f"An error of at most {percent(max_error)} cannot be promised. On the held-out examples that it is surest of, "
+        f"the model's is {error:.1%}. {''.join(more)}{cure}"
+    )
 
 
 def percent(share: float) -> str:
@@ -89,32 +102,39 @@ def percent(share: float) -> str:
 def _to_find(groups: np.ndarray, logs: np.ndarray, recall: float, name: str) -> int:
     """Give how many of a class's examples must be found. Those with a log probability of -inf never can be."""
     size, lost = len(groups), int(np.isinf(logs).sum())
-    count = _effective_counts(np.ones(size), groups)[-1]
+    count = _as_trials(np.zeros(size), np.ones(size), groups, 1)[1][-1]
     misses = int(_passes(np.arange(size) / size, count, 1 - recall).sum()) - 1
     if misses < lost:
         corrected = f", since the {lost:,} that `relabel` took from it count as missed" if lost else ""
         raise NoPromise(
             f"To promise {percent(recall)} of {name!r} takes at least {_fewest(1 - recall, lost):,} independent "
-            f"examples of it{corrected}, and the model's count as {int(count):,}. Add examples, or ask for less."
+            f"examples of it{corrected}, and {_worth(groups, count)}. Add examples, or ask for less."
         )
     return size - misses
 
 
-def _why_not(error: float, count: float, max_error: float, total: int) -> str:
-    limits, factors = np.arange(1, 101) / 100, 1.1 ** np.arange(1, 50)
-    reachable = limits[_passes(error, count, limits).argmax()]
-    enough = factors[_passes(error, count * factors, max_error)]
-    more = [f"At that rate it takes about {each * total:,.0f} examples, not {total:,}. " for each in enough[:1]]
-    return (
-        f"An error of at most {percent(max_error)} cannot be promised. On the held-out examples that it is surest of, "
-        f"the model's is {error:.1%}. {''.join(more)}Add examples, or allow {reachable:g} or more."
-    )
+def _worth(groups: np.ndarray, count: float, weighted: bool = False) -> str:
+    """Say how many independent examples the model has, and why that may be fewer than its images."""
+    sizes = np.unique(groups, return_counts=True)[1]
+    grouped = f", in {len(sizes):,} groups or bursts of up to {sizes.max():,}," if sizes.max() > 1 else ""
+    return f"the model's {len(groups):,}{grouped} count as {int(count):,}{' under the priors' * bool(weighted)}"
 
 
-def _effective_counts(weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Give Kish's effective number of the first 1, 2, ... images, supposing that a group's all fail or none do."""
-    in_group = pd.Series(weights).groupby(groups).cumsum().to_numpy()
-    return np.cumsum(weights) ** 2 / np.cumsum(in_group**2 - (in_group - weights) ** 2) + 1e-9
+def _as_trials(
+    failures: np.ndarray, weights: np.ndarray, groups: np.ndarray, heaviest: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the rate and number of independent trials that say as much as the first 1, 2, ... weighted images.
+
+    A group's images are supposed to fail together, which gives Kish's effective number. As in Fay and Feuer's interval
+    (1997), the next failure may have the `heaviest` weight. Lone images of one weight give their own rate and number.
+    """
+    in_group, total = pd.Series(weights).groupby(groups).cumsum().to_numpy(), np.cumsum(weights)
+    unit = np.cumsum(in_group**2 - (in_group - weights) ** 2) / total
+    failed, unseen = np.cumsum(weights * failures), np.maximum(unit, heaviest)
+    variance = np.maximum(failed * unit, np.cumsum(weights**2 * failures)) + unseen**2
+    size = variance / (failed + unseen)
+    counts = np.maximum((total + unseen) / size - 1, 0) + 1e-9
+    return np.maximum((failed + unseen) / size - 1, 0) / counts, counts
 
 
 def _p_value(rate: ArrayLike, count: ArrayLike, limit: ArrayLike) -> np.ndarray:

@@ -7,8 +7,11 @@ from aristotelian.classifier.decisions.rule import Rule
 from aristotelian.errors import some
 
 
-def describe_rule(rule: Rule, classes: np.ndarray) -> list[str]:
-    """Say what the rule assumes and promises, and what it gave on the held-out examples."""
+def describe_rule(rule: Rule, classes: np.ndarray, estimated: bool = True) -> list[str]:
+    """Say what the rule assumes and promises, and what it gave on the held-out examples.
+
+    Unless the model's accuracy can be `estimated`, that with no rule is not given either.
+    """
     goals, costs, lines = rule.goals, rule.costs, []
     if goals.priors == "equal":
         lines.append("Priors: every class is equally common.")
@@ -30,8 +33,9 @@ def describe_rule(rule: Rule, classes: np.ndarray) -> list[str]:
         )
     if goals.recall or goals.max_error:
         lines.append(f"Each promise holds with {CONFIDENCE:.0%} confidence, for images like the examples.")
-    return [
-        *lines,
-        f"With no rule, the accuracy would be {costs.plain_accuracy:.0%}, and the balanced accuracy "
-        f"{costs.plain_balanced:.0%}.",
-    ]
+    if estimated:
+        lines.append(
+            f"With no rule, the accuracy would be {costs.plain_accuracy:.0%}, and the balanced accuracy "
+            f"{costs.plain_balanced:.0%}."
+        )
+    return lines

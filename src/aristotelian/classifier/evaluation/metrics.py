@@ -69,7 +69,7 @@ def describe_metrics(scores: dict[str, Any]) -> list[str]:
             lines.append(f"{title}{which}: {scores[name]:.1f}% (95% interval {ends[0]:.1f} to {ends[1]:.1f}).")
     if scores["calibration_error"] is not None:
         lines.append(f"Calibration error{which}: {scores['calibration_error']:.1f}%.")
-    lines += [_describe_promise(each, scores["answered"]) for each in scores["promises"]]
+    lines += [_describe_promise(each, scores["answered"], which) for each in scores["promises"]]
     if other := scores["with_own_priors"]:
         lines.append(
             "These images' mix of classes is far from the one that the model assumes. If it is the mix in use, "
@@ -87,18 +87,18 @@ def calibration_error(confidences: np.ndarray, hits: np.ndarray) -> float | None
     return _rounded(100 * np.abs(np.bincount(bins, hits - confidences)).sum() / len(hits))
 
 
-def _describe_promise(promise: dict[str, Any], answered: float | None) -> str:
+def _describe_promise(promise: dict[str, Any], answered: float | None, which: str) -> str:
     promised, measured = promise["promised"], promise["measured"]
     if promise["kind"] == "recall":
         subject, found, untested = f"to find {promised:g}% of {promise['class']!r}", "it found", "none was scored"
     else:
         subject = f"of an error of at most {promised:g}%" + ", made for another mix of classes," * promise["other_mix"]
         found, untested = f"it answered {answered:.1f}% of the images, with an error of", "no image was answered"
-    if measured is None:
-        return f"The promise {subject} is untested, because {untested}."
+    if promise["held"] is None:
+        return f"The promise {subject} is untested, because {untested if measured is None else 'no image is new'}."
     low, high = promise["interval"]
     verdict = "held" if promise["held"] else "was missed, perhaps by luck" if low <= promised <= high else "was broken"
-    return f"The promise {subject} {verdict}: {found} {measured:.1f}% (95% interval {low:.1f} to {high:.1f})."
+    return f"The promise {subject} {verdict}{which}: {found} {measured:.1f}% (95% interval {low:.1f} to {high:.1f})."
 
 
 def _macro_f1(

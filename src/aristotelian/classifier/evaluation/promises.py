@@ -35,7 +35,8 @@ def with_own_priors(model: Model, truth: np.ndarray, probabilities: np.ndarray) 
     """Give the accuracies under the scored images' mix as priors, by Bayes' rule, if that is far from the model's."""
     count, shares = len(model.classes), model.goals.shares(model.classes)
     shares = np.ones(count) if shares is None else shares
-    if not _is_far(truth, shares):
+    # `decide` gives every class a share, so images of only a few say nothing of what it would do.
+    if 2 * len(set(truth[truth < count])) <= count or not _is_far(truth, shares):
         return None
     hits = 100 * ((probabilities * np.bincount(truth, minlength=count)[:count] / shares).argmax(1) == truth)
     balanced = hits @ mix_weights(truth, np.ones(truth.max() + 1))

@@ -48,7 +48,9 @@ def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool) -> Evalu
         raise AristotelianError(
             "\n".join([*notes, "No image is left to score. Give some that the model has not seen."])
         )
-    kind = "unchecked" if seen is None else "seen" if seen.all() else "unseen"
+    ungrouped = [] if seen is None else unchecked_groups(model.examples, list(compress(images, ~seen)))
+    kind = "unchecked" if seen is None or ungrouped else "seen" if seen.all() else "unseen"
+    notes += ungrouped
     scored = np.ones(len(images), bool) if seen is None or seen.all() else ~seen
     # A model that was fitted in Python may have numbers for labels, where files have text.
     classes = {str(label): label for label in model.classes.tolist()}
@@ -67,6 +69,8 @@ def evaluate(model: Model, images: Sequence[NewImage], skip_seen: bool) -> Evalu
     scores["calibration_error"] = calibration_error(confidences[scored], (winners == truth)[scored])
     scores["with_own_priors"] = with_own_priors(model, truth[scored], probabilities[scored])
     scores |= check_rule(model, truth[scored], winners[scored], abstained[scored], groups[scored])
+    if kind == "seen":
+        scores["promises"] = [each | {"held": None} for each in scores["promises"]]
     outcomes = probabilities, winners, confidences, unfamiliar, abstained
     return Evaluation(images, labels, truth, *outcomes, seen, scored, scores, notes)
 
@@ -77,8 +81,7 @@ def _check_seen(model: Model, images: Sequence[NewImage], skip_seen: bool) -> tu
         return None, [f"Warning: Only the model's examples can tell which images it has seen. {model.at_hand.reason}"]
     seen, kinds = find_seen(model.examples, images)
     start = "Warning: Every image is one that the model has seen, with" if seen.all() else "The scores leave out"
-    notes = [f"{'Leaving out' if skip_seen else start} {each}." for each in kinds]
-    return seen, notes + unchecked_groups(model.examples, list(compress(images, ~seen)))
+    return seen, [f"{'Leaving out' if skip_seen else start} {each}." for each in kinds]
 
 
 def _unknown_labels(images: Sequence[NewImage], classes: list[str], others: list[str]) -> str:

@@ -18,6 +18,7 @@ from aristotelian.storage import damaged
 _CURE = "Name a file that `aristotelian export` wrote, or export the model again."
 # What holds for the files of release 0.1.0, whose metadata has none of these.
 _FIRST: dict[str, Any] = {"ranges": [], "decoding": 1, "calibrated": True, "abstains": False}
+_KEYS = ("classes", "image_size", "resize", *_FIRST)
 
 
 def is_exported(path: Path) -> bool:
@@ -37,7 +38,7 @@ class ExportedModel:
         try:
             self._session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
             metadata = self._session.get_modelmeta().custom_metadata_map
-            about = _FIRST | {name: json.loads(text) for name, text in metadata.items()}
+            about = _FIRST | {name: json.loads(text) for name, text in metadata.items() if name in _KEYS}
             ranges = tuple(Range(*each) for each in about["ranges"])
             self.preparation = Preparation(about["image_size"], about["resize"], ranges, about["decoding"])
             self.classes = np.array(about["classes"])

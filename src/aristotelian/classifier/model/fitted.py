@@ -150,7 +150,9 @@ class Model:
         unfamiliar = self.head.prototypes.is_unfamiliar(directions).numpy()
         overruled = np.searchsorted(self.classes, np.array(examples.overruled, self.classes.dtype))
         scores = held_out.scores[rows].astype(np.float64)
-        return Sample(scores, held_out.labels[rows], held_out.groups[rows], unfamiliar, overruled)
+        return Sample(
+            scores, held_out.labels[rows], held_out.groups[rows], unfamiliar, examples.vetted[rows], overruled
+        )
 
     def _changed(self, held_out: HeldOut, **changes: Any) -> Self:
         estimate, balanced = _estimates(held_out)

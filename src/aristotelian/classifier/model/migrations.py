@@ -59,7 +59,7 @@ def from_version_3(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, A
     details |= {"logit_scale": details.pop("sharpness"), "calibrated": True, "edited": True, "rule": None}
     details["backbone"] |= {"version": 1}
     classes, sizes = np.unique(about["labels"], return_counts=True)
-    details |= {"classes": classes.tolist(), "sizes": sizes.tolist(), "lone": []}
+    details |= {"classes": classes.tolist(), "sizes": sizes.tolist(), "lone": classes[sizes == 1].tolist()}
     details["columns"] = [[*column, array.shape[2]] for column, array in features.items()]
     about |= {"group_column": None, "group_pattern": None, "corrections": [], "overruled": []}
     return details | {"examples": about}, arrays

@@ -33,7 +33,7 @@ def _contents(model: Model) -> list[str]:
     if model.head.prototypes.are_examples:
         return [
             "Warning: An earlier release wrote this file, and it holds every example's picture, path, group and "
-            "features. `fit`, `add`, `relabel` and `decide` move those to a file of their own."
+            "features. `fit`, `add` and `relabel` move those to a file of their own."
         ]
     stored = stored_examples(model)
     holds = f"It holds no example's picture, path{' or group' if stored else ', group or features'}."

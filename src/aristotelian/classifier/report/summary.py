@@ -33,7 +33,7 @@ def origin(model: Model) -> list[str]:
 
 
 def rule(model: Model) -> list[str]:
-    return describe_rule(model.head.rule, model.classes) if model.head.rule else []
+    return describe_rule(model.head.rule, model.classes, bool(model.estimate)) if model.head.rule else []
 
 
 def earlier_estimate(model: Model) -> str:

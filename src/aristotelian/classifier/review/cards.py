@@ -84,8 +84,9 @@ def _path_cell(path: Path, folder: Path) -> str:
 def _choices(model: Model, probabilities: np.ndarray, given: np.intp | None = None) -> list[tuple[str, str]]:
     """Give the label that the image has, if any, and then the likeliest others, each with its probability."""
     others = [each for each in np.argsort(-probabilities, kind="stable") if each != given][:_GUESSES]
+    shown = model.head.confidences(probabilities)
     return [
-        (str(model.classes[each]), "" if np.isnan(probabilities[each]) else f"{probabilities[each]:.0%}")
+        (str(model.classes[each]), "" if np.isnan(shown[each]) else f"{shown[each]:.0%}")
         for each in ([] if given is None else [given]) + others
     ]
 

@@ -106,14 +106,17 @@ def _as_classes(changes: list[Change], classes: list[Any]) -> list[Change]:
     texts = [None if change.label is None else str(change.label) for change in changes]
     given = [text for text in texts if text and plain_label(text)]
     spelled: Mapping[Any, Any] = (
-        merged_labels(given, classes) if isinstance(classes[0], str) else {text: _number(text) for text in given}
+        merged_labels(given, classes)
+        if isinstance(classes[0], str)
+        else {text: _number(text, classes) for text in given}
     )
     return [change._replace(label=spelled.get(text)) for change, text in zip(changes, texts, strict=True)]
 
 
-def _number(text: str) -> int:
+def _number(text: str, classes: list[int]) -> int:
+    own = {str(label): label for label in classes}  # They may be False and True.
     try:
-        return int(text)
+        return own[text] if text in own else int(text)
     except ValueError as error:
         raise AristotelianError(
             f"The model's labels are whole numbers, and {text!r} is not one. Correct it."
