@@ -1,6 +1,7 @@
 """The default method against two linear probes on the last embedding: `make bench-labels FOLDERS=...`.
 
-With `--develop` it scores the development tasks in place of the test tasks, and writes nothing.
+With `--develop` it scores the development tasks in place of the test tasks, and writes nothing. With `--main-only`
+it keeps the rows of the other backbones as they were.
 """
 
 import warnings
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from measuring import folders_parser, publish
+from measuring import RESULTS, folders_parser, hardware, publish
 from pools import Pool, embedded, first_of_each
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -134,14 +135,19 @@ def rows_of(backbone: str, every: list[Task]) -> Iterator[dict]:
 def main() -> None:
     parser = folders_parser(__doc__)
     parser.add_argument("--develop", action="store_true")
+    parser.add_argument("--main-only", action="store_true")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "The number of unique classes")
     every = list(tasks("development" if options.develop else "test", options.folders))
     rows = list(rows_of("dinov2-small", every))
     names, *sizes = FEWER
-    for backbone in () if options.develop else OTHERS:
+    for backbone in () if options.develop or options.main_only else OTHERS:
         rows += rows_of(backbone, [smaller(task, *sizes) for task in every if task.name in names])
-    table = pd.DataFrame(rows).round(2)
+    table = pd.DataFrame(rows).round(2).assign(hardware=hardware())
+    if options.main_only:
+        table = pd.concat([table, pd.read_csv(RESULTS / "few_labels.csv").query("backbone in @OTHERS")])
+    # The other backbones score too few images for these.
+    table.loc[table["backbone"].isin(OTHERS).to_numpy(), table.filter(regex="^(ece|unfamiliar)_").columns] = np.nan
     print(table.to_string(index=False)) if options.develop else publish("few_labels", table)
     print(table.pivot_table(["lead_logistic", "ece_blend"], ["backbone", "kind"], "per_class").round(1))
 
