@@ -22,7 +22,7 @@ def describe_rule(rule: Rule, classes: np.ndarray, estimated: bool = True) -> li
         plain, recall, precision = costs.recall[name]
         lines.append(
             f"Promise: it finds at least {percent(share)} of {name!r}. Held out, it found {recall:.0%}, against "
-            f"{plain:.0%} with no rule, and {precision:.0%} of the images that it called so were."
+            f"{plain:.0%} with no rule, at a precision of {precision:.0%}."
         )
     if goals.max_error:
         mix = "the priors say" if goals.priors else "the examples are"
