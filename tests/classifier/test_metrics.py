@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics as oracle
 
-from aristotelian.classifier.evaluation.confusion import confusion
+from aristotelian.classifier.evaluation.confusion import confusion, natural_order
 from aristotelian.classifier.evaluation.metrics import metrics
 from aristotelian.classifier.review.audit import cleaned_probabilities
 from aristotelian.classifier.review.suggestion import most_informative
@@ -58,7 +58,7 @@ def test_a_perfect_score_on_a_few_images_has_a_wide_interval_and_one_class_has_n
 
 def test_a_huge_confusion_matrix_keeps_the_classes_with_mistakes():
     matrix = confusion(np.arange(300), np.r_[np.arange(299), 250], range(300))
-    assert (matrix["hidden"], matrix["labels"][-2:], matrix["pairs"]) == (100, [250, 299], [(299, 250, 1)])
+    assert (matrix["hidden"], matrix["shown"][-2:], matrix["pairs"]) == (100, [250, 299], [(250, 299, 0, 1)])
 
 
 def test_the_audit_finds_planted_labels_and_leaves_a_lone_example_untested():
@@ -87,3 +87,9 @@ def test_the_picks_spread_over_the_clusters_that_the_model_is_unsure_of():
     probabilities = np.where(clusters[:, None] < 3, [0.5, 0.5], [0.99, 0.01])
     assert sorted(clusters[most_informative(np.eye(12)[10:], pool, probabilities, 3)]) == [0, 1, 2]
     assert sorted(most_informative(np.eye(12)[10:], pool, np.eye(2)[clusters % 2], 99)) == list(range(60))
+
+
+def test_classes_are_listed_as_people_sort_them():
+    labels = ["10", "b", "2", "100", "A", "class 10", "class 9", "-1", "0.5", "0.25"]
+    ordered = [labels[each] for each in natural_order(labels)]
+    assert ordered == ["-1", "0.25", "0.5", "2", "10", "100", "A", "b", "class 9", "class 10"]

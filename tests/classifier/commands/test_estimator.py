@@ -42,7 +42,7 @@ def test_it_reads_folders_and_writes_the_same_files_as_the_commands():
     with pytest.raises(AristotelianError, match="pass skip_unreadable=True"):
         model.write_predictions(["new"], "python.csv")
     with pytest.warns(UserWarning, match="Skipped new/007/bad.jpg"):
-        assert model.write_predictions(["more", "new"], "python.csv", top=2, skip_unreadable=True) == (7, 0)
+        assert model.write_predictions(["more", "new"], "python.csv", top=2, skip_unreadable=True) == (7, 0, None)
     assert Path("python.csv").read_bytes() == Path("predictions.csv").read_bytes()
     assert Path("python.model").read_bytes() == Path("command.model").read_bytes()
     report = Path("python.model.html").read_text()

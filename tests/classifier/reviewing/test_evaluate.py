@@ -55,7 +55,9 @@ def test_the_scores_leave_out_fitted_images_their_copies_and_their_groups_with_n
     Path("new/NA/1-0.png").rename("new/NA/0-2.png")
     run("evaluate", "my.model", "new")
     said = capsys.readouterr().err
-    assert re.search(r"(?s)1 image that.*fitted on.*renamed.*1 image copied.*resaved.*1 image of its groups.*0-2", said)
+    assert re.search(
+        r"(?s)1 image that.*fitted on.*renamed.*1 image copied.*resaved.*1 image from its examples' groups.*0-2", said
+    )
     assert all(line in html.unescape(Path("evaluation/report.html").read_text()) for line in said.splitlines())
     assert [metrics_file()[name] for name in ("images", "seen", "scored")] == [5, 3, "unseen"]
     assert Counter(row["seen"] for row in rows("evaluation/predictions.csv")) == {"True": 3, "False": 5}

@@ -69,16 +69,16 @@ def _pairs(table: Path, classes: np.ndarray) -> list[tuple[Any, object]]:
         raise AristotelianError(f"{table} has several sheets. Keep the one with the priors.")
     grids = [_padded([cells for _, cells in sheet.rows()]) for sheet in sheets]
     ways = [(rows, column) for rows in grids for column in range(len(rows[0])) if named(rows, column)]
-    rows, first = max(ways, key=lambda way: len({way[0][place][way[1]] for place in named(*way)}), default=([[]], 0))
-    places = named(rows, first) if ways else []
-    numeric = [
-        each for each in range(len(rows[0])) if each != first and any(_is_number(rows[place][each]) for place in places)
-    ]
-    if len(numeric) != 1:
-        raise AristotelianError(
-            f"{table} should have a column of the model's classes, such as {str(classes[0])!r}, and just one of "
-            "numbers, with their counts or shares. To estimate the shares, name a folder of images."
-        )
+    fault = AristotelianError(
+        f"{table} should have a column of the model's classes, such as {str(classes[0])!r}, and just one of numbers, "
+        "with their counts or shares. To estimate the shares, name a folder of images."
+    )
+    if not ways:
+        raise fault
+    rows, first = max(ways, key=lambda way: len({way[0][place][way[1]] for place in named(*way)}))
+    places, others = named(rows, first), set(range(len(rows[0]))) - {first}
+    if len(numeric := [each for each in others if any(_is_number(rows[place][each]) for place in places)]) != 1:
+        raise fault
     # Rows above the first class are a title or a header, unless they too have a number.
     kept = [row for place, row in enumerate(rows) if place >= places[0] or _is_number(row[numeric[0]])]
     return [(from_text(row[first]), row[numeric[0]]) for row in kept]

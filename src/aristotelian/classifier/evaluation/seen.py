@@ -21,7 +21,11 @@ def find_seen(examples: Examples, images: Sequence[NewImage]) -> tuple[np.ndarra
     if (rest := ~fitted & ~related).any():
         thumbnails = (make_thumbnail(each.read()) for each in compress(images, rest))
         copied[rest] = copies_among(fingerprints(thumbnails), fingerprints(examples.thumbnails)) >= 0
-    kinds = {"that the model was fitted on": fitted, "copied from its examples": copied, "of its groups": related}
+    kinds = {
+        "that the model was fitted on": fitted,
+        "copied from its examples": copied,
+        "from its examples' groups": related,
+    }
     named = {kind: [each.name for each in compress(images, marks)] for kind, marks in kinds.items()}
     lines = [f"{counted(len(names), 'image')} {kind}: {some(names, 3)}" for kind, names in named.items() if names]
     return fitted | copied | related, lines
