@@ -1,8 +1,12 @@
 rule method:
-    """Score one entry of comparison.methods on a protocol's trials or episodes."""
+    """Score one entry of comparison.methods on a protocol's trials or episodes.
+
+    An entry with `choose` has two jobs. The first scores every candidate on validation data, and is the second's `method`.
+    """
     input:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
+        method=output_of("method"),
         outdated=rerun_if_outdated,
     output:
         scores=f"{WORK}/methods/{{dataset}}/{{backbone}}/{{key}}.parquet",

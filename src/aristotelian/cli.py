@@ -67,6 +67,8 @@ def _add_study_commands(command: Command) -> None:
     init = command("init", "Write a study of your own into a folder, ready for git and DVC.")
     init.add_argument("folder", metavar="DIR", type=Path)
 
+    on_study("pipeline", "Write this folder's dvc.yaml again, so that DVC tracks the study's methods and results.")
+
     plan = on_study("plan", "Estimate the downloads, passes, disk and time that a study or target still needs here.")
 
     run = on_study("run", "Run a study in this folder, on all cores.")

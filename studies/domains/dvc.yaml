@@ -65,5 +65,6 @@ plots:
   - "../../results/domains/figure7.png"
   - "../../results/domains/figure11.png"
   - "../../results/domains/figure15.png"
+  - "../../results/domains/learning_curves.png"
   - "../../results/domains/gains.png"
   - "../../results/domains/alignment_map.png"

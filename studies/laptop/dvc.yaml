@@ -63,5 +63,6 @@ plots:
   - "../../results/laptop/figure11.png"
   - "../../results/laptop/figure13.png"
   - "../../results/laptop/figure15.png"
+  - "../../results/laptop/learning_curves.png"
   - "../../results/laptop/gains.png"
   - "../../results/laptop/alignment_map.png"

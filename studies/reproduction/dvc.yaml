@@ -63,5 +63,6 @@ plots:
   - "../../results/reproduction/figure15.png"
   - "../../results/reproduction/against_paper_plot.png"
   - "../../results/reproduction/layer_episodes_plot.png"
+  - "../../results/reproduction/learning_curves.png"
   - "../../results/reproduction/gains.png"
   - "../../results/reproduction/alignment_map.png"

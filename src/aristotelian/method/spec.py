@@ -1,7 +1,7 @@
 """How a method is described, to a study and to the image classifier alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 # A layer's name and a pooling's.
@@ -38,7 +38,8 @@ class Task:
     """All that a method may know before it is fitted.
 
     `layers` are in depth order, and `widths` gives the number of features of each. `views` counts the views of a
-    labelled image. `episodic` tells few-shot episodes from all-way trials.
+    labelled image. `episodic` tells few-shot episodes from all-way trials. `params` are those that a study's
+    config gives the method.
     """
 
     layers: list[str]
@@ -46,3 +47,4 @@ class Task:
     widths: Mapping[str, int]
     views: int
     episodic: bool
+    params: Mapping[str, Any] = field(default_factory=dict)

@@ -1,7 +1,11 @@
 """Score any method on a protocol's own trials or episodes."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn import clone
@@ -11,7 +15,7 @@ from aristotelian.method.spec import MethodSpec, Task
 from aristotelian.progress import progress
 from aristotelian.protocols.evaluate import Row, evaluate
 from aristotelian.protocols.sampling.plan import Plan
-from aristotelian.protocols.scores import save_scores
+from aristotelian.protocols.scores import load_scores, save_scores
 from aristotelian.study.methods.loading import MethodModule
 from aristotelian.study.methods.sources import MethodSource
 
@@ -20,18 +24,38 @@ def write_method(
     output: Path,
     plan: Path,
     features: Sequence[Path],
+    validation: Path | None = None,
     *,
     source: MethodSource,
     shots: Sequence[int],
+    params: Mapping[str, Any],
+    candidates: Sequence[Mapping[str, Any]],
 ) -> None:
-    """Score each `MethodSpec` that one entry of `comparison.methods` yields."""
+    """Score each `MethodSpec` that one entry of `comparison.methods` yields, with each of `candidates` beside `params`.
+
+    `validation` has such scores on validation data. If it is given, only the best candidate there is scored.
+    """
     drawn, rows = Plan.load(plan), list[Row]()
     embedded = FeatureSet(features, drawn)
+    task, best = task_of(drawn, embedded), best_candidates(validation) if validation else None
     with MethodModule(source) as module:
-        for spec in progress(module.specs(task_of(drawn, embedded)), "Scoring", unit=" methods"):
-            with module.reporting_errors(spec):
-                rows += score_method(spec, drawn, embedded, shots)
+        for candidate in progress(candidates, "Scoring", unit=" settings"):
+            choice = json.dumps(candidate)
+            for spec in module.specs(replace(task, params=deepcopy({**params, **candidate}))):
+                # All-way trials count as having 0 shots.
+                wanted = [count for count in shots or [0] if best is None or best.get((spec.name, count)) == choice]
+                with module.reporting_errors(spec):
+                    scored = score_method(spec, drawn, embedded, wanted) if wanted else ()
+                    rows += [row | {"choice": choice} if candidate else row for row in scored]
     save_scores(output, rows, drawn, embedded)
+
+
+def best_candidates(validation: Path) -> dict[tuple[str, int], str]:
+    """Give the most accurate `choice` of each method at each number of shots. A tie goes to the one listed first."""
+    scores = load_scores(validation)
+    scores = scores.assign(shots=scores.get("shots", 0))
+    means = scores.groupby(["method", "shots", "choice"], sort=False)["accuracy"].mean().round(9)
+    return {(method, count): choice for method, count, choice in means.groupby(["method", "shots"]).idxmax()}
 
 
 def task_of(plan: Plan, features: FeatureSet) -> Task:

@@ -78,6 +78,24 @@ def paired_variance(differences: np.ndarray, groups: np.ndarray | None = None) -
     return float(independent) * design_effect(differences, groups)
 
 
+def seed_variance(means: Sequence[float]) -> float:
+    """Estimate what the draw of the seeds adds to the variance of the mean of their `means`.
+
+    A few seeds give a noisy estimate, so it is raised until `Z95` gives the interval of Student's t.
+    """
+    if (count := len(means)) < 2:
+        return 0.0
+    return float(np.var(means, ddof=1) / count * (stdtrit(count - 1, 0.975) / Z95) ** 2)
+
+
+def variance_over_seeds(means: Sequence[float], variances: Sequence[float]) -> float:
+    """Estimate the variance of the mean of several seeds' `means`, each with its own variance.
+
+    The seeds draw from the same images, so their number does not reduce what the sampling of those images adds.
+    """
+    return float(np.mean(variances)) + seed_variance(means)
+
+
 def margin_of_mean(variances: Sequence[float]) -> float:
     """Give the half-width of the interval for the unweighted mean of independent estimates."""
     return float(Z95 * np.sqrt(np.sum(variances)) / len(variances))

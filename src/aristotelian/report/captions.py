@@ -28,7 +28,17 @@ def conditions(inputs: ReportInputs) -> str:
     for name in scores["backbone"].unique():
         if (weights := scope.backbone_spec(study, name).weights) == RANDOM:
             text += f" {name} has {weights.upper()} weights, so its scores mean nothing."
-    return " ".join([text, *copies(scores), *versions(study, scores["dataset"].unique()), *quick(study, scores)])
+    datasets = scores["dataset"].unique()
+    return " ".join([text, *seeds(study, scores), *copies(scores), *versions(study, datasets), *quick(study, scores)])
+
+
+def seeds(study: Study, scores: pd.DataFrame) -> list[str]:
+    """Say which of the study's `seeds` the scores have, if it has several."""
+    if len(study.seeds) < 2:
+        return []
+    if scores["seed"].nunique() == 1:
+        return [f"Of the study's seeds, this has only {study.seeds[0]}."]
+    return [f"Means are over the seeds {listed(list(map(str, study.seeds)))}, and intervals cover their spread too."]
 
 
 def quick(study: Study, scores: pd.DataFrame) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from aristotelian.report import paper
@@ -36,6 +37,7 @@ class Result:
     `reads_scores` is False for a result that needs no scores, such as a table of the config's settings.
     `published` names the file in `data/published` that it is given.
     `cross_domain` says that it is given the published episodes on the cross-domain datasets too.
+    `every_seed` says that it reads the scores of all of the study's `seeds`, and not only those of the first.
     `unvalidated` replaces `experiments` in a study that has `comparison.validation: false`.
     """
 
@@ -48,6 +50,7 @@ class Result:
     published: str = "few_shot"
     unvalidated: tuple[str, ...] = ()
     cross_domain: bool = False
+    every_seed: bool = False
 
     def pairs(self, study: Study) -> list[tuple[str, Pair]]:
         unvalidated = study.comparison.methods and not study.comparison.validation
@@ -109,47 +112,40 @@ AGAINST_PAPER = {
     ),
 }
 
+_over_seeds = partial(Result, every_seed=True)
+_of_methods = partial(_over_seeds, experiments=_VALIDATED_EXPERIMENTS, unvalidated=_UNVALIDATED_EXPERIMENTS)
+
 COMPARISON_RESULTS = {
-    "gains": Result(
-        "Gains over the paper's method",
-        "figure",
-        "comparison.gains",
-        _VALIDATED_EXPERIMENTS,
-        unvalidated=_UNVALIDATED_EXPERIMENTS,
-    ),
-    "comparison": Result(
-        "Other methods",
-        "table",
-        "comparison.methods",
-        _VALIDATED_EXPERIMENTS,
-        published="medmnist",
-        cross_domain=True,
-        unvalidated=_UNVALIDATED_EXPERIMENTS,
-    ),
-    "selection_cost": Result(
+    "main_table": _of_methods("Every method on every dataset", "table", "comparison.main_table"),
+    "learning_curves": _of_methods("Accuracy by the number of examples", "figure", "comparison.learning_curves"),
+    "gains": _of_methods("Gains over the baseline", "figure", "comparison.gains"),
+    "comparison": _of_methods("Other methods", "table", "comparison.methods", published="medmnist", cross_domain=True),
+    "selection_cost": _over_seeds(
         "The cost of choosing on test data", "table", "comparison.selection_cost", _PAPER_EXPERIMENTS
     ),
-    "ablations": Result("Ablations", "table", "comparison.ablations", ("ablations",)),
+    "ablations": _over_seeds("Ablations", "table", "comparison.ablations", ("ablations",)),
     "layer_shapes": Result("How accuracy changes with depth", "table", "comparison.shapes", ("sweep",), _compares),
     "alignment": Result("The similarity of layers (CKA)", "csv", "comparison.alignment", ("alignment",)),
     "alignment_map": Result("The similarity of layers (CKA)", "figure", "comparison.alignment", ("alignment",)),
 }
 
 RESULTS = {
-    "sweep": Result("The sweep's scores", "csv", "tidy", ("sweep",)),
-    "all_way": Result("All-way scores", "csv", "tidy", ("all_way",)),
-    "episodic": Result("Episodic scores", "csv", "tidy", ("episodic",)),
+    "sweep": _over_seeds("The sweep's scores", "csv", "tidy", ("sweep",)),
+    "all_way": _over_seeds("All-way scores", "csv", "tidy", ("all_way",)),
+    "episodic": _over_seeds("Episodic scores", "csv", "tidy", ("episodic",)),
     "table1": Result("The sweep's protocol", "table", "tables.protocols", ("sweep",), reads_scores=False),
     "table2": Result("The evaluation protocols", "table", "tables.protocols", SAMPLED[1:], reads_scores=False),
-    "table3": Result("Few-shot accuracy", "table", "tables.few_shot", ("episodic",), _in_table("table3")),
-    "table4": Result("Few-shot accuracy, continued", "table", "tables.few_shot", ("episodic",), _in_table("table4")),
+    "table3": _over_seeds("Few-shot accuracy", "table", "tables.few_shot", ("episodic",), _in_table("table3")),
+    "table4": _over_seeds(
+        "Few-shot accuracy, continued", "table", "tables.few_shot", ("episodic",), _in_table("table4")
+    ),
     "figure1": Result("Each backbone's best accuracy", "figure", "figures.backbone_bars", ("sweep",)),
     "figure2": Result("Each stage's best accuracy", "figure", "figures.stage_bars", ("sweep",), _featured),
     "figure3": Result("Accuracy by layer", "figure", "figures.layer_trends", ("sweep",), _featured),
-    "figure4": Result("All-way accuracy by stage and metric", "figure", "figures.metric_bars", ("all_way",)),
+    "figure4": _over_seeds("All-way accuracy by stage and metric", "figure", "figures.metric_bars", ("all_way",)),
     "figure5": Result("The best layers", "figure", "figures.best_layers", ("sweep",), _featured),
     "figure6": Result("Each dataset at its best layer", "figure", "figures.dataset_peaks", ("sweep",), _featured),
-    "figure7": Result("All-way accuracy by dataset", "figure", "figures.dataset_bars", ("all_way",)),
+    "figure7": _over_seeds("All-way accuracy by dataset", "figure", "figures.dataset_bars", ("all_way",)),
     **{f"figure{number}": result for number, result in enumerate(_FAMILY_FIGURES, start=8)},
     **AGAINST_PAPER,
     "layer_episodes": Result("Episodic scores at every layer", "csv", "tidy", ("every_layer",)),
@@ -157,8 +153,8 @@ RESULTS = {
     "tied_layers": Result("Episodic scores at the tied layers", "csv", "tied_cells", ("tied_layers",)),
     "claims": Result("Verdicts on the paper's claims", "csv", "claims.verdicts", SAMPLED),
     **COMPARISON_RESULTS,
-    "metrics": Result("Each dataset's headline accuracy", "metrics", "dvc_metrics", SAMPLED[1:]),
-    "provenance": Result("Provenance", "provenance", "provenance", EXPERIMENTS),
+    "metrics": _over_seeds("The accuracies for DVC", "metrics", "dvc_metrics", (*SAMPLED[1:], *_VALIDATED_EXPERIMENTS)),
+    "provenance": _over_seeds("Provenance", "provenance", "provenance", EXPERIMENTS),
     # Last, because it is made from the files of all that come before it.
     "report": Result("The report", "page", "page", SAMPLED, reads_scores=False),
 }

@@ -1,36 +1,39 @@
-"""`metrics.json`, for `dvc metrics`: each dataset's accuracy at the stage and metric of the paper's headlines."""
+"""`metrics.json`, for `dvc metrics`: the accuracy at the paper's headline settings, and that of each other method."""
 
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
+
+from aristotelian.report.comparison.main_table import accuracies
+from aristotelian.report.inputs import ReportInputs
 from aristotelian.report.paper import HEADLINES
+from aristotelian.study.config import scope
+from aristotelian.study.config.schema import Study
 
-if TYPE_CHECKING:
-    from aristotelian.report.inputs import ReportInputs
 
+def render(inputs: ReportInputs) -> dict[str, bytes]:
+    """Give a key such as `fc100.5shot` or `digits.all_way` for each headline, and `fc100.5shot.ridge` for each method.
 
-def render(inputs: "ReportInputs") -> dict[str, bytes]:
-    """Give a key such as `fc100.5shot` or `digits.all_way` for each accuracy.
-
-    A key ends with its backbone if the protocol has several, and with its metric if the study lacks the headline's.
+    The backbone follows the shots if the protocol has several. A headline ends with its metric if that is another.
     """
-    selections = dict.fromkeys(scores["selection"].iloc[0] for scores in inputs.by_experiment.values())
-    record: dict[str, Any] = {"study": inputs.study.name, "selection": ", ".join(selections)}
-    for experiment, scores in inputs.by_experiment.items():
-        (stage, usual), protocol = HEADLINES[experiment], getattr(inputs.study, experiment)
-        metric = usual if usual in protocol.metrics else protocol.metrics[0]
+    study = inputs.study
+    protocols = {name: scores for name, scores in inputs.by_experiment.items() if name in HEADLINES}
+    selections = dict.fromkeys(scores["selection"].iloc[0] for scores in protocols.values())
+    record: dict[str, Any] = {"study": study.name, "selection": ", ".join(selections)}
+    for experiment, scores in protocols.items():
+        (stage, usual), metrics = HEADLINES[experiment], scope.protocols(study)[experiment].metrics
+        metric = usual if usual in metrics else metrics[0]
         scores = scores[(scores["stage"] == stage) & (scores["metric"] == metric)]
-        keys = scores["dataset"] + "." + (scores["shots"].astype(str) + "shot" if "shots" in scores else experiment)
-        keys += "." + scores["backbone"] if len(protocol.backbones) > 1 else ""
-        keys += "" if metric == usual else f".{metric}"
+        keys = _keys(study, experiment, scores) + ("" if metric == usual else f".{metric}")
         record |= scores.groupby(keys, sort=False)["accuracy"].mean().round(2).to_dict()
+    if study.comparison.methods:
+        for experiment, rows in accuracies(inputs).groupby("protocol", sort=False):
+            keys = _keys(study, experiment, rows) + "." + rows["method"]
+            record |= {key: round(accuracy, 2) for key, accuracy in zip(keys, rows["accuracy"].tolist(), strict=True)}
     return {"json": (json.dumps(record, indent=1, ensure_ascii=False) + "\n").encode()}
 
 
-def headline(path: Path) -> str:
-    """Give the accuracies in a `metrics.json` as the closing lines of a run."""
-    record = json.loads(path.read_bytes())
-    stages = "; ".join(f"{experiment}: Stage {stage}, {metric}" for experiment, (stage, metric) in HEADLINES.items())
-    lines = [f"{key}: {value:.1f}%" for key, value in record.items() if isinstance(value, float)]
-    return "\n  ".join([f"The accuracy of the paper's method ({stages}; selection: {record['selection']}):", *lines])
+def _keys(study: Study, experiment: str, rows: pd.DataFrame) -> pd.Series:
+    keys = rows["dataset"] + "." + (rows["shots"].astype(str) + "shot" if experiment == "episodic" else experiment)
+    return keys + "." + rows["backbone"] if len(scope.protocols(study)[experiment].backbones) > 1 else keys

@@ -27,8 +27,8 @@ class ReportInputs:
     `cross_domain` has the published episodes on EuroSAT and HAM10000, for a result that asks for them.
 
     A frame of scores has the stored columns that docs/reference/code.md lists, with accuracies in percent. Every row
-    also has `study`, `dataset`, `backbone`, `selection`, and `group`, which is the dataset's protocol: `episodic` or
-    `all_way`.
+    also has `study`, `dataset`, `backbone`, `selection`, `seed`, and `group`, which is the dataset's protocol:
+    `episodic` or `all_way`. The rows of `methods` have the `entry` of `comparison.methods` that yielded them.
     """
 
     name: str

@@ -26,6 +26,7 @@ _VERDICTS = (HOLDS, FAILS, INCONCLUSIVE, NOT_TESTABLE)
 _FEW_SHOT = ("table3", "table4")
 # Text in a table that must stay on one line: `± 0.47`, `(+0.4; -0.4 to +1.1)` and `Stage 1`.
 _UNBREAKABLE = re.compile(r"± |\([+-][^),]*\)|Stage \d")
+_BEST = re.compile(r"(?<=<td style=\"text-align:left\">)\*\*([\d.]+)\*\*(?=[ <])")
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:
@@ -84,6 +85,7 @@ def _cells(files: Mapping[str, Path]) -> dict[str, Any]:
     cells[causes.RANGE] = cells.reindex(columns=causes.RANGE)
     if {"sweep.csv", "layer_episodes.csv"} <= set(files):
         sweep, layers = _read(files["sweep.csv"]), _read(files["layer_episodes.csv"])
+        sweep = sweep[sweep["seed"] == layers["seed"][0]] if "seed" in sweep else sweep
         cells = cells.fillna(causes.stage_1_ranges(cells, sweep, layers))
     selection = captions.SELECTIONS[cells["selection"][0]]
     return {"counts": summary.cell_counts(cells), "datasets": summary.cells_by_dataset(cells), "selection": selection}
@@ -96,6 +98,7 @@ def _shown(path: Path) -> dict[str, Any]:
         return result | split_caption(path.read_bytes())._asdict()
     markdown = MarkdownIt("zero").enable("table")  # No other syntax, so that names stay text.
     html = _UNBREAKABLE.sub(lambda found: found[0].replace(" ", "&nbsp;"), markdown.render(path.read_text("utf-8")))
+    html = _BEST.sub(r"<strong>\1</strong>", html) if path.stem == "main_table" else html
     html = html.replace("<table>", '<div class="scroll"><div class="wide"><table>')
     return result | {"table": Markup(html.replace("</table>", "</table></div></div>"))}
 
@@ -108,6 +111,7 @@ def _few_shot(study: Study, table: Path) -> dict[str, Any]:
         captions.SELECTIONS[ours["selection"].iloc[0]],
         *captions.reconstructions(study, ours["dataset"].unique()),
         *captions.quick(study, ours),
+        *captions.seeds(study, pd.DataFrame({"seed": study.seeds})),
     ]
     blocks = [
         {

@@ -57,6 +57,8 @@ def _conditions(inputs: ReportInputs, cell: pd.Series) -> str:
     parts = [f"{cell['backbone']} in {cell['precision']}", f"{captions.pool(study.episodic.images_per_class)} a class"]
     if sampled := sampled_classes(study, cell["dataset"]):
         parts.append(f"{sampled[0]} of {sampled[1]} classes")
+    if len(study.seeds) > 1:
+        parts.append(f"only the seed {cell['seed']}")
     if captions.is_reconstruction(study, cell["dataset"]):
         parts.append(captions.RECONSTRUCTION)
     if cell["copy"]:

@@ -27,13 +27,17 @@ def write_result(
     *,
     name: str,
     study: Study,
-    pairs: Sequence[tuple[str, str, str]],
+    pairs: Sequence[tuple[str, str, int | None, str, str]],
 ) -> None:
-    """Render the result `name` to `outputs`. `pairs` gives the experiment, dataset and backbone of each of `scores`."""
+    """Render the result `name` to `outputs`.
+
+    `pairs` gives the experiment, method, seed, dataset and backbone of each of `scores`, as an `Entry` has them.
+    """
     frames, origins = defaultdict(list), []
-    for (experiment, dataset, backbone), path in zip(pairs, scores, strict=True):
+    for (experiment, method, seed, dataset, backbone), path in zip(pairs, scores, strict=True):
         pair, origin = scope.Pair(dataset, backbone), load_origin(path)
-        context = _context(scope.as_run(study, experiment), experiment, pair) | {"copy": describe_copy(origin["data"])}
+        context = _context(scope.as_run(scope.with_seed(study, seed), experiment), experiment, pair)
+        context |= {"copy": describe_copy(origin["data"])} | ({"entry": method} if method else {})
         frames[experiment].append(load_scores(path).assign(**pair._asdict(), **context).astype({"resolution": "Int64"}))
         origins.append({**pair._asdict(), "experiment": experiment, **origin})
     inputs = ReportInputs(
@@ -68,6 +72,7 @@ def _context(study: Study, experiment: str, pair: scope.Pair) -> dict[str, Any]:
         **(dict(zip(POOL_COLUMNS, sampled, strict=True)) if sampled else {}),
         "study": study.name,
         "selection": "fixed" if protocol and protocol.layer else study.selection,
+        "seed": study.seed,
         "split": protocol.split if protocol else study.selection,
         "group": group,
         "pooling": study.pooling,

@@ -16,13 +16,14 @@ _COUNTS = ["n_unlabelled", "n_labelled", "n_evaluated"]
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:
     scores, kind = inputs.scores, inputs.name
+    seed = ["seed"] if inputs.study.seeds else []
     if "episode" not in scores:
-        rows = scores[[*_SETTING, *_SCORES[kind], *_CONDITIONS, *_COUNTS]]
+        rows = scores[[*_SETTING, *_SCORES[kind], *_CONDITIONS, *_COUNTS, *seed]]
         return {
             "csv": as_csv(rows.assign(commonest_class=commonest_class_share(scores)) if kind == "all_way" else rows)
         }
     # No layer or size is chosen for the episodes at every layer.
     setting = [column for column in _SETTING if kind == "episodic" or column not in ("selection", *SIZE_COLUMNS)]
-    columns = [*setting, *_SCORES["episodic"], *_CONDITIONS, *_COUNTS, "ci95_images"]
+    columns = [*setting, *_SCORES["episodic"], *_CONDITIONS, *_COUNTS, "ci95_images", *seed]
     pools = dict.fromkeys(scores.filter(POOL_COLUMNS), "Int64")
     return {"csv": as_csv(summarise_episodes(scores)[[*columns, *pools]].astype(pools))}

@@ -23,6 +23,7 @@ from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import WORKFLOW, study_file
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.raw_data import check_raw_data
+from aristotelian.study.dag.records import index_copy
 from aristotelian.study.dag.score_nodes import all_scores
 
 if TYPE_CHECKING:
@@ -44,9 +45,9 @@ def read_features(
 def feature_tables(study: str, dataset: str, backbone: str, layers: Sequence[str] | None) -> Iterator[pa.Table]:
     """Yield the table a shard at a time. An image and view that several feature sets hold comes once."""
     graph = Graph(read_study(study_file(study)), WORKFLOW)
-    sets, index = _extracted_sets(graph, study, dataset, backbone), Path(graph.store(dataset).path)
-    if not index.exists():
-        command = shlex.join(["aristotelian", "run", study, index.as_posix()])
+    sets, node = _extracted_sets(graph, study, dataset, backbone), graph.store(dataset)
+    if not (index := next(filter(Path.exists, (Path(node.path), index_copy(graph.study, dataset, node.key))), None)):
+        command = shlex.join(["aristotelian", "run", study, node.path])
         raise AristotelianError(f"The names and labels are in the image store of {dataset}. Make it first: {command}")
     store, seen, origin = ImageStore(index), np.empty(0, int), dict[str, object]()
     names = store.names()

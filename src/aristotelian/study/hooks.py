@@ -11,10 +11,11 @@ from aristotelian.backbones.catalog import network_module
 from aristotelian.errors import AristotelianError
 from aristotelian.features import parts
 from aristotelian.report.catalog import result_named
-from aristotelian.report.dvc_metrics import headline
+from aristotelian.report.closing_lines import closing_lines
 from aristotelian.study.config import scope
 from aristotelian.study.dag.node import Node
 from aristotelian.study.dag.result_nodes import clear_leftovers
+from aristotelian.study.dag.standing_alone import describe_absent
 from aristotelian.study.dag.status import Status
 from aristotelian.study.dag.steps import STEPS
 from aristotelian.study.forecast.summary import (
@@ -61,7 +62,7 @@ class Hooks:
             check_disk(left)
             if not on_cluster:
                 check_memory(left)
-        for notice in clear_leftovers(status.graph):
+        for notice in (*describe_absent(status.graph), *clear_leftovers(status.graph)):
             print(notice, file=sys.stderr)
         self._discard_what_forced_jobs_replace(cut_short)
         for node in self._run.asked:
@@ -99,7 +100,7 @@ class Hooks:
         if page in self._pending and Status(run.graph).is_done(page):
             folder = scope.results_folder(run.study)
             if "metrics" in run.results:
-                print(f"\n{headline(folder / 'metrics.json')}", file=sys.stderr)
+                print(f"\n{closing_lines(run.study)}", file=sys.stderr)
             print(f"\nThe results are in {folder}/. Start with report.html.\n", file=sys.stderr)
 
     def fail(self) -> None:

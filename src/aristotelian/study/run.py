@@ -16,6 +16,7 @@ from aristotelian.study.dag.node import Node, paths_of
 from aristotelian.study.dag.pieces import from_committed_choices
 from aristotelian.study.dag.raw_data import check_raw_data
 from aristotelian.study.dag.result_nodes import result_files, result_nodes
+from aristotelian.study.dag.standing_alone import check_can_run
 from aristotelian.study.dag.status import Status
 from aristotelian.study.dag.steps import STEPS
 
@@ -45,6 +46,7 @@ class Run:
         self.asked: set[Node] = set()
         self._forced, self._on_disk, self._in_charge = forced, on_disk, in_charge
         self._nodes = {_wildcards_of(node): node for node in self.graph.nodes.values()}
+        self._lacks_sources = any(source.absent for source in self.graph.sources.values())
         self._check_raw_data_once = cache(self.check_raw_data)
 
     @cached_property
@@ -58,6 +60,8 @@ class Run:
         if not (node := self._nodes.get(frozenset(wildcards.items()))):
             raise AristotelianError(f"The study has no file for {dict(wildcards.items())}. Check the target's path.")
         self.asked.add(node)
+        if self._lacks_sources and not self.status.is_done(node):
+            check_can_run(self.graph, node)
         # Snakemake skips `onstart` when it finds nothing to do. Downloads must work when the raw data has changed.
         if self._in_charge and node.rule not in ("raw_file", "weights"):
             self._check_raw_data_once()

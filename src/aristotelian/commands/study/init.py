@@ -12,16 +12,17 @@ from aristotelian.storage import write_text
 from aristotelian.study.config.load import load_study
 from aristotelian.study.config.packaged import WORKFLOW
 from aristotelian.study.dag.graph import Graph
-from aristotelian.study.dvc import pipeline
+from aristotelian.study.dvc import OWN_NOTE, pipeline
 
 _CONFIG = """\
 # `aristotelian plan study.yaml` says what this would cost, and `aristotelian run study.yaml` runs it.
 # As it stands it takes a few minutes, and downloads only the backbone. A key that is left out has the paper's value.
-name: {name} # dvc.yaml has it in its paths: change both together.
+name: {name} # dvc.yaml has it in its paths: after a change, run `aristotelian pipeline study.yaml`.
 selection: validation # Where layers are chosen. `test` replicates the paper, and inflates the accuracy.
 image_size: 112 # The paper's is 224. A transformer needs a multiple of its patch size.
 precision: auto # bf16 where the hardware has it, else fp32.
-seed: 42
+seed: 42 # It fixes the split of your own images.
+# seeds: [1, 2, 3] # Repeats the draws. Tables then give the mean.
 
 # Every layer is scored on a small sample, and the best goes on to the protocols below.
 sweep:
@@ -51,6 +52,14 @@ episodic:
   episodes: 600
   images_per_class: 40 # Remove this line to draw from every image.
 
+# Other methods on the same features. This adds main_table.tex and learning_curves.pdf.
+# comparison:
+#   baseline: logistic (mean)
+#   methods:
+#     - logistic
+#     - {{ method: knn, params: {{ n_neighbors: 5 }} }} # Or a file of your own, such as svm.py.
+#     - {{ method: ridge, choose: {{ penalty: [0.1, 1, 10] }} }} # It is chosen on validation data.
+
 # Options for a dataset or a backbone, by its name:
 # datasets:
 #   breastmnist: {{ resolution: 28 }}
@@ -74,7 +83,7 @@ def main(folder: Path) -> None:
     graph = Graph(load_study(yaml.safe_load(config)), WORKFLOW)
     files = {
         "study.yaml": config,
-        "dvc.yaml": pipeline(graph, "study.yaml", ".", note="Run it with `dvc repro`.", in_checkout=False),
+        "dvc.yaml": pipeline(graph, "study.yaml", ".", note=OWN_NOTE, in_checkout=False),
         ".gitignore": "/.snakemake/\n/data/\n",
         ".dvcignore": ".*.tmp\n",
     }

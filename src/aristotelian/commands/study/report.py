@@ -8,7 +8,7 @@ from aristotelian.errors import AristotelianError
 from aristotelian.progress import progress
 from aristotelian.report.catalog import files_of
 from aristotelian.report.render import write_result
-from aristotelian.study.committed.entries import all_entries, entries_of, piece_of
+from aristotelian.study.committed.entries import Entry, all_entries, piece_of
 from aristotelian.study.committed.folder import CommittedScores
 from aristotelian.study.committed.own_inputs import outdated_entries
 from aristotelian.study.config import scope
@@ -26,9 +26,11 @@ def main(study: str) -> None:
     nodes = result_nodes(Graph(settings, WORKFLOW, outline=True))
     with hold(settings.name):
         for name, node in progress(nodes.items(), "Drawing", unit=" results"):
-            pairs = dict.fromkeys((experiment, scope.Pair(*pair)) for experiment, *pair in node.settings["pairs"])
             inputs: dict[str, Any] = {kind: list(map(Path, paths)) for kind, paths in node.inputs.items()}
-            inputs["scores"] = [committed.path(entry) for each in pairs for entry in entries_of(settings, *each)]
+            inputs["scores"] = [
+                committed.path(Entry(experiment, scope.Pair(*pair), method, seed))
+                for experiment, method, seed, *pair in node.settings["pairs"]
+            ]
             write_result(files_of(settings, name), **inputs, **node.settings)
     folder = scope.results_folder(settings)
     print(f"Drew {len(nodes)} results from {committed.folder}/. Start with {folder}/report.html")

@@ -21,10 +21,11 @@ from aristotelian.study.config import scope
 from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import WORKFLOW, study_file
 from aristotelian.study.dag.graph import Graph
+from aristotelian.study.dag.standing_alone import keep_records
 from aristotelian.study.dag.status import Status
 from aristotelian.study.dag.steps import STEPS
 from aristotelian.study.dag.targets import files_behind, with_pieces_expanded
-from aristotelian.study.dvc import kept_folders
+from aristotelian.study.dvc import kept_folders, untracked_methods
 from aristotelian.study.hooks import FORECAST_VARIABLE
 from aristotelian.study.jobs.lock import hold, making_shared_files, refuse_stale_lock
 from aristotelian.study.jobs.machine import count_gpus, free_memory_mb
@@ -67,14 +68,24 @@ def main(
         if not given.unlock:
             refuse_stale_lock(shlex.quote(study))
         # DVC fails if one of these folders is missing, even when the study has nothing to put there.
-        for folder in chain(*kept_folders(graph).values()):
+        for folder in chain(*kept_folders(graph, comparison=True).values()):
             Path(folder).mkdir(parents=True, exist_ok=True)
+        if untracked := untracked_methods(graph, study):
+            cure = shlex.join(["aristotelian", "pipeline", study])
+            print(f"dvc.yaml does not list {', '.join(untracked)}. For DVC to track it, run: {cure}", file=sys.stderr)
     words += _this_machine(graph, given)
     if not (verbose or given.verbose or given.dryrun or given.logger or os.environ.get(OUTPUT_VARIABLE) == "full"):
         words += ["--logger", "aristotelian"]
     if _is_plain_run(given):
         _make_shared_files(graph, targets, words, given.keep_going)
-    snakemake.main(words)
+    try:
+        snakemake.main(words)
+    except SystemExit as ended:
+        if ended.code:
+            raise
+    # Here, because Snakemake has no hook for a run with nothing to do, after which DVC records the plans too.
+    if _is_plain_run(given) or (given.forcerun and not (given.dryrun or given.directory)):
+        keep_records(graph)
 
 
 def _check_cache() -> None:

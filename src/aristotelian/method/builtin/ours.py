@@ -6,7 +6,9 @@ from itertools import product
 from aristotelian.method.linear.fused import FusedRidge
 from aristotelian.method.linear.ridge import UncentredRidge
 from aristotelian.method.linear.scaling import CentredNormalizer
+from aristotelian.method.parameters import POSITIVE
 from aristotelian.method.spec import MethodSpec, Task
+from aristotelian.method.task_parameters import parameter
 
 _LENGTHS = {"cls": 1.0, "mean": 0.5}
 
@@ -16,7 +18,8 @@ def contenders(task: Task) -> Iterator[MethodSpec]:
 
 
 def all_way(task: Task) -> MethodSpec:
-    return MethodSpec("ours", list(product(task.layers, task.poolings)), FusedRidge())
+    classifier = FusedRidge(parameter(task, "gamma", FusedRidge().gamma, POSITIVE))
+    return MethodSpec("ours", list(product(task.layers, task.poolings)), classifier)
 
 
 def few_shot(task: Task, lengths: Mapping[str, float]) -> MethodSpec:
@@ -24,4 +27,5 @@ def few_shot(task: Task, lengths: Mapping[str, float]) -> MethodSpec:
     poolings = [pooling for pooling in task.poolings if pooling in lengths]
     encoder = CentredNormalizer([lengths[pooling] for pooling in poolings])
     # An intercept would centre on the support images, which are too few to estimate a centre.
-    return MethodSpec("ours", [(task.layers[-1], pooling) for pooling in poolings], UncentredRidge(), encoder)
+    classifier = UncentredRidge(parameter(task, "penalty", 1.0, POSITIVE))
+    return MethodSpec("ours", [(task.layers[-1], pooling) for pooling in poolings], classifier, encoder)

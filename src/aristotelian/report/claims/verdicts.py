@@ -85,7 +85,7 @@ def _conditions(claim: Claim, study: Study, scores: pd.DataFrame) -> list[str]:
     """Give a sentence for each condition that is worth stating but leaves a published number testable."""
     cap = study.episodic.images_per_class if claim.experiment == "episodic" else None
     pools = [f"Episodes were drawn from {captions.pool(cap)} a class.", *captions.quick(study, scores)] if cap else []
-    return pools + captions.copies(scores)
+    return pools + captions.seeds(study, scores) + captions.copies(scores)
 
 
 def _figure(gaps: list[Gap]) -> str:

@@ -31,15 +31,15 @@ def conditions(inputs: ReportInputs, experiment: str) -> str:
     if study.all_way.datasets:
         own = scores[scores["group"] == "all_way"]
         sentences.append(
-            f"All-way, {captions.count(own['n_evaluated'])} test images were scored with at most "
+            f"All-way, {captions.count(own['n_evaluated'])} {study.all_way.split} images were scored with at most "
             f"{study.all_way.labelled_per_class} labelled a class, on "
             f"{captions.dataset_list(inputs, study.all_way.datasets)}; intervals resample those images."
         )
     if (episodic := study.episodic).datasets:
         sentences.append(
             f"The {episodic.episodes} {episodic.ways}-way episodes were drawn from "
-            f"{episodic.images_per_class or 'all'} images of each test class; intervals cover the draw of both "
-            "the episodes and those images."
+            f"{episodic.images_per_class or 'all'} images of each {episodic.split} class; intervals cover the draw "
+            "of both the episodes and those images."
         )
     return " ".join([*sentences, captions.conditions(inputs.only(experiment))])
 

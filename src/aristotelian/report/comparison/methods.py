@@ -1,17 +1,20 @@
 """`comparison`: every method beside the paper's, on the same features and draws."""
 
+import json
 from collections.abc import Iterator
 
 import pandas as pd
 
-from aristotelian.errors import AristotelianError
 from aristotelian.report import paper
+from aristotelian.report.captions import listed
 from aristotelian.report.comparison.layout import as_tables, conditions
-from aristotelian.report.comparison.paired import MEAN, Cell, PairedRun, cells, summarise
+from aristotelian.report.comparison.paired import MEAN, PLACE, Cell, PairedRun, by_row, cells, summarise
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.study.config import scope
+from aristotelian.study.config.method_checks import check_names
+from aristotelian.study.config.method_entries import PAPER, assignments, by_identifier, spelt, tag_of, tagged
+from aristotelian.study.config.schema import Study
 
-PAPER = "paper"
 _MEASURES = ["balanced_accuracy", "auc"]
 _CROSS_DOMAIN = (
     "Published episodes are from Table 1 of Fu et al., 2023 (StyleAdv), and were not run here. PMF is by Hu et al., "
@@ -25,18 +28,19 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     runs = list(entries(inputs))
     rows, means = summarise(runs)
     # Scores from an earlier release may lack these, and a classifier with only `predict` has no AUC.
-    measures = pd.DataFrame([each.run.reindex(columns=_MEASURES).mean(skipna=False) for each in runs])
+    measured = (pd.concat([each.run.reindex(columns=_MEASURES) for each in seeds]) for seeds in by_row(runs))
+    measures = pd.DataFrame([each.mean(skipna=False) for each in measured])
     published, published_means = _published(inputs, rows)
     episodes, episode_means = _published_episodes(inputs, rows)
     rows = pd.concat([rows.assign(source="this study"), published, *episodes], ignore_index=True).join(measures)
     shown = pd.concat([rows, means, published_means, *episode_means], ignore_index=True)
-    marks = shown["selection"].map({"test": ", chosen on test"}).fillna("")
-    shown["label"] = shown["method"] + marks.mask(shown["source"] == "published", " (published)")
+    shown["label"] = labels(shown).mask(shown["source"] == "published", shown["method"] + " (published)")
     credits = " and ".join(
         inputs.published.loc[inputs.published["method"].isin(published["method"]), "credit"].unique()
     )
-    sentences = ["Accuracy in percent. In brackets is the gain over the paper's method, with its paired 95% interval."]
-    sentences.append(describe_reference(inputs))
+    baseline = describe_baseline(inputs.study)
+    sentences = [f"Accuracy in percent. In brackets is the gain over {baseline}, with its paired 95% interval."]
+    sentences += [describe_reference(inputs), *describe_parameters(inputs)]
     if credits:
         which = "Published all-way rows" if episodes else "Published rows"
         sentences.append(f"{which} are from {credits}, for files of the same resolution, and were not run here.")
@@ -47,23 +51,53 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
 
 
 def entries(inputs: ReportInputs) -> Iterator[PairedRun]:
+    """Yield each method's run in each cell, paired with the baseline's."""
+    study = inputs.study
     runs = {experiment: dict(cells(scores)) for experiment, scores in inputs.by_experiment.items()}
-    for cell, methods in runs["methods"].items():
-        if inputs.study.comparison.validation:
-            reference, test_selected = paper_runs(runs, cell)
-            yield PairedRun(cell, PAPER, "validation", reference, None, {"choice": describe(reference)})
-            yield PairedRun(cell, PAPER, "test", test_selected, reference, {"choice": describe(test_selected)})
+    for cell, scores in runs["methods"].items():
+        if study.comparison.validation:
+            papers = list(paper_runs(runs, cell))
         else:
-            reference = _unvalidated_reference(runs[cell.protocol][cell], cell.protocol)
-            yield PairedRun(
-                cell, PAPER, reference["selection"].iloc[0], reference, None, {"choice": describe(reference)}
-            )
-        for method, run in methods.groupby("method", sort=False):
-            if run.duplicated("episode" if cell.shots else "trial").any():
-                raise AristotelianError(
-                    f"Two entries of comparison.methods yield a method named {method!r}. Rename one."
-                )
-            yield PairedRun(cell, method, "validation", run, reference)
+            papers = [_unvalidated_reference(runs[cell.protocol][cell], cell.protocol)]
+        found = [
+            PairedRun(cell, PAPER, run["selection"].iloc[0], run, None, {"choice": describe(run)}) for run in papers
+        ]
+        found += _method_runs(study, cell, scores)
+        check_names(study, cell.dataset, cell.backbone, [each.method for each in found[len(papers) :]])
+        baseline = next(each for each in found if each.method == study.comparison.baseline)
+        yield from (each if each is baseline else each._replace(reference=baseline.run) for each in found)
+
+
+def _method_runs(study: Study, cell: Cell, scores: pd.DataFrame) -> Iterator[PairedRun]:
+    known = by_identifier(study)
+    for (identifier, name), run in scores.groupby(["entry", "method"], sort=False):
+        entry = known[identifier]
+        details = {"params": ", ".join(assignments(entry.params))} if entry.params else {}
+        if entry.choose:
+            details["choice"] = ", ".join(assignments(json.loads(run["choice"].iloc[0])))
+        yield PairedRun(cell, tagged(name, tag_of(study, entry)), "validation", run, None, details)
+
+
+def labels(rows: pd.DataFrame) -> pd.Series:
+    """Name the rows of `summarise` as tables show them."""
+    return rows["method"] + rows["selection"].map({"test": ", chosen on test"}).fillna("")
+
+
+def describe_baseline(study: Study) -> str:
+    return "the paper's method" if study.comparison.baseline == PAPER else study.comparison.baseline
+
+
+def describe_parameters(inputs: ReportInputs) -> list[str]:
+    """Give a sentence for each entry that chooses values, or has parameters that its name does not show."""
+    study, scores, sentences = inputs.study, inputs.by_experiment["methods"], []
+    for identifier, entry in by_identifier(study).items():
+        tag, names = tag_of(study, entry), scores.loc[scores["entry"] == identifier, "method"].unique()
+        parts = [text for text in assignments(entry.params) if text not in tag.split(", ")]
+        for name, values in entry.choose.items():
+            parts.append(f"{name} chosen on validation data from {listed(list(map(spelt, values)))}")
+        if parts:
+            sentences.append(f"For {listed([tagged(name, tag) for name in names])}: {'; '.join(parts)}.")
+    return sentences
 
 
 def describe_reference(inputs: ReportInputs) -> str:
@@ -113,9 +147,9 @@ def _best(scores: pd.DataFrame) -> tuple[int, str]:
 
 def _published(inputs: ReportInputs, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give the published rows for each all-way dataset and resolution, and their means if no dataset is missing."""
-    ran = rows.loc[rows["protocol"] == "all_way", list(Cell._fields)].drop_duplicates()
+    ran = rows.loc[rows["protocol"] == "all_way", PLACE].drop_duplicates()
     ran["resolution"] = [scope.resolution(inputs.study, dataset) or 0 for dataset in ran["dataset"]]
-    published = ran.merge(inputs.published, on=["dataset", "resolution"])[[*Cell._fields, "method", "accuracy"]]
+    published = ran.merge(inputs.published, on=["dataset", "resolution"])[[*PLACE, "method", "accuracy"]]
     grouped = published.groupby(["backbone", "method"], sort=False, as_index=False)["accuracy"]
     means = grouped.agg(accuracy="mean", count="size").query("count == @ran.dataset.nunique()")
     return published.assign(source="published"), means.assign(dataset=MEAN, source="published")
@@ -123,7 +157,7 @@ def _published(inputs: ReportInputs, rows: pd.DataFrame) -> tuple[pd.DataFrame, 
 
 def _published_episodes(inputs: ReportInputs, rows: pd.DataFrame) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
     """Give the same for the cross-domain datasets, at the study's ways and shots. The lists are empty if none apply."""
-    ran = rows.loc[rows["protocol"] == "episodic", list(Cell._fields)].drop_duplicates()
+    ran = rows.loc[rows["protocol"] == "episodic", PLACE].drop_duplicates()
     if inputs.cross_domain is None:
         return [], []
     built_in = [name for name in ran["dataset"] if scope.is_built_in(inputs.study, name)]

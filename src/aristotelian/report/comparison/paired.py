@@ -14,13 +14,17 @@ from aristotelian.protocols.intervals import (
     margin_of_mean,
     normal_draws,
     percentile_interval,
+    seed_variance,
+    variance_over_seeds,
 )
 from aristotelian.protocols.scores import unpack_groups, unpack_hits
 from aristotelian.report import paper
-from aristotelian.report.episodes import mean_variance
+from aristotelian.report.episodes import each_seeds, mean_variance
 
 MEAN = "(mean)"  # No dataset can have this name.
 GAINS = ["gain", "gain_low", "gain_high"]
+# The fields of a `Cell` that name a row.
+PLACE = ["dataset", "backbone", "protocol", "shots"]
 
 
 class Cell(NamedTuple):
@@ -30,6 +34,7 @@ class Cell(NamedTuple):
     backbone: str
     protocol: str
     shots: int | None
+    seed: int | None = None
 
 
 class PairedRun(NamedTuple):
@@ -44,9 +49,9 @@ class PairedRun(NamedTuple):
 
 
 def cells(scores: pd.DataFrame) -> Iterator[tuple[Cell, pd.DataFrame]]:
-    shots = scores.get("shots", pd.Series(np.nan, scores.index))
-    for (*names, count), rows in scores.groupby(["dataset", "backbone", "group", shots], sort=False, dropna=False):
-        yield Cell._make((*names, None if pd.isna(count) else int(count))), rows
+    keys = scores.reindex(columns=["dataset", "backbone", "group", "shots", "seed"])
+    for (*names, count, seed), rows in scores.groupby([keys[name] for name in keys], sort=False, dropna=False):
+        yield Cell._make((*names, *(None if pd.isna(number) else int(number) for number in (count, seed)))), rows
 
 
 def outcomes(run: pd.DataFrame) -> np.ndarray:
@@ -56,22 +61,27 @@ def outcomes(run: pd.DataFrame) -> np.ndarray:
     return unpack_hits(run).mean(axis=0)
 
 
+def by_row(entries: Iterable[PairedRun]) -> list[list[PairedRun]]:
+    """Group the entries that differ only in their seed. Each group is one row of `summarise`."""
+    rows = defaultdict(list)
+    for entry in entries:
+        rows[entry.cell._replace(seed=None), entry.method, entry.selection].append(entry)
+    return list(rows.values())
+
+
 def summarise(entries: Iterable[PairedRun]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Give two tables: a row for each entry, and each method's unweighted mean over datasets, labelled `MEAN`."""
+    """Give two tables: each method's mean over seeds in each cell, and its unweighted mean over datasets, as `MEAN`."""
     rows, groups = [], defaultdict[tuple[Cell, str, str], dict[str, _DatasetEstimate]](dict)
-    for cell, method, selection, run, reference, details in entries:
-        own, labels = outcomes(run), {"method": method, "selection": selection}
-        variance = own.var(ddof=1) / len(own) * design_effect(own, unpack_groups(run)) if len(own) > 1 else np.nan
-        part = _DatasetEstimate(
-            own.mean(),
-            variance,
-            mean_variance(run) if cell.protocol == "episodic" else variance,
-            np.full(1, np.nan) if reference is None else _gains(cell, run, reference),
-        )
-        rows.append(cell._asdict() | labels | _pooled([part]) | {**details, "n_evaluated": run["n_evaluated"].iloc[0]})
+    for seeds in by_row(entries):
+        (cell, method, selection, run, _, details), estimates = seeds[0], list(map(_estimate, seeds))
+        part, labels = _over_seeds(estimates, cell.dataset), {"method": method, "selection": selection}
+        details = {name: each_seeds([each.details[name] for each in seeds]) for name in details}
+        rows.append(_place(cell) | labels | _pooled([part]) | {**details, "n_evaluated": run["n_evaluated"].iloc[0]})
+        if len(seeds) > 1:
+            rows[-1]["accuracy_by_seed"] = "; ".join(f"{each.accuracy:.2f}" for each in estimates)
         groups[cell._replace(dataset=MEAN), method, selection][cell.dataset] = part
     means = [
-        cell._asdict()
+        _place(cell)
         | {"method": method, "selection": selection}
         | _pooled([parts[name] for name in parts if name not in paper.repeats(parts)])
         for (cell, method, selection), parts in groups.items()
@@ -86,6 +96,37 @@ class _DatasetEstimate(NamedTuple):
     variance: float
     image_variance: float
     gains: np.ndarray
+
+
+def _place(cell: Cell) -> dict[str, Any]:
+    return {name: getattr(cell, name) for name in PLACE}
+
+
+def _estimate(entry: PairedRun) -> _DatasetEstimate:
+    cell, run, own = entry.cell, entry.run, outcomes(entry.run)
+    variance = own.var(ddof=1) / len(own) * design_effect(own, unpack_groups(run)) if len(own) > 1 else np.nan
+    return _DatasetEstimate(
+        own.mean(),
+        variance,
+        mean_variance(run) if cell.protocol == "episodic" else variance,
+        np.full(1, np.nan) if entry.reference is None else _gains(cell, run, entry.reference),
+    )
+
+
+def _over_seeds(seeds: list[_DatasetEstimate], dataset: str) -> _DatasetEstimate:
+    """Average the seeds' estimates. The draws of the gain are spread as `variance_over_seeds` spreads an accuracy."""
+    if len(seeds) == 1:
+        return seeds[0]
+    accuracies, variances, image_variances, draws = zip(*seeds, strict=True)
+    gains, turns = np.array([each[0] for each in draws]), np.arange(len(draws[0]) - 1)
+    pooled = np.array([gains.mean()])
+    if len(turns):
+        # The seeds take turns, which gives the mean of their variances.
+        errors = (np.stack(draws)[:, 1:] - gains[:, None])[turns % len(seeds), turns]
+        random = np.random.RandomState(zlib.crc32(f"seeds of {dataset}".encode()))
+        pooled = np.append(pooled, errors + normal_draws(gains.mean(), seed_variance(gains.tolist()), random))
+    variance, image_variance = (variance_over_seeds(accuracies, own) for own in (variances, image_variances))
+    return _DatasetEstimate(float(np.mean(accuracies)), variance, image_variance, pooled)
 
 
 def _gains(cell: Cell, run: pd.DataFrame, reference: pd.DataFrame) -> np.ndarray:

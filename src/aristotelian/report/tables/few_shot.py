@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from aristotelian.report import captions, paper
-from aristotelian.report.episodes import in_order, summarise_episodes
+from aristotelian.report.episodes import in_order, mean_over_seeds, summarise_episodes
 from aristotelian.report.inputs import POOL_COLUMNS, ReportInputs, as_csv
 from aristotelian.report.published_cells import RULE, compared_cells, published_figures
 from aristotelian.report.sources import REPRODUCTION
@@ -24,18 +24,21 @@ _COMMITTED = "committed"
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:
-    episodic = inputs.study.episodic
+    episodic, has_seeds = inputs.study.episodic, len(inputs.study.seeds) > 1
 
     def rows(scores: pd.DataFrame, source: str) -> pd.DataFrame:
         runs = in_order(summarise_episodes(scores), backbone=episodic.backbones, metric=episodic.metrics)
         return runs.assign(source=source, method=paper.METHOD)
 
     ours = rows(inputs.scores, "this study")
+    ours = mean_over_seeds(ours) if has_seeds else ours
     published = inputs.published.assign(source="published", ways=paper.WAYS)
     published = published[published["shots"].isin(ours["shots"]) & (published["ways"] == episodic.ways)]
-    alike = [not paper.departures(inputs.study, "episodic", dataset) for dataset in ours["dataset"]]
+    # The verdicts are those of `against_paper`, which reads one seed.
+    alike = [not (has_seeds or paper.departures(inputs.study, "episodic", dataset)) for dataset in ours["dataset"]]
     ours["difference"] = (ours["accuracy"] - published_figures(ours, published)["accuracy"]).where(alike)
-    if any(paper.has_cells(inputs.study, scope.Pair(*pair)) for pair in ours[["dataset", "backbone"]].to_numpy()):
+    pairs = map(scope.Pair._make, ours[["dataset", "backbone"]].to_numpy())
+    if not has_seeds and any(paper.has_cells(inputs.study, pair) for pair in pairs):
         ours = ours.merge(compared_cells(inputs)[[*_CELL, *_COMPARED]], "left", _CELL)
     parts = [ours, _for_datasets(published, ours["dataset"])]
     if inputs.committed is not None:

@@ -87,7 +87,8 @@ def _episodic(study: Study) -> dict[str, str]:
 
 
 def _input(study: Study) -> str:
-    return f"{study.image_size} px; {study.pooling} pooling; seed {study.seed}"
+    draws = f"; draws with the seeds {_listed(study.seeds)}" if study.seeds else ""
+    return f"{study.image_size} px; {study.pooling} pooling; seed {study.seed}{draws}"
 
 
 def _classifier(lda: bool, k: int, metrics: Iterable[str]) -> str:

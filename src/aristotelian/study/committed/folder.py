@@ -52,7 +52,7 @@ class CommittedScores:
             wanted["precision"], stored["precision"] = self.study.precision, details["origin"]["precision"]
         if differences := list(_differences(wanted, stored)):
             return f"{path} does not match the study: {'; '.join(differences)}."
-        sweep = Entry("sweep", entry.pair)
+        sweep = entry.sweep
         chosen = (
             entry.experiment in scope.protocols(self.study) and not scope.protocols(self.study)[entry.experiment].layer
         )
@@ -69,7 +69,7 @@ class CommittedScores:
         from aristotelian.protocols.tied_layers import tied_choices
 
         scored = load_scores(self.path(entry))[list(Choice._fields)].drop_duplicates().to_dict("records")
-        return [Choice(**row) for row in scored] != tied_choices(load_scores(self.path(Entry("sweep", entry.pair))))
+        return [Choice(**row) for row in scored] != tied_choices(load_scores(self.path(entry.sweep)))
 
     def _unrecorded_ways(self, entry: Entry, wanted: int | str) -> int | str:
         """Work out the ways that a user's dataset was split for, where release 0.1.0 left them out of a header."""

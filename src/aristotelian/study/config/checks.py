@@ -4,8 +4,9 @@ from aristotelian.backbones.catalog import BACKBONES, HUB, RANDOM
 from aristotelian.datasets.catalog import CROSS_DOMAIN, DATASETS
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.study.config import scope
+from aristotelian.study.config.method_checks import check_methods
+from aristotelian.study.config.method_entries import PAPER
 from aristotelian.study.config.schema import DatasetOptions, Study
-from aristotelian.study.methods.sources import find_method
 
 _MOST_DRAWN = 100_000_000
 # The other keys of a dataset apply only to a user's own.
@@ -163,25 +164,28 @@ def _check_tied_layers(study: Study) -> None:
 
 def _check_comparison(study: Study) -> None:
     if not study.comparison.methods:
+        if study.comparison.baseline != PAPER:
+            raise AristotelianError("comparison.baseline must be one of the methods. List it in comparison.methods.")
         return
-    for name in study.comparison.methods:
-        # A file or a package is looked for only when it must run, so that `report` can do without it.
-        if "." not in name:
-            find_method(name, study._folder)
+    check_methods(study)
+    chooses = study.comparison.validation or any(entry.choose for entry in study.comparison.methods)
     if not scope.pairs(study, "methods"):
         raise AristotelianError("A comparison needs a dataset in all_way.datasets or episodic.datasets. Name one.")
     for experiment, protocol in scope.protocols(study).items():
-        if protocol.datasets and protocol.split != "test":
-            raise AristotelianError(f"A comparison scores test data. Remove {experiment}.split, or comparison.methods.")
+        if protocol.datasets and protocol.split != "test" and chooses:
+            raise AristotelianError(
+                f"A comparison scores test data if it chooses on validation data. Remove {experiment}.split, or set "
+                "comparison.validation to false and leave out `choose`."
+            )
         if protocol.datasets and protocol.layer and study.comparison.validation:
             raise AristotelianError(
                 f"A comparison chooses its layers on validation data. Remove {experiment}.layer, or "
                 "comparison.methods, or set comparison.validation to false."
             )
-    if not study.comparison.validation:
+    if not chooses:
         return
     try:
-        _check_episodes(scope.as_run(study, "val_scored"), "comparison.validation_images_per_class")
+        _check_episodes(scope.on_validation(study), "comparison.validation_images_per_class")
     except AristotelianError as error:
         raise AristotelianError(f"A comparison runs episodes on the validation classes too. {error}") from None
 

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.study.config.checks import check_study
 from aristotelian.study.config.quick import with_small_pools
-from aristotelian.study.config.schema import SECTIONS, Study
+from aristotelian.study.config.schema import SECTIONS, MethodEntry, Study
 from aristotelian.study.config.yaml_file import as_typed, read_config
 
 
@@ -68,20 +68,23 @@ def _explain(fault: ErrorDetails) -> AristotelianError:
     path = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
     key = ".".join(path)
     if fault["type"] in ("extra_forbidden", "invalid_key"):
-        *parents, name = map(str, fault["loc"])
-        here = SECTIONS[f"{parents[0]}.NAME" if len(parents) == 2 else ".".join(parents)]
+        parents, name = [part for part in fault["loc"][:-1] if isinstance(part, str)], str(fault["loc"][-1])
+        here = SECTIONS.get(".".join(parents)) or SECTIONS[f"{parents[0]}.NAME"]
         # A near miss in the same section is likelier than the same key in another.
         near = [".".join([*parents, other]) for other in get_close_matches(name.lower(), here.model_fields, n=1)]
         homes = [f"{at}.{name}".lstrip(".") for at, section in SECTIONS.items() if name in section.model_fields]
         if homes:
             typed, meant = ".".join([*parents, name]), " or ".join(map(repr, near + homes))
             return AristotelianError(f"Unknown key {typed!r}. Did you mean {meant}?")
-        return unknown(f"{'.'.join(parents)} key".lstrip(), name, here.model_fields)
+        error = unknown(f"{'.'.join(parents)} key".lstrip(), name, here.model_fields)
+        return AristotelianError(f"{error} A method's parameters go under `params`.") if here is MethodEntry else error
     if key in ("datasets", "backbones") and fault["type"] == "dict_type":
         return AristotelianError(
             f"The top-level `{key}` holds options, by name. List those to run in all_way.{key}, episodic.{key} "
             f"or sweep.{key}."
         )
+    if key == "comparison.methods.method" and fault["type"] == "missing":
+        return AristotelianError("An entry of comparison.methods has no `method`. Write it as `{ method: logistic }`.")
     if fault["type"] == "missing":
         return AristotelianError(f"The study has no {key!r}. Add a line `{key}: ...`.")
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")

@@ -3,9 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PrivateAttr,
+    model_validator,
+)
 
 from aristotelian.backbones.catalog import HUB, Pooling, Precision
+from aristotelian.study.config.parameters import parameter_name, parameter_value
 
 Metric = Literal["mahalanobis", "euclidean", "cosine"]
 Split = Literal["validation", "test"]
@@ -24,7 +34,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _distinct(items: list[Any]) -> list[Any]:
-    return list(dict.fromkeys(items))
+    return list({repr(item): item for item in items}.values())
 
 
 def _safe_name(name: str) -> str:
@@ -41,10 +51,14 @@ def _no_braces(path: str) -> str:
 
 
 Count = Annotated[int, BeforeValidator(_not_boolean), Field(gt=0, le=10**12)]
+Seed = Annotated[int, BeforeValidator(_not_boolean), Field(ge=0, lt=2**32)]
 Name = Annotated[str, AfterValidator(_safe_name)]
 BackboneName = Annotated[str, AfterValidator(lambda name: "/".join(map(_safe_name, name.split("/", 1))))]
 Several = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Grid = Annotated[Several[Count], AfterValidator(sorted), Field(min_length=1, max_length=100)]
+ParameterName = Annotated[str, AfterValidator(parameter_name)]
+Value = Annotated[Any, AfterValidator(parameter_value)]
+Parameters = Annotated[dict[ParameterName, Item], BeforeValidator(lambda value: {} if value is None else value)]
 
 
 class Section(BaseModel):
@@ -134,9 +148,36 @@ class Episodic(Protocol):
     """Those of `datasets` to score at each layer that ties in the sweep too, unless `layer` is fixed."""
 
 
+class MethodEntry(Section):
+    method: Annotated[str, Field(min_length=1)]
+    """A built-in name, a `.py` file relative to this file, or a module."""
+    params: Parameters[Value] = {}
+    """Its parameters: numbers, text, booleans, null, or lists of them."""
+    choose: Parameters[Annotated[Several[Value], Field(min_length=1)]] = {}
+    """Lists of values to choose among on validation data, in up to 100 combinations."""
+    label: Name | None = None
+    """What tables add to its name, in place of the parameters that tell it apart."""
+
+
+def _as_entry(value: Any) -> Any:
+    return value if isinstance(value, dict | MethodEntry) else {"method": value}
+
+
+def _as_written(entry: MethodEntry) -> Any:
+    written = entry.model_dump(exclude_defaults=True)
+    return written if len(written) > 1 else entry.method
+
+
+Method = Annotated[
+    MethodEntry, BeforeValidator(_as_entry, json_schema_input_type=str | MethodEntry), PlainSerializer(_as_written)
+]
+
+
 class Comparison(Section):
-    methods: Several[str] = []
-    """The methods to compare with the paper's: built-in names, `.py` files relative to this file, or modules."""
+    methods: Several[Method] = []
+    """The methods to compare with the paper's. Each is an entry as below, or only its `method`."""
+    baseline: Annotated[str, Field(min_length=1)] = "paper"
+    """The method that gains are measured against, as the tables name it."""
     validation: bool = True
     """Whether to run the paper's method on validation data too, which the ablations and `selection_cost` need."""
     validation_images_per_class: Count | None = None
@@ -207,8 +248,10 @@ class Study(Section):
     """The folder for tables and figures. Unset, it is `results/<name>`."""
     selection: Split = "validation"
     """The split that the sweep scores. `test` replicates the paper, and inflates the accuracies."""
-    seed: Annotated[int, BeforeValidator(_not_boolean), Field(ge=0, lt=2**32)] = 42
-    """The seed of every draw, and of k-means."""
+    seed: Seed = 42
+    """The seed of your own datasets' splits, and without `seeds` of every draw and of k-means."""
+    seeds: Annotated[Several[Seed], Field(max_length=20)] = []
+    """Up to 20 seeds to repeat the draws and k-means with. Tables give the mean."""
     image_size: Annotated[Count, Field(le=1024)] = 224
     """The side, in pixels, that images are resized to, up to 1,024."""
     pooling: Pooling = "mean"
@@ -245,6 +288,7 @@ SECTIONS: dict[str, type[Section]] = {
     "all_way": AllWay,
     "episodic": Episodic,
     "comparison": Comparison,
+    "comparison.methods": MethodEntry,
     "tables": Tables,
     "datasets.NAME": DatasetOptions,
     "backbones.NAME": BackboneOptions,

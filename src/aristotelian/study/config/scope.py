@@ -19,6 +19,8 @@ VALIDATION_EXPERIMENTS = ("val_selected", "test_selected", "val_scored", "ablati
 COMPARISON_EXPERIMENTS = (*VALIDATION_EXPERIMENTS, "methods", "alignment")
 # `every_layer` is Stage 1's episodes at every layer, and `tied_layers` each stage's at the sweep's tied layers.
 EXPERIMENTS = (*SAMPLED, "every_layer", "tied_layers", *COMPARISON_EXPERIMENTS)
+# These describe the layers, and enter no mean over `seeds`.
+_RUN_ONCE = ("every_layer", "tied_layers", "alignment")
 
 # The settings of each experiment that decide which images it embeds.
 SIZES = {
@@ -88,19 +90,33 @@ def all_pairs(study: Study) -> list[tuple[str, Pair]]:
 
 
 def methods(study: Study) -> list[MethodSource]:
-    return [find_method(name, study._folder) for name in study.comparison.methods]
+    return [find_method(entry.method, study._folder) for entry in study.comparison.methods]
+
+
+def seeds(study: Study, experiment: str) -> list[int | None]:
+    """The seeds that an experiment is run with. A study without `seeds` has only None, which stands for its `seed`."""
+    return [*study.seeds[: 1 if experiment in _RUN_ONCE else None]] or [None]
+
+
+def with_seed(study: Study, seed: int | None) -> Study:
+    """The settings that one of `seeds` draws under. The splits remain those of the study itself."""
+    return study if seed is None else study.model_copy(update={"seed": seed})
 
 
 def as_run(study: Study, experiment: str) -> Study:
     """The settings that an experiment runs under. The comparison's are the same whatever the study's `selection` is."""
     if experiment not in (*VALIDATION_EXPERIMENTS, "methods") or not study.comparison.validation:
         return study
-    changes: dict[str, object] = {"selection": "test" if experiment == "test_selected" else "validation"}
-    if experiment == "val_scored":
-        pool = study.comparison.validation_images_per_class or study.episodic.images_per_class
-        changes["all_way"] = study.all_way.model_copy(update={"split": "validation"})
-        changes["episodic"] = study.episodic.model_copy(update={"split": "validation", "images_per_class": pool})
-    return study.model_copy(update=changes)
+    study = study.model_copy(update={"selection": "test" if experiment == "test_selected" else "validation"})
+    return on_validation(study) if experiment == "val_scored" else study
+
+
+def on_validation(study: Study) -> Study:
+    """The settings under which both protocols score validation data, for a choice to be made there."""
+    pool = study.comparison.validation_images_per_class or study.episodic.images_per_class
+    all_way = study.all_way.model_copy(update={"split": "validation"})
+    episodic = study.episodic.model_copy(update={"split": "validation", "images_per_class": pool})
+    return study.model_copy(update={"all_way": all_way, "episodic": episodic})
 
 
 def aligned_backbones(study: Study, pair: Pair) -> list[str]:

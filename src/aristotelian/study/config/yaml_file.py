@@ -15,9 +15,18 @@ import yaml
 from yaml.constructor import SafeConstructor
 
 from aristotelian.errors import AristotelianError
+from aristotelian.study.config.parameters import Unquoted
 
 _TAG = "tag:yaml.org,2002:"
 _GUESSED = {f"{_TAG}{name}" for name in ("int", "float", "bool", "timestamp", "value")}
+_UNQUOTED = "!unquoted"
+
+
+class _Constructor(SafeConstructor):
+    """YAML's safe types, and `Unquoted`."""
+
+
+_Constructor.add_constructor(_UNQUOTED, lambda _, node: Unquoted(node.value))
 
 
 def read_config(file: Path) -> dict[str, Any]:
@@ -27,7 +36,10 @@ def read_config(file: Path) -> dict[str, Any]:
         if not isinstance(root, yaml.MappingNode):
             raise AristotelianError(f"{file} is not a study. It needs lines of `key: value`, starting with `name`.")
         _keep_as_text(file, root, (), set())
-        return SafeConstructor().construct_document(root)
+        for entry in _below(_below([root], "comparison"), "methods"):
+            entries = entry.value if isinstance(entry, yaml.SequenceNode) else [entry]
+            _mark_unquoted(_below(entries, "params", "choose"))
+        return _Constructor().construct_document(root)
     except UnicodeDecodeError:
         raise AristotelianError(f"{file} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except yaml.YAMLError as error:
@@ -49,7 +61,9 @@ def as_typed(guessed: Any, typed: Any) -> Any:
         return {keys.get(key, key): as_typed(value, typed.get(keys.get(key))) for key, value in guessed.items()}
     if isinstance(guessed, list) and isinstance(typed, list) and len(guessed) == len(typed):
         return list(map(as_typed, guessed, typed))
-    return typed if not isinstance(guessed, str | None) and _guess(typed) == guessed else guessed
+    if isinstance(guessed, str | None):
+        return typed if typed == guessed else guessed
+    return typed if _guess(typed) == guessed else guessed
 
 
 def _guess(text: Any) -> Any:
@@ -84,6 +98,30 @@ def _keep_as_text(file: Path, node: yaml.Node, parents: tuple[yaml.Node, ...], s
         _refuse_split_numbers(file, node)
     for child in [part for pair in node.value for part in pair] if isinstance(node, yaml.MappingNode) else node.value:
         _keep_as_text(file, child, (*parents, node), seen)
+
+
+def _below(nodes: list[yaml.Node], *keys: str) -> list[yaml.Node]:
+    """List the values that the mappings among `nodes` have under any of `keys`."""
+    return [
+        value for node in nodes if isinstance(node, yaml.MappingNode) for key, value in node.value if key.value in keys
+    ]
+
+
+def _mark_unquoted(nodes: list[yaml.Node]) -> None:
+    """Mark the values without quotes among and below `nodes`. They are replaced, since an anchor may share one."""
+
+    def marked(node: yaml.Node) -> yaml.Node:
+        if not isinstance(node, yaml.ScalarNode):
+            _mark_unquoted([node])
+        elif node.tag == f"{_TAG}str" and not node.style:
+            return yaml.ScalarNode(_UNQUOTED, node.value, node.start_mark, node.end_mark)
+        return node
+
+    for node in nodes:
+        if isinstance(node, yaml.MappingNode):
+            node.value = [(key, marked(value)) for key, value in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            node.value = list(map(marked, node.value))
 
 
 def _refuse_repeated_keys(file: Path, node: yaml.MappingNode) -> None:

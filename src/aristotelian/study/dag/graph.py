@@ -8,6 +8,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from aristotelian.study.config.quick import sampled_classes, with_small_pools
 from aristotelian.study.config.schema import Study
 from aristotelian.study.dag.code import SCORING, Code, fingerprint
 from aristotelian.study.dag.node import KEY_LENGTH, ConfigReader, Inputs, Node, paths_of
-from aristotelian.study.dag.sources import Source, images_source, ways_of_split, weights_source
+from aristotelian.study.dag.records import find_images, find_weights
+from aristotelian.study.dag.sources import Source, ways_of_split
 from aristotelian.study.dag.steps import STEPS
 from aristotelian.study.methods.sources import MethodSource
 
@@ -37,23 +39,32 @@ class Graph:
     def __init__(self, study: Study, basedir: Path, outline: bool = False) -> None:
         self.study, self.basedir, self.outline = study, basedir, outline
         self.workdir = f"data/studies/{study.name}"
+        self._scored_split = study.episodic.split  # A variant keeps it.
         self.nodes: dict[str, Node] = {}
+        self.sources: dict[str, Source] = {}  # By the path of an image store, or of a receipt of weights.
         # These three read files, and are asked for again and again.
         self.fingerprint, self.weights, self.store = cache(fingerprint), cache(self._weights), cache(self._store)
         self.datasets = dict(DATASETS)  # The user's own join them as their stores are added.
         self.scores = cache(self._scores)  # A dozen results read each.
         # For each dataset and backbone, its feature sets' folders and their plans. It fills as they are added.
         self.feature_sets: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        # By dataset, backbone and selection: the stages' layers and sizes that stand in for a sweep.
-        self.choices: Mapping[tuple[str, str, str], list[dict[str, Any]]] = {}
-        # The files that those come from, for a job that needs more of a sweep than its best.
-        self.committed_sweeps: Mapping[scope.Pair, Path] = {}
+        # By dataset, backbone, selection and seed: the stages' layers and sizes that stand in for a sweep.
+        self.choices: Mapping[tuple[str, str, str, int], list[dict[str, Any]]] = {}
+        # By pair and seed, the files that those come from, for a job that needs more of a sweep than its best.
+        self.committed_sweeps: Mapping[tuple[scope.Pair, int], Path] = {}
 
     def variant(self, study: Study) -> "Graph":
-        """Give the graph of a study that differs only in its splits and sizes. Its nodes join these."""
+        """Give the graph of a study that differs only in its splits, sizes and draws. Its nodes join these.
+
+        Its image stores and weights remain this graph's.
+        """
         other = copy.copy(self)
         other.study, other.scores = study, cache(other._scores)
         return other
+
+    def with_seed(self, seed: int | None) -> "Graph":
+        """Give the variant that draws with one of the study's `seeds`."""
+        return self if seed is None else self.variant(scope.with_seed(self.study, seed))
 
     def upstream(self, node: Node) -> list[Node]:
         """List the nodes that `node` is made from."""
@@ -64,10 +75,10 @@ class Graph:
         revision = self.study.backbones[backbone].revision if backbone in self.study.backbones else None
         network = {name: getattr(spec, name) for name in ("checkpoint", "depth", "width", "weights")}
         read.note(f"backbones.{backbone}", network | {"revision": revision})
-        source = (
-            Source({"name": backbone}, {"backbone": spec}) if self.outline else weights_source(self.study, backbone)
-        )
-        return self.add("weights", {"backbone": backbone}, [], read, source.settings, source.identity)
+        source = Source({"name": backbone}, {"backbone": spec}) if self.outline else find_weights(self.study, backbone)
+        node = self.add("weights", {"backbone": backbone}, [], read, source.settings, source.identity)
+        self.sources[node.path] = source
+        return node
 
     def _store(self, dataset: str) -> Node:
         study, read = self.study, ConfigReader(self.study)
@@ -75,13 +86,16 @@ class Graph:
         read.note(f"datasets.{dataset}", options | {"resolution": scope.reduced_resolution(study, dataset)})
         if not scope.is_built_in(study, dataset):
             read.note("episodic", {"ways": ways_of_split(study, dataset) or "unused"})
-        source = Source({"dataset": dataset}, {}) if self.outline else images_source(study, dataset, self.basedir)
+            read.note("", {"the seed of the split": study.seed if study.seeds else None})
+        source = Source({"dataset": dataset}, {}) if self.outline else find_images(study, dataset, self.basedir)
         if source.sizes:
             self.datasets[dataset] = source.sizes
         files: dict[str, str | list[str]] = {"raw": [self._raw_file(name).path for name in source.downloads]}
         if source.class_splits:
             files["class_splits"] = str(source.class_splits)
-        return self.add("image_store", {"dataset": dataset}, [], read, source.settings, source.identity, files)
+        node = self.add("image_store", {"dataset": dataset}, [], read, source.settings, source.identity, files)
+        self.sources[node.path] = source
+        return node
 
     def _raw_file(self, name: str) -> Node:
         source, file = name.split("/")
@@ -99,6 +113,9 @@ class Graph:
             if sampled := sampled_classes(self.study, dataset):
                 sizes["classes"] = sampled[0]
                 read("", "quick")
+            # Episodes that only make a choice may have fewer ways, since a user's split can have just two such classes.
+            if split != self._scored_split and (own := self.sources[self.store(dataset).path].sizes):
+                sizes["ways"] = max(2, min(sizes["ways"], own.classes.validation))
         settings = wildcards | read("", "seed") | read(experiment, "views") | {"sizes": sizes}
         settings["few_shot"] = scope.protocol_of(self.study, dataset) == "episodic"
         # Stored plans are keyed with the experiment under this name.
@@ -128,15 +145,23 @@ class Graph:
         return parts
 
     def reusable(self, part: Node) -> dict[str, str]:
-        """Give the folders and plans of the feature sets that `part` may copy rows from, with any quick run's."""
+        """Give the folders and plans of the feature sets that `part` may copy rows from.
+
+        They are the study's own, and those of any earlier run of it that was quick, or had no `seeds`.
+        """
         dataset, backbone = pair = part.wildcards["dataset"], part.wildcards["backbone"]
-        if dataset not in self.study.episodic.datasets:
-            return self.feature_sets[pair]
-        # Its nodes are kept apart, or the target `features` would ask for them.
-        quick = self.variant(with_small_pools(self.study))
-        quick.nodes, quick.feature_sets = {}, defaultdict(dict)
-        quick.features(dataset, backbone, "episodic")
-        return self.feature_sets[pair] | quick.feature_sets[pair]
+        study, protocol, earlier = self.study, scope.protocol_of(self.study, dataset), list[tuple[Study, str]]()
+        if study.seeds:
+            runs = [scope.as_run(study, name) for name in ("val_selected", "test_selected", "val_scored")]
+            earlier += product(runs, ("sweep", protocol))
+        if dataset in study.episodic.datasets:
+            earlier += [(with_small_pools(scope.with_seed(study, seed)), protocol) for seed in (None, *study.seeds)]
+        # Their nodes are kept apart, or the target `features` would ask for them.
+        apart = self.variant(study)
+        apart.nodes, apart.feature_sets = {}, defaultdict(dict)
+        for run, experiment in earlier:
+            apart.variant(run).features(dataset, backbone, experiment)
+        return self.feature_sets[pair] | apart.feature_sets[pair]
 
     def embedded(self, dataset: str, backbone: str, experiment: str) -> list[Node]:
         """Give an experiment's sampling plan and the parts of its feature set."""
@@ -158,7 +183,7 @@ class Graph:
     def selection(self, dataset: str, backbone: str) -> Node:
         read, experiment = ConfigReader(self.study), scope.protocol_of(self.study, dataset)
         wildcards = {"dataset": dataset, "backbone": backbone}
-        if choices := self.choices.get((dataset, backbone, self.study.selection)):
+        if choices := self.choices.get((dataset, backbone, self.study.selection, self.study.seed)):
             return self.add("selection", wildcards, [], read, {"committed": choices})
         if read(experiment, "layer")["layer"] is None:
             return self.add("selection", wildcards, [self.scores(dataset, backbone, "sweep")], read, {})

@@ -27,8 +27,9 @@ def from_committed_choices(graph: Graph) -> Graph:
     other = graph.variant(study)
     choosing = _choosing_sweeps(graph, all_entries(study))
     sweeps = [sweep for sweep in choosing if not committed.problem(sweep, any_precision=True)]
-    other.choices = {(*sweep.pair, study.selection): committed.details(sweep)["choices"] for sweep in sweeps}
-    other.committed_sweeps = {sweep.pair: committed.path(sweep) for sweep in sweeps}
+    seeds = {sweep: scope.with_seed(study, sweep.seed).seed for sweep in sweeps}
+    other.choices = {(*each.pair, study.selection, seeds[each]): committed.details(each)["choices"] for each in sweeps}
+    other.committed_sweeps = {(each.pair, seeds[each]): committed.path(each) for each in sweeps}
     for entry in all_entries(study) if other.choices else ():
         node_of(other, entry)
     return other
@@ -56,8 +57,4 @@ def finished(graph: Graph) -> dict[Entry, Path]:
 def _choosing_sweeps(graph: Graph, entries: list[Entry]) -> list[Entry]:
     """List the sweeps whose choice of layers the trials or episodes among `entries` depend on."""
     protocols = scope.protocols(graph.study)
-    return [
-        Entry("sweep", pair)
-        for experiment, pair, _ in entries
-        if experiment in protocols and not protocols[experiment].layer
-    ]
+    return [entry.sweep for entry in entries if entry.experiment in protocols and not protocols[entry.experiment].layer]

@@ -1,6 +1,7 @@
 """Find the graph's nodes for a study's results. A result's name holds no key, so a stamp beside it records one."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,11 @@ from aristotelian.errors import AristotelianError
 from aristotelian.report.catalog import family_figure, files_of, results_for
 from aristotelian.report.sources import committed_cells, published_tables
 from aristotelian.storage import Format, content_digest, file_digest
+from aristotelian.study.committed.entries import entries_of, node_of
 from aristotelian.study.dag.code import RENDERING, Code
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.node import KEY_LENGTH, Node, paths_of
 from aristotelian.study.dag.raw_data import recorded_checksums
-from aristotelian.study.dag.score_nodes import scores_of
 
 STAMP = Format("stamp", 1)
 
@@ -24,10 +25,12 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
     identity = {"study": study.model_dump(exclude={"device", "parts", "results"})}
     code: dict[Code, str] = {RENDERING: graph.fingerprint(RENDERING)}
     nodes: dict[str, Node] = {}
+    scores = cache(partial(node_of, graph))
     for name, result in results_for(study).items():
         if not (pairs := result.pairs(study)):
             continue
-        read = [(each, node) for each in pairs if result.reads_scores for node in scores_of(graph, *each)]
+        entries = [entry for each in pairs if result.reads_scores for entry in entries_of(study, *each)]
+        read = [(each, scores(each)) for each in entries if result.every_seed or each.seed in (None, *study.seeds[:1])]
         others = dict(nodes) if result.kind == "page" else {}
         published, committed = published_tables(graph.basedir, result), committed_cells(graph.basedir, study, name)
         upstream = [*map(file_digest, (*published, *committed)), *(node.key for _, node in read)]
@@ -39,7 +42,9 @@ def result_nodes(graph: Graph) -> dict[str, Node]:
             "published": list(map(str, published)),
             "committed": list(map(str, committed)),
         }
-        settings = {"name": name, "study": study, "pairs": [(experiment, *pair) for (experiment, pair), _ in read]}
+        # Plain tuples, which a job unpickles without importing the graph.
+        described = [(each.experiment, each.method, each.seed, *each.pair) for each, _ in read]
+        settings = {"name": name, "study": study, "pairs": described}
         stamp = _stamp_path(graph, name).as_posix()
         nodes[name] = Node(result.kind, {"result": name}, stamp, key, inputs, settings, code=code)
         graph.nodes |= dict.fromkeys([stamp, *result_files(graph, name)], nodes[name])

@@ -2,6 +2,8 @@
 
 from aristotelian.storage import file_digest
 from aristotelian.study.config import scope
+from aristotelian.study.config.method_entries import candidates
+from aristotelian.study.config.schema import MethodEntry
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.node import ConfigReader, Node
@@ -13,37 +15,59 @@ def all_scores(graph: Graph) -> list[Node]:
 
 
 def scores_of(graph: Graph, experiment: str, pair: Pair) -> list[Node]:
-    """Give the nodes of an experiment's scores for one dataset and backbone. Only `methods` has more than one."""
+    """Give the nodes of an experiment's scores for one dataset and backbone, by seed and then by method."""
+    methods = graph.study.comparison.methods if experiment == "methods" else [None]
+    seeds = scope.seeds(graph.study, experiment)
+    return [score_node(graph, experiment, pair, method, seed) for seed in seeds for method in methods]
+
+
+def score_node(graph: Graph, experiment: str, pair: Pair, method: MethodEntry | None, seed: int | None) -> Node:
+    """Give the node of one file of scores. Only the experiment `methods` has a `method`."""
+    graph = graph.with_seed(seed)
     if experiment in scope.SAMPLED:
-        return [graph.scores(*pair, experiment)]
+        return graph.scores(*pair, experiment)
     if experiment == "every_layer":
-        return [graph.scores(*pair, "episodic", every_layer=True)]
+        return graph.scores(*pair, "episodic", every_layer=True)
     if experiment == "tied_layers":
-        return [_tied_layers(graph, pair)]
+        return _tied_layers(graph, pair)
     if experiment == "alignment":
-        return [_alignment(graph, pair)]
+        return _alignment(graph, pair)
     graph, protocol = graph.variant(scope.as_run(graph.study, experiment)), scope.protocol_of(graph.study, pair.dataset)
-    if experiment == "methods":
-        return [_method(graph, pair, protocol, name) for name in graph.study.comparison.methods]
-    return [_ablations(graph, pair, protocol) if experiment == "ablations" else graph.scores(*pair, protocol)]
+    if method:
+        validation = graph.variant(scope.on_validation(graph.study))
+        return _method(
+            graph, pair, protocol, method, _method(validation, pair, protocol, method) if method.choose else None
+        )
+    return _ablations(graph, pair, protocol) if experiment == "ablations" else graph.scores(*pair, protocol)
 
 
 def _tied_layers(graph: Graph, pair: Pair) -> Node:
     read, upstream = ConfigReader(graph.study), graph.embedded(*pair, "episodic")
     settings = read("", "pooling", "covariance", "ridge", "seed")
     settings |= read("episodic", "n_neighbors", "lda", "metrics", "shots")
-    if sweep := graph.committed_sweeps.get(pair):
+    if sweep := graph.committed_sweeps.get((pair, graph.study.seed)):
         identity, files = settings | {"sweep": file_digest(sweep)}, {"committed_sweep": str(sweep)}
         return graph.add("tied_layers", pair._asdict(), upstream, read, settings, identity, files)
     return graph.add("tied_layers", pair._asdict(), [*upstream, graph.scores(*pair, "sweep")], read, settings)
 
 
-def _method(graph: Graph, pair: Pair, protocol: str, name: str) -> Node:
+def _method(graph: Graph, pair: Pair, protocol: str, entry: MethodEntry, validation: Node | None = None) -> Node:
+    """Give an entry's scores. `validation` has those on validation data, by which its values are chosen."""
     read, upstream = ConfigReader(graph.study), graph.embedded(*pair, protocol)
-    shots = {"shots": read(protocol, "shots").get("shots", [])}
-    source = None if graph.outline else find_method(name, graph.study._folder)
-    settings, identity = shots | {"source": source}, shots | {"name": name}
-    return graph.add("method", pair._asdict(), upstream, read, settings, identity, method=source)
+    read.note("comparison.methods", entry.model_dump(include={"params", "choose"}, exclude_defaults=True))
+    if validation:
+        upstream.insert(0, validation)
+        # Both plans have noted these keys, and the values that count are those of the test data.
+        read.note(
+            protocol, {name: value or "all" for name, value in read(protocol, "split", "images_per_class").items()}
+        )
+        pool = scope.on_validation(graph.study).episodic.images_per_class if protocol == "episodic" else None
+        read.note("comparison", {"validation_images_per_class": pool})
+    shots = read(protocol, "shots").get("shots", [])
+    settings = {"shots": shots, "params": entry.params, "candidates": candidates(entry)}
+    source = None if graph.outline else find_method(entry.method, graph.study._folder)
+    identity = settings | {"name": entry.method}
+    return graph.add("method", pair._asdict(), upstream, read, settings | {"source": source}, identity, method=source)
 
 
 def _ablations(graph: Graph, pair: Pair, protocol: str) -> Node:

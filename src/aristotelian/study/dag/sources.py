@@ -25,13 +25,17 @@ _KEYED_WITHOUT_PIN = {"timm/vgg16.tv_in1k"}
 
 
 class Source(NamedTuple):
-    """`identity` enters the key, and `settings` go to the job. Only a user's own dataset has its `sizes` here."""
+    """`identity` enters the key, and `settings` go to the job. Only a user's own dataset has its `sizes` here.
+
+    `absent` names the user's images or weights, if they are not here and are known only from their record.
+    """
 
     identity: dict[str, Any]
     settings: dict[str, Any]
     downloads: tuple[str, ...] = ()
     class_splits: Path | None = None
     sizes: Dataset | None = None
+    absent: str = ""
 
 
 def weights_source(study: Study, backbone: str) -> Source:

@@ -9,7 +9,7 @@ import pandas as pd
 from aristotelian.protocols.intervals import Z95, binomial_variance
 
 # The columns that identify a row in any table, and the extra ones that some tables need.
-_KEYS = ["setting", "id", "source", "method", "dataset", "backbone", "stage", "metric", "shots", "trial"]
+_KEYS = ["setting", "id", "source", "method", "dataset", "backbone", "stage", "metric", "shots", "seed", "trial"]
 _EXTRA_KEYS = {"sweep": ["layer", "n_components", "n_words"], "comparison": ["selection"], "layer_episodes": ["layer"]}
 _EXTRA_KEYS["alignment"] = ["layer", "other_backbone", "other_layer"]
 CHOICE = ["layer", "n_components", "n_words"]
@@ -24,7 +24,7 @@ _POINTS = {"cka": 100} | dict.fromkeys(
     1,
 )
 # `ours` and `conditions` are prose, whose numbers the tables repeat. The precision may differ while the scores agree.
-_IGNORED = ["ours", "precision", "conditions"]
+_IGNORED = ["ours", "precision", "conditions", "accuracy_by_seed"]
 # Both files round to hundredths.
 _ROUNDING = 0.0101
 

@@ -16,7 +16,7 @@ from aristotelian.protocols.evaluate import evaluate
 from aristotelian.protocols.sampling.plan import Episodes, Plan
 from aristotelian.protocols.scores import load_scores, unpack_episodes
 from aristotelian.storage import reading
-from aristotelian.study.committed.entries import Entry
+from aristotelian.study.committed.entries import Entry, entries_of
 from aristotelian.study.committed.folder import CommittedScores
 from aristotelian.study.config import scope
 from aristotelian.study.config.schema import Study
@@ -37,7 +37,7 @@ def spot_check(graph: Graph, committed: CommittedScores, dataset: str) -> None:
     print(f"Spot check of {path}", flush=True)
     _check_accuracies(path, scores, study.episodic.ways * study.episodic.queries)
 
-    images, plan = images_and_plan(graph, dataset)
+    images, plan = images_and_plan(graph.with_seed(entry.seed), dataset)
     if plan.checksum != origin["plan"]:
         files = [name for name, checksum in images.checksums.items() if origin["data"].get(name) != checksum]
         raise AristotelianError(
@@ -65,7 +65,8 @@ def spot_check(graph: Graph, committed: CommittedScores, dataset: str) -> None:
     queries = queries.assign(hit=hits_of(features), near_tie=near_ties(hits_of, features, error))
     wrong = _print_comparison(queries[queries["embedded"]])
     left_out = [f"{count}-shot episodes" for count in study.episodic.shots if count not in sample.episodes]
-    left_out += [other.pair.backbone for other in entries if other != entry]
+    left_out += dict.fromkeys(other.pair.backbone for other in entries if other.pair != entry.pair)
+    left_out += ["the other seeds"] if len(study.seeds) > 1 else []
     print(
         f"Not checked: {', '.join([*left_out, 'the other episodes and queries'])}, the hits of Stages 2 and 3, the "
         "sweep's choice of layer, other files of scores, and the tables, which `aristotelian report` redraws."
@@ -76,10 +77,11 @@ def spot_check(graph: Graph, committed: CommittedScores, dataset: str) -> None:
 
 
 def _entries(study: Study, committed: CommittedScores, dataset: str) -> list[Entry]:
-    """List a dataset's committed files of episodes, one for each backbone, or raise if it cannot be spot-checked."""
+    """List a dataset's committed files of episodes, by backbone and seed, or raise if it cannot be spot-checked."""
     if dataset not in scope.datasets(study):
         raise unknown(f"dataset of {study.name},", dataset, study.episodic.datasets or scope.datasets(study))
-    if not (entries := [Entry("episodic", pair) for pair in scope.pairs(study, "episodic") if pair.dataset == dataset]):
+    pairs = [pair for pair in scope.pairs(study, "episodic") if pair.dataset == dataset]
+    if not (entries := [entry for pair in pairs for entry in entries_of(study, "episodic", pair)]):
         how = "is scored all-way" if dataset in study.all_way.datasets else "is only swept"
         raise AristotelianError(
             f"{dataset} {how}, and a spot check needs episodes. The datasets of {study.name} that have them are: "
