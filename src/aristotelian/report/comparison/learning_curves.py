@@ -13,8 +13,10 @@ from aristotelian.report.comparison.main_table import accuracies, describe
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.study.config import scope
 
-# The methods stand side by side at each number of examples, over this share of the gap to the next.
-_SPREAD = 0.3
+# The methods stand side by side at each number of examples, over this share of the gap to the next. More would
+# change which of two steep curves looks the higher.
+_SPREAD = 0.06
+_LINES = ("solid", "dashed", "dotted")
 
 
 def render(inputs: ReportInputs) -> dict[str, bytes]:
@@ -60,10 +62,11 @@ def _draw(axes: Axes, block: pd.DataFrame, methods: list[str]) -> None:
             color=COLOURS[number % len(COLOURS)],
             marker=MARKERS[number % len(MARKERS)],
             markersize=4,
+            linestyle=_LINES[number // len(COLOURS) % len(_LINES)],
             linewidth=1.1,
             elinewidth=0.6,
         )
-    axes.set_xticks(places, list(map(str, counts)))
+    axes.set_xticks(places, [f"at most {count}" if block["shots"].isna().all() else str(count) for count in counts])
     axes.set(xlabel="Labelled examples a class", ylabel="Accuracy (%)")
 
 

@@ -97,7 +97,7 @@ class Protocol(Section):
     datasets: Several[str] = []
     """The datasets to evaluate."""
     backbones: Several[str] = []
-    """The backbones to evaluate. Each adds its rows to the tables."""
+    """The backbones to evaluate."""
     split: Split = "test"
     """The images or classes that are scored."""
     layer: str | None = None
@@ -152,11 +152,11 @@ class MethodEntry(Section):
     method: Annotated[str, Field(min_length=1)]
     """A built-in name, a `.py` file relative to this file, or a module."""
     params: Parameters[Value] = {}
-    """Its parameters: numbers, text, booleans, null, or lists of them."""
+    """Its parameters: numbers, text, booleans, null or lists."""
     choose: Parameters[Annotated[Several[Value], Field(min_length=1)]] = {}
     """Lists of values to choose among on validation data, in up to 100 combinations."""
     label: Name | None = None
-    """What tables add to its name, in place of the parameters that tell it apart."""
+    """What tables add to its name."""
 
 
 def _as_entry(value: Any) -> Any:
@@ -175,13 +175,13 @@ Method = Annotated[
 
 class Comparison(Section):
     methods: Several[Method] = []
-    """The methods to compare with the paper's. Each is an entry as below, or only its `method`."""
+    """The methods to compare: entries as below, or only their `method`."""
     baseline: Annotated[str, Field(min_length=1)] = "paper"
-    """The method that gains are measured against, as the tables name it."""
+    """The method that gains are over, as tables name it."""
     validation: bool = True
-    """Whether to run the paper's method on validation data too, which the ablations and `selection_cost` need."""
+    """Whether to run the paper's method on validation data too."""
     validation_images_per_class: Count | None = None
-    """A cap on the pool of the validation episodes that choose a stage and metric. Unset, it is the protocol's."""
+    """A cap on the pool of the validation episodes that make choices. Unset, it is the protocol's."""
 
 
 class Tables(Section):
@@ -201,15 +201,15 @@ class DatasetOptions(Section):
     images: Annotated[str, Field(min_length=1)] | None = None
     """For a dataset of your own: its class folders, or a CSV, TSV or workbook of paths and labels."""
     skip_unreadable: bool = False
-    """Whether to leave out those of `images` that cannot be read, which otherwise stop the run."""
+    """Whether to leave out unreadable images, instead of stopping."""
     skip_conflicts: bool = False
-    """Whether to leave out pictures that are filed under two labels, which otherwise stop the run."""
+    """Whether to leave out pictures with two labels, instead of stopping."""
     include: Several[str] = []
-    """Globs on a file's name or its path below `images`. If there are any, only images that match one are read."""
+    """Globs for the only images to read, by name or path below `images`."""
     exclude: Several[str] = []
     """Globs for the images to leave out."""
     per_class: Count | None = None
-    """A cap on the images of each class, in each split that you give. They are drawn with the study's seed."""
+    """A cap on each class in each split that you give, drawn with `seed`."""
     path_column: str | None = None
     """The table's column of paths, file names or ids."""
     label_column: str | None = None
@@ -219,11 +219,11 @@ class DatasetOptions(Section):
     similar_labels: Literal["merge", "keep"] | None = None
     """Whether labels such as `Rose` and `rose` are one class or two. Unset, they stop the run."""
     group_column: str | None = None
-    """The table's column of patients, lesions or parts. No group is on both sides of a split or an episode."""
+    """The table's column of patients, lesions or parts."""
     group_pattern: str | None = None
-    """Or a regular expression, searched in each path, whose first `(...)` is the group."""
+    """Or a pattern, like `label_pattern`, for the group."""
     shared_scale: bool = False
-    """Whether all the images of more than 8 bits share one scale. Otherwise each is scaled by its own peak."""
+    """Whether images of more than 8 bits share one scale, instead of each using its peak."""
 
 
 class BackboneOptions(Section):
@@ -234,24 +234,24 @@ class BackboneOptions(Section):
     revision: str | None = None
     """A commit, tag or branch of the Hub, in place of the pinned one."""
     depth: Annotated[Count, Field(le=256)] | None = None
-    """A transformer's number of blocks, where it differs from its base's. The limit is 256."""
+    """A transformer's number of blocks, up to 256, if not its base's."""
     width: Annotated[Count, Field(le=16_384)] | None = None
-    """A transformer's hidden size, where it differs from its base's. The limit is 16,384."""
+    """A transformer's hidden size, up to 16,384, if not its base's."""
 
 
 class Study(Section):
     name: Name
     """The study's name, which every output carries."""
     note: str | None = None
-    """A remark for the top of the report, such as why a dataset was left out."""
+    """A remark for the top of the report."""
     results: Annotated[str, AfterValidator(_no_braces), Field(min_length=1)] | None = None
-    """The folder for tables and figures. Unset, it is `results/<name>`."""
+    """The folder for results. Unset, it is `results/<name>`."""
     selection: Split = "validation"
     """The split that the sweep scores. `test` replicates the paper, and inflates the accuracies."""
     seed: Seed = 42
-    """The seed of your own datasets' splits, and without `seeds` of every draw and of k-means."""
+    """It fixes your own datasets' splits, and without `seeds` every draw."""
     seeds: Annotated[Several[Seed], Field(max_length=20)] = []
-    """Up to 20 seeds to repeat the draws and k-means with. Tables give the mean."""
+    """Up to 20 seeds for the draws and k-means. Tables give the mean."""
     image_size: Annotated[Count, Field(le=1024)] = 224
     """The side, in pixels, that images are resized to, up to 1,024."""
     pooling: Pooling = "mean"
