@@ -19,4 +19,5 @@ jobs:
       - run: make lint
       - run: make test
       - run: make test-paper test-habits
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended
       - run: make test-dvc test-install test-release

@@ -23,6 +23,14 @@ def pictures(labels, size, seed):
     return (fine + random.randint(-20, 21, fine.shape)).astype(np.uint8)
 
 
+def class_folders(folder, classes, images):
+    """Write `images` pictures into each of the folders `c0`, `c1` and so on."""
+    labels = np.arange(classes * images) % classes
+    for number, (label, pixels) in enumerate(zip(labels, pictures(labels, 32, 0), strict=True)):
+        (folder / f"c{label}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(folder / f"c{label}/{number}.png")
+
+
 def medmnist_arrays(grey=True, classes=3):
     arrays = {}
     for seed, (split, count) in enumerate({"train": 60, "val": 24, "test": 30}.items()):

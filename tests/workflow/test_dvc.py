@@ -278,7 +278,7 @@ def clone(tmp_path_factory):
 def test_the_manuals_commands_are_short_and_clean_in_a_fresh_clone(clone, number):
     command = first_block("docs/researcher/scaling.md", "sh", after="In a fresh clone").splitlines()[number]
     lines = do(clone, "sh", "-c", command).output.splitlines()
-    assert 0 < len(lines) < 50
+    assert 0 < len(lines) < (150 if "metrics" in command else 50)  # It has a line for each method on each dataset.
     assert max(map(len, lines)) < 400
     assert not [line for line in lines if re.search("fail|error|warn", line, re.IGNORECASE)]
     assert not do(clone, "git", "status", "--porcelain").output

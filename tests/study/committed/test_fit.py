@@ -28,6 +28,8 @@ CHANGES = {
 }
 WITH_A_FIXED_LAYER = {"pooling": "cls", "selection": "test", "sweep.evaluated": 7, "all_way.layer": "block1"}
 WITH_A_FIXED_LAYER |= {"episodic.layer": "block1", "all_way.n_components": 3, "episodic.n_words": 3}
+CHOOSING = {"seeds": [1, 2], "comparison.methods": [{"method": "ridge", "choose": {"penalty": [1, 2]}}]}
+WITH_SEEDS = ("seed", "episodic.images_per_class", "comparison.validation_images_per_class", "all_way.trials")
 
 
 def described(changes):
@@ -37,7 +39,9 @@ def described(changes):
 
 @pytest.mark.parametrize(
     ("base", "key", "value"),
-    [(BASE, *change) for change in CHANGES.items()] + [(FIXED, *change) for change in WITH_A_FIXED_LAYER.items()],
+    [(BASE, *change) for change in CHANGES.items()]
+    + [(CHOOSING, key, CHANGES[key]) for key in WITH_SEEDS]
+    + [(FIXED, *change) for change in WITH_A_FIXED_LAYER.items()],
 )
 def test_the_settings_change_when_the_key_does(base, key, value):
     before, after = described(base), described(base | {key: value})
@@ -50,4 +54,4 @@ def test_every_setting_is_tried_or_known_to_need_no_trial():
     keys = {f"{place}.{key}".lstrip(".") for place in places for key in SECTIONS[place].model_fields}
     sections = {"name", "precision", "tables", "datasets", "backbones", *places}
     untried = {key.rpartition(".")[2] for key in keys - {*CHANGES, *WITH_A_FIXED_LAYER, *BASE, *sections}}
-    assert untried == {"datasets", "backbones", "split", "n_components", "n_words", "validation"}
+    assert untried == {"datasets", "backbones", "split", "n_components", "n_words", "validation", "seeds", "baseline"}
