@@ -58,11 +58,11 @@ def test_images_that_are_here_count_instead_of_the_record():
 def test_a_table_with_some_of_its_images_or_other_labels_is_not_taken_for_the_recorded_one():
     recorded(TABLE)
     next(Path("photos").glob("*/*")).unlink()
-    with pytest.raises(AristotelianError, match="labels.csv"):
+    with pytest.raises(AristotelianError, match=r"labels\.csv"):
         key(TABLE)
     shutil.rmtree("photos")
     Path("labels.csv").write_text(Path("labels.csv").read_text().replace(",c1", ",c0", 1))
-    with pytest.raises(AristotelianError, match="labels.csv"):
+    with pytest.raises(AristotelianError, match=r"labels\.csv"):
         key(TABLE)
 
 
@@ -70,7 +70,7 @@ def test_a_table_with_some_of_its_images_or_other_labels_is_not_taken_for_the_re
 def test_a_record_holds_only_for_its_own_settings(change):
     recorded(FOLDERS)
     shutil.rmtree("photos")
-    with pytest.raises(AristotelianError, match="There is no [a-z]+otos"):
+    with pytest.raises(AristotelianError, match=r"There is no [a-z]+otos"):
         key(FOLDERS | change)
 
 

@@ -38,7 +38,7 @@ def seeds(study: Study, scores: pd.DataFrame) -> list[str]:
         return []
     if scores["seed"].nunique() == 1:
         return [f"Of the study's seeds, this has only {study.seeds[0]}."]
-    return [f"Means are over the seeds {listed(list(map(str, study.seeds)))}, and intervals cover their spread too."]
+    return [f"Means are over the seeds {listed(list(map(str, study.seeds)))}, whose spread any 95% interval includes."]
 
 
 def quick(study: Study, scores: pd.DataFrame) -> list[str]:

@@ -23,8 +23,8 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
         axes.hlines(places, others["gain_low"], others["gain_high"], colours)
         axes.scatter(others["gain"], places, 18, colours, zorder=3)
         axes.set_yticks(places, labels(others), parse_math=False)
-        whose = "the paper's" if baseline["method"] == PAPER else "the baseline's"
-        axes.set(xlabel=f"Gain over {whose} {baseline['accuracy']:.1f}% (points)", ylim=(len(others) - 0.5, -0.5))
+        whose = "the paper's " if baseline["method"] == PAPER else ""
+        axes.set(xlabel=f"Gain over {whose}{baseline['accuracy']:.1f}% (points)", ylim=(len(others) - 0.5, -0.5))
         axes.set_title(title, fontsize=11)
     named = "" if (name := inputs.study.comparison.baseline) == PAPER else f"The baseline is {name}. "
     caption = (

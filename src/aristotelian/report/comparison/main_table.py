@@ -112,6 +112,7 @@ def _latex(columns: list[Column], body: Body, caption: str, label: str) -> str:
         r"\centering",
         rf"\caption{{{as_latex(caption)}}}",
         rf"\label{{{label}}}",
+        r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{ll{'c' * len(columns)}}}",
         r"\toprule",

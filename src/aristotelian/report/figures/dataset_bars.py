@@ -23,7 +23,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
         axes.set_xlabel(f"Commonest class: {share:.1f}%", fontsize=9)
         axes.set_title(f"{scope.title(dataset)}, {backbone}", fontsize=11)
     caption = (
-        f"All-way accuracy: mean and SD over {protocol.trials} trials. The dashed line is the accuracy of always "
-        "answering the commonest class."
+        f"All-way accuracy: mean and SD over {protocol.trials * (len(inputs.study.seeds) or 1)} trials. The dashed "
+        "line is the accuracy of always answering the commonest class."
     )
     return finish(figure, f"{caption} {captions.all_way(inputs)}")

@@ -16,7 +16,8 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     protocol = inputs.study.all_way
     bars = over_datasets(inputs.scores, ["backbone", "metric", "stage"], "mean").set_index(["backbone", "metric"])
     bars = bars.sort_index(kind="stable")
-    caption = f"Each dataset's all-way accuracy, averaged over {protocol.trials} trials: mean and SD over datasets."
+    trials = protocol.trials * (len(inputs.study.seeds) or 1)
+    caption = f"Each dataset's all-way accuracy, averaged over {trials} trials: mean and SD over datasets."
     # The published figures are means over all eleven, and say nothing about fewer.
     published = _PUBLISHED if set(protocol.datasets) == set(paper.MEDICAL) else {}
     if published:
