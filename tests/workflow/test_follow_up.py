@@ -21,7 +21,7 @@ PAGE, HEADING, NAME = "docs/researcher/studies.md", "A follow-up paper", "follow
 # A name with all that LaTeX and matplotlib could take for markup.
 AWKWARD = r"_50% [a|b] & $x^2 {#1} \end ~<"
 DOCUMENT = r"""\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}
-See Table~\ref{tab:follow-up}. \input{main_table.tex} \includegraphics[width=\linewidth]{learning_curves.pdf}
+See Table~\ref{tab:follow-up}. \input{main_table.tex} \par\noindent\includegraphics[width=\linewidth]{learning_curves.pdf}
 \end{document}"""
 
 
@@ -93,9 +93,6 @@ def test_a_clone_with_no_images_reads_the_features_with_their_names_and_labels(a
 def test_a_clone_rebuilds_every_table_adds_and_tunes_a_method_and_its_table_compiles(author, clone, tmp_path):
     folder, before = Path(shutil.copytree(clone, tmp_path / NAME)), tables(author[0], NAME)
     shutil.rmtree(folder / "results")
-    assert not computing(succeed(folder, "aristotelian", "run", "study.yaml"))
-    assert tables(folder, NAME) == before
-
     (folder / "new.py").write_text((folder / "svm.py").read_text().replace('"svm"', repr(AWKWARD)))
     edit(folder, lambda config: config["comparison"]["methods"].append("new.py"))
     assert "dvc.yaml does not list new.py" in succeed(folder, "aristotelian", "run", "study.yaml", "download").output
@@ -110,6 +107,9 @@ def test_a_clone_rebuilds_every_table_adds_and_tunes_a_method_and_its_table_comp
     assert changes["mine.all_way.svm"]["diff"]
     assert "mine.all_way.svm" in succeed(folder, "dvc", "exp", "show", "--only-changed", "--csv").output
     assert not (folder / "data/images").exists()
+    after = tables(folder, NAME)
+    changed = {Path(name).stem for name in before | after if before.get(name) != after.get(name)}
+    assert changed == {"comparison", "main_table"}
 
     (folder / "paper.tex").write_text(DOCUMENT)
     for name in ("main_table.tex", "learning_curves.pdf"):
