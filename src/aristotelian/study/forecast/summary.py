@@ -53,6 +53,8 @@ def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | Non
     yield f"  Downloads:      {', '.join(wanted) or 'none'}"
     for_sd = f", of which {left.sd_passes:,} add the pooling sd to features that were stored without it"
     yield f"  Forward passes: {left.passes:,}{for_sd if left.sd_passes else ''}"
+    if left.passes and (seeds := len(study.seeds)) > 1:
+        yield f"  Seeds:          each of {seeds} is counted in full, but a local CPU embeds an image only once"
     for folder, size in _by_disk(left).items():
         free = size_in_words(_free_bytes(folder))
         yield f"  Disk:           {size_in_words(size)} under {folder}/, where {free} is free"
