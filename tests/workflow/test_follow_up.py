@@ -21,7 +21,8 @@ PAGE, HEADING, NAME = "docs/researcher/studies.md", "A follow-up paper", "follow
 # A name with all that LaTeX and matplotlib could take for markup.
 AWKWARD = r"_50% [a|b] & $x^2 {#1} \end ~<"
 DOCUMENT = r"""\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}
-See Table~\ref{tab:follow-up}. \input{main_table.tex} \par\noindent\includegraphics[width=\linewidth]{learning_curves.pdf}
+See Table~\ref{tab:follow-up}. \input{main_table.tex}
+\par\noindent\includegraphics[width=\linewidth]{learning_curves.pdf}
 \end{document}"""
 
 

@@ -41,7 +41,8 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
     backbones = list(rows["backbone"].unique())
     body = dict(sorted(body.items(), key=lambda item: backbones.index(item[0][0])))
     columns = list(dict.fromkeys(zip(rows["dataset"], rows["setting"], strict=True)))
-    caption = f"Accuracy in percent, with 95% intervals. The best of each column is in bold. {describe(inputs)}"
+    aside = ", rows that were chosen on test data aside" if eligible.isna().any() else ""
+    caption = f"Accuracy in percent, with 95% intervals. The best of each column is in bold{aside}. {describe(inputs)}"
     tidy = rows.assign(study=inputs.study.name)[
         ["study", "dataset", "backbone", "shots", "method", "accuracy", "ci95", "best"]
     ]
