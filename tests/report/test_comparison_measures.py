@@ -46,7 +46,8 @@ def test_repeating_each_image_within_its_group_narrows_no_interval():
     ours, theirs = np.random.default_rng(0).random((2, 1, 200)) < 0.7
     groups, cell = np.arange(200, dtype="<u4").repeat(4), Cell("one", "net", "all_way", None)
     repeated = [trials(each.repeat(4, axis=1)).assign(image_groups=[groups.tobytes()]) for each in (ours, theirs)]
-    rows, _ = summarise(PairedRun(cell, "ours", "test", *runs) for runs in (map(trials, (ours, theirs)), repeated))
+    pairs = {"once": map(trials, (ours, theirs)), "repeated": repeated}
+    rows, _ = summarise(PairedRun(cell, name, "test", *runs) for name, runs in pairs.items())
     for widths in (rows["ci95"], rows["gain_high"] - rows["gain_low"]):
         assert widths[1] == pytest.approx(widths[0], rel=0.1)
     hits, rest = 100.0 * np.vstack([ours, theirs, ours]), (list("abc"), np.array([50, 20, 0]))
