@@ -63,7 +63,7 @@ def test_the_readmes_table_lists_every_page():
 
 def test_the_manual_is_short():
     assert len(PAGES) <= 14
-    assert sum(len(page.read_text().split()) for page in PAGES) <= 19_000
+    assert sum(len(page.read_text().split()) for page in ROOT.glob("docs/**/*.md")) <= 19_000
 
 
 def test_the_pages_that_code_and_configs_name_exist():
