@@ -47,7 +47,7 @@ def jobs(folders: Path) -> dict[str, Job]:
     return {
         "HAM10000": Job(_files(list(labels), labels.__getitem__), "mel", 5000, 800, table["lesion_id"].to_numpy(str)),
         "Blood cells": Job(_classes(folders / "blood"), "ig", 4000, 400),
-        "PneumoniaMNIST": Job(_stored("pneumoniamnist", 28, "train"), "pneumonia", 4000, 200),
+        "PneumoniaMNIST": Job(_stored("pneumoniamnist", 28, "train"), "1", 4000, 200),  # 1 is pneumonia.
     }
 
 
@@ -76,6 +76,7 @@ def fit(pool: Pool, rows: np.ndarray, groups: np.ndarray):
 
 def draws(job: Job) -> Iterator[dict]:
     """Split the pool's groups into examples, unlabelled images and scored ones, and score each rule."""
+    assert job.critical in job.images.labels, f"There is no class {job.critical!r}."
     pool, groups = pool_of(job)
     features = {column: array[:, None] for column, array in pool.features.items()}
     given = np.full(len(groups), "") if job.group_of is None else groups
