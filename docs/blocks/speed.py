@@ -5,13 +5,12 @@ from functools import partial
 from blocks.tables import measured, table
 
 
-def as_measured(name: str) -> str:
+def as_measured(name: str, without: tuple[str, ...] = ()) -> str:
     """Format a benchmark's table. If all rows share their hardware, name it once below."""
-    frame = measured(name, dtype=str, keep_default_na=False)
+    frame = measured(name, dtype=str, keep_default_na=False).drop(columns=list(without))
     shared = f"\n\nMeasured on {frame.pop('hardware')[0]}." if frame["hardware"].nunique() == 1 else ""
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
 
-speed, precision, scale, fit_costs = (
-    partial(as_measured, name) for name in ("speed", "precision", "scale", "fit_costs")
-)
+speed = partial(as_measured, "speed", without=("peer_precision", "peak_mb"))
+precision, scale, fit_costs = (partial(as_measured, name) for name in ("precision", "scale", "fit_costs"))
