@@ -12,5 +12,13 @@ def as_measured(name: str, without: tuple[str, ...] = ()) -> str:
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
 
-speed = partial(as_measured, "speed", without=("peer_precision", "peak_mb"))
-precision, scale, fit_costs = (partial(as_measured, name) for name in ("precision", "scale", "fit_costs"))
+speed = partial(as_measured, "speed", without=("our_precision", "peer_precision", "peak_mb"))
+precision, fit_costs = (partial(as_measured, name) for name in ("precision", "fit_costs"))
+
+
+def table3_memory() -> str:
+    runs = measured("table3").set_index("run")[["largest_job_mb", "all_jobs_mb"]] / 1000
+    return (
+        "The largest job takes {:.1f} GB, and all jobs at once {:.1f} GB. ".format(*runs.loc["then in full"])
+        + "With `quick=true` they take {:.1f} and {:.1f} GB.".format(*runs.loc["quick=true"])
+    )
