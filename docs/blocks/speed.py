@@ -18,7 +18,8 @@ precision, fit_costs = (partial(as_measured, name) for name in ("precision", "fi
 
 def table3_memory() -> str:
     runs = measured("table3").set_index("run")[["largest_job_mb", "all_jobs_mb"]] / 1000
+    (job, together), (quick_job, quick_together) = runs.loc["then in full"], runs.loc["quick=true"]
     return (
-        "The largest job takes {:.1f} GB, and all jobs at once {:.1f} GB. ".format(*runs.loc["then in full"])
-        + "With `quick=true` they take {:.1f} and {:.1f} GB.".format(*runs.loc["quick=true"])
+        f"The largest job takes {job:.1f} GB, and all jobs at once {together:.1f} GB. "
+        f"With `quick=true` they take {quick_job:.1f} and {quick_together:.1f} GB."
     )
