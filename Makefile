@@ -9,7 +9,7 @@ TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wil
 .PHONY: install demo dvc-demo test test-paper test-habits test-dvc test-faults test-slurm test-install test-release
 .PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels
 .PHONY: bench-intervals bench-fc100 bench-estimates bench-fit bench-resize bench-reviewing bench-jobs bench-copies
-.PHONY: bench-decisions bench-table3
+.PHONY: bench-decisions bench-table3 bench-informed
 .PHONY: test-edits test-weights check-gpu lint format docs pipelines
 
 install: $(INSTALLED)
@@ -65,7 +65,7 @@ bench-fit: $(INSTALLED)
 bench-scale bench-cores bench-precision bench-recipes bench-intervals bench-fc100 bench-table3: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py
 
-bench-resize bench-reviewing bench-jobs bench-copies bench-decisions: bench-%: $(INSTALLED)
+bench-resize bench-reviewing bench-jobs bench-copies bench-decisions bench-informed: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py "$(FOLDERS)"
 
 lint: $(INSTALLED)

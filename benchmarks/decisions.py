@@ -6,13 +6,14 @@ With `--develop` it draws from the other pools that the rule was developed on, a
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from measuring import folders_parser, publish
-from pools import Pool, backbone, embedded
+from pools import Pool, embedded
 from sklearn.metrics import balanced_accuracy_score
 from tasks import Images, _classes, _files, _stored, loaders
 
@@ -21,6 +22,7 @@ from aristotelian.classifier.decisions.promises import NoPromise
 from aristotelian.classifier.decisions.rule import Goals
 from aristotelian.classifier.evaluation.metrics import calibration_error
 from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.backbones import Backbones
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.methods import FIT_METHODS
@@ -66,12 +68,17 @@ def pool_of(job: Job) -> tuple[Pool, np.ndarray]:
     return embedded(job.images.read(rows), job.images.labels[rows], size=SIZE), groups[rows]
 
 
+@cache
+def loaded() -> Backbones:
+    return Backbones(BackboneConfig.of(BACKBONE, "hub", SIZE, "crop"), "auto")
+
+
 def fit(pool: Pool, rows: np.ndarray, groups: np.ndarray):
-    """Do what `fit` does after embedding."""
-    network, method, blank = backbone(BACKBONE, "fp32", SIZE), FIT_METHODS["blend"], np.zeros(len(rows), bool)
-    features = {column: pool.features[column][rows, None] for column in method.layout(network, ())[0]}
-    examples = Examples(rows, pool.labels[rows], groups, rows, blank, blank, blank, features)
-    return Model.fit(BackboneConfig.of(BACKBONE, "hub", SIZE, "crop"), network, method, examples)
+    """Do what `fit --method blend` does after embedding."""
+    backbones, method, blank = loaded(), FIT_METHODS["blend"], np.zeros(len(rows), bool)
+    features = {column: pool.features[column][rows, None] for column in method.layout(backbones, ())[0]}
+    examples = Examples(rows, pool.labels[rows], groups, rows, blank, blank, blank, blank, features)
+    return Model.fit(backbones.config, backbones, method, examples)
 
 
 def draws(job: Job) -> Iterator[dict]:

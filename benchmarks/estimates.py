@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from bursts import shots
-from few_labels import fit_default, tensors
+from few_labels import fit_blend, tensors
 from measuring import folders_parser, publish
 from PIL import Image
 from pools import Pool, embedded
@@ -43,7 +43,7 @@ def draws(pool: Pool, groups: np.ndarray, eligible: np.ndarray, sizes: tuple[int
             for label, size in zip(classes, np.resize(sizes, len(classes)), strict=True)
         ]
         fitted = np.isin(groups, np.concatenate(drawn))
-        head, held_out = fit_default(pool, np.flatnonzero(fitted), groups[fitted].astype(str) if given else None)
+        head, held_out = fit_blend(pool, np.flatnonzero(fitted), groups[fitted].astype(str) if given else None)
         if len(held_out.untested):
             yield from ({"measure": measure, "estimated": 0} for measure in ("accuracy", "balanced accuracy"))
             continue

@@ -1,4 +1,4 @@
-"""The default method against two linear probes on the last embedding: `make bench-labels FOLDERS=...`.
+"""`blend` against two linear probes on the last embedding: `make bench-labels FOLDERS=...`.
 
 With `--develop` it scores the development tasks in place of the test tasks, and writes nothing. With `--main-only`
 it keeps the rows of the other backbones as they were.
@@ -48,8 +48,8 @@ def smaller(task: Task, examples: int, scored: int) -> Task:
     )
 
 
-def fit_default(pool: Pool, rows: np.ndarray, groups: np.ndarray | None = None):
-    """Do what `fit` does after embedding."""
+def fit_blend(pool: Pool, rows: np.ndarray, groups: np.ndarray | None = None):
+    """Do what `fit --method blend` does after embedding."""
     widths = {layer: array.shape[1] for (layer, _), array in pool.features.items()}
     poolings = [pooling for pooling in ("mean", "cls") if (next(iter(widths)), pooling) in pool.features]
     layout, method = Layout(list(widths), poolings, widths, 1, False), FIT_METHODS["blend"]
@@ -92,7 +92,7 @@ def flagged_with_strays(pool: Pool, rows: np.ndarray, foreign: dict, sources: np
     features = {column: array[rows] for column, array in pool.features.items()}
     for column, array in features.items():
         array[replaced] = foreign[column][strays].numpy()
-    head, _ = fit_default(Pool(features, pool.labels[rows]), np.arange(len(rows)))
+    head, _ = fit_blend(Pool(features, pool.labels[rows]), np.arange(len(rows)))
     return head(foreign)[1].double().mean().item()
 
 
@@ -102,7 +102,7 @@ def score(pool: Pool, candidates: int, per_class: int, foreign: dict, sources: n
     probabilities, flags = {name: [] for name in ("blend", *PROBES)}, []
     for seed in range(DRAWS[per_class]):
         rows = first_of_each(pool.labels, np.random.RandomState(seed).permutation(candidates), per_class)
-        head, _ = fit_default(pool, rows)
+        head, _ = fit_blend(pool, rows)
         ours, unfamiliar = head(queries)
         probabilities["blend"].append(ours.numpy())
         flags.append([each.double().mean().item() for each in (unfamiliar, head(foreign)[1])])

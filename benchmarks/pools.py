@@ -71,6 +71,7 @@ def embedded(
     if not path.exists():
         network = backbone(name, precision, size)
         columns = [(layer, pooling) for layer in network.layers for pooling in ("sd", *network._spec.poolings)]
+        columns += [(network.layers[-1], "projected")] * network.has_text_tower
         features = embed_pixels(network, pixels, columns, np.full(len(pixels), view))
         FORMAT.save_arrays(path, {".".join(column): array for column, array in features.items()}, {"columns": columns})
     arrays, details = FORMAT.load_arrays(path)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from few_labels import fit_default, tensors
+from few_labels import fit_blend, tensors
 from measuring import folders_parser, publish
 from pools import embedded, first_of_each
 from tasks import Task, tasks
@@ -31,7 +31,7 @@ def rows_of(task: Task) -> Iterator[dict]:
             drawn = first_of_each(labels, np.random.RandomState(seed).permutation(len(rows)), per_class)
             rest = np.setdiff1d(np.arange(len(rows)), drawn)
             for resize, pool in pools.items():
-                predicted = fit_default(pool, drawn)[0](tensors(pool, rest))[0].argmax(1).numpy()
+                predicted = fit_blend(pool, drawn)[0](tensors(pool, rest))[0].argmax(1).numpy()
                 scores[resize].append(100 * np.average(predicted == labels[rest], weights=class_weights(labels[rest])))
         about = {"task": task.name, "images": len(rows), "median_aspect": aspect, "examples_a_class": per_class}
         yield about | {resize: np.mean(each) for resize, each in scores.items()}

@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from cleanlab.rank import get_label_quality_scores
-from few_labels import embed, fit_default, tensors
+from few_labels import embed, fit_blend, tensors
 from measuring import folders_parser, publish
 from pools import Pool, first_of_each
 from scipy.stats import t
@@ -32,7 +32,7 @@ def audit_scores(pool: Pool, seed: int) -> dict[str, float]:
     wrong = random.permutation(len(rows)) < WRONG * len(rows)
     labels = (pool.labels[rows] + wrong * random.randint(1, classes, len(rows))) % classes
     noisy = Pool({column: array[rows] for column, array in pool.features.items()}, labels)
-    head, held_out = fit_default(noisy, np.arange(len(rows)))
+    head, held_out = fit_blend(noisy, np.arange(len(rows)))
     features = {column: noisy.features[column][:, None] for column in held_out.spec.columns}
     ours = cleaned_probabilities(held_out.spec, features, labels, np.full(len(rows), ""), head.logit_scale)
     columns = [array[:, 0] for array in features.values()]
@@ -62,13 +62,13 @@ def suggest_scores(pool: Pool, seed: int) -> dict[str, float]:
     start = first_of_each(pool.labels, rest, START)
 
     def accuracy(rows: np.ndarray) -> float:
-        predicted = fit_default(pool, rows)[0](tensors(pool, scored))[0].argmax(1)
+        predicted = fit_blend(pool, rows)[0](tensors(pool, scored))[0].argmax(1)
         return 100 * balanced_accuracy_score(pool.labels[scored], predicted)
 
     picked = start
     for _ in range(ROUNDS):
         free = rest[~np.isin(rest, picked)]
-        probabilities = fit_default(pool, picked)[0](tensors(pool, free))[0].numpy()
+        probabilities = fit_blend(pool, picked)[0](tensors(pool, free))[0].numpy()
         picked = np.r_[picked, free[most_informative(last[picked], last[free], probabilities, PICKS)]]
     drawn = np.r_[start, random.choice(np.setdiff1d(rest, start), ROUNDS * PICKS, replace=False)]
     return {"suggest": accuracy(picked), "random": accuracy(drawn), "before": accuracy(start)}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aristotelian.classifier.estimator import ImageClassifier
     from aristotelian.method.linear.blend import BlendedRidge
     from aristotelian.method.linear.fused import FusedRidge
+    from aristotelian.method.linear.informed import InformedRidge
     from aristotelian.method.paper.dictionary import ConceptDictionary
     from aristotelian.method.paper.hierarchical_encoder import HierarchicalEncoder
     from aristotelian.method.spec import MethodSpec
@@ -25,6 +26,7 @@ __all__ = [
     "FusedRidge",
     "HierarchicalEncoder",
     "ImageClassifier",
+    "InformedRidge",
     "MethodSpec",
     "load_backbone",
     "read_features",
@@ -37,6 +39,7 @@ _EXPORTS = {
     "FusedRidge": "aristotelian.method.linear.fused",
     "HierarchicalEncoder": "aristotelian.method.paper.hierarchical_encoder",
     "ImageClassifier": "aristotelian.classifier.estimator",
+    "InformedRidge": "aristotelian.method.linear.informed",
     "MethodSpec": "aristotelian.method.spec",
     "load_backbone": "aristotelian.backbones.backbone",
     "read_features": "aristotelian.study.feature_table",

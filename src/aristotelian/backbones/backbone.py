@@ -46,7 +46,7 @@ class Backbone:
         self.revision = checkpoint.revision
         self._network = build_network(spec, checkpoint, image_size)
         self._spec = replace(spec, found=self._network.found) if isinstance(spec, HubSpec) else spec
-        self.layers = self._spec.layers
+        self.layers, self.has_text_tower = self._spec.layers, self._network.project is not None
         self._batch_size = _BATCH_SIZES[self.device.type]
         # A forward pass sets hooks and packs weights, so two must never run on one network at once.
         self._lock = threading.Lock()

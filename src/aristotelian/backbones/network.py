@@ -1,6 +1,6 @@
 """What every family of backbones provides."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -27,10 +27,12 @@ class Network(nn.Module):
     std: Tensor
     found: tuple[tuple[str, ...], tuple[Pooling, ...]]
     """Set only by a network whose layers and poolings were not known beforehand."""
+    project: Callable[[Tensor], Tensor] | None
+    """Set only where there is a text tower. It maps the last layer's tokens to that tower's space."""
 
     def __init__(self, steps: Sequence[nn.Module], mean: Sequence[float], std: Sequence[float]) -> None:
         super().__init__()
-        self.steps = nn.ModuleList(steps)
+        self.steps, self.project = nn.ModuleList(steps), None
         self.register_buffer("mean", torch.tensor(mean).view(-1, 1, 1))
         self.register_buffer("std", torch.tensor(std).view(-1, 1, 1))
 

@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 
 from aristotelian.backbones.backbone import Backbone, embed_pixels
 from aristotelian.classifier.csv_files import valid_text
+from aristotelian.classifier.inputs.pictures import NewImage
 from aristotelian.classifier.model.backbone_config import BackboneConfig
-from aristotelian.classifier.model.examples import NewImage, pictures_from
+from aristotelian.classifier.model.examples import pictures_from
 from aristotelian.features.shards import as_table
 from aristotelian.locks import sole_writer
 from aristotelian.method.spec import Column

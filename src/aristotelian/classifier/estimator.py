@@ -2,9 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
+from functools import cache
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -24,23 +25,28 @@ from aristotelian.classifier.evaluation.files import evaluation_files, write_eva
 from aristotelian.classifier.evaluation.scoring import evaluate
 from aristotelian.classifier.evaluation.seen import unchecked_groups
 from aristotelian.classifier.explain.explanation import Explanation, explain
-from aristotelian.classifier.inputs.pictures import ImageInput, read_pictures
+from aristotelian.classifier.inputs.class_names import ClassNames, read_class_names
+from aristotelian.classifier.inputs.pictures import ImageInput, NewImage, read_pictures
 from aristotelian.classifier.inputs.sources import (
     PathInput,
     Sources,
     as_images,
+    as_several,
     files_among,
     labelled_sources,
+    sampled,
     unlabelled_sources,
 )
 from aristotelian.classifier.inputs.training_set import TrainingSet, check_enough_left, read_training_set
-from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.backbone_config import DEFAULT_BACKBONE, BackboneConfig, Weights
+from aristotelian.classifier.model.backbones import Backbones
 from aristotelian.classifier.model.examples import Examples, GroupRule
 from aristotelian.classifier.model.export import export
+from aristotelian.classifier.model.extras import MOST_UNLABELLED
 from aristotelian.classifier.model.file import examples_path, header_digest, load_model, save_model
 from aristotelian.classifier.model.fitted import Absent, Model
 from aristotelian.classifier.model.held_out import HeldOut
-from aristotelian.classifier.model.methods import find_fit_method
+from aristotelian.classifier.model.methods import DEFAULT_METHOD, find_fit_method
 from aristotelian.classifier.outputs import weight_files, writable
 from aristotelian.classifier.predictions import Layout, Prediction, Tally, write_predictions
 from aristotelian.classifier.report.info import describe_model
@@ -68,7 +74,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     backbone, image_size, device, weights
-        As for `load_backbone`.
+        As for `load_backbone`. `backbone` may be a list, and `weights` then has an entry for each, or is "hub".
+    preset : "accurate" or None
+        A choice of backbones, in place of `backbone`.
     method : str
         The name of a method, as for `aristotelian fit --method`.
     resize : {"stretch", "pad", "crop"}
@@ -93,13 +101,14 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        backbone: str = "dinov2-small",
+        backbone: str | Sequence[str] = DEFAULT_BACKBONE,
         *,
         image_size: int = 224,
         device: str = "auto",
-        weights: PathInput = HUB,
-        method: str = "blend",
+        weights: Weights = HUB,
+        method: str = DEFAULT_METHOD,
         resize: str = "stretch",
+        preset: str | None = None,
     ) -> None:
         self.backbone = backbone
         self.image_size = image_size
@@ -107,6 +116,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self.weights = weights
         self.method = method
         self.resize = resize
+        self.preset = preset
 
     def fit(
         self,
@@ -115,6 +125,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         *,
         groups: Iterable[Any] | None = None,
         output: PathInput | None = None,
+        class_names: ClassNames | None = None,
+        unlabelled: Iterable[ImageInput] | PathInput | None = None,
         **reading: Any,
     ) -> Self:
         """Embed the images and fit the method. `output` is a model to write as `save` does, with a report.
@@ -125,18 +137,31 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
         Without `labels`, `images` is a folder of class folders or a table. The command's other flags for reading it
         are then keywords too, such as `per_class=20` or `exclude=["*_mask.png"]`.
+
+        `class_names` maps labels to descriptions for a text tower, or is a table of them. `unlabelled` are more images
+        to learn from, or folders of them.
         """
         config, method = self._config(), find_fit_method(self.method)
+        named, more = class_names is not None, unlabelled is not None
+        method.check_takes(several_backbones=config.others, class_names=named, unlabelled_images=more)
         sources = labelled_sources(images, labels, groups, ReadOptions(**reading), "train")
         self._warn(sources.notes)
-        method.check_size(sources.labels, lambda: config.load(self.device))
-        file = writable_model(Path(output), [*sources.files, *weight_files(config.weights)]) if output else None
+        backbones = cache(lambda: Backbones(config, self.device))
+        method.check_size(sources.labels, backbones)
+        descriptions = self._descriptions(class_names, sources.labels, backbones)
+        others = unlabelled_sources(as_several(unlabelled), sources.options.skip_unreadable)
+        inputs = [*sources.files, *others.files, *files_among([class_names]), *weight_files(config.folders)]
+        file = writable_model(Path(output), inputs) if output else None
         found = self._decode(sources, config)
+        pictures = self._unlabelled(others, found.config) if more else []
         with sole_writer(file) if file else nullcontext():
-            backbone, rule = found.config.load(self.device), GroupRule.of(sources.options)
-            examples = replace(Examples.embed(backbone, method, found.pictures), group_rule=rule)
+            examples = Examples.embed(backbones(), method, found.pictures)
+            extras = examples.extras.described(descriptions).with_unlabelled(
+                backbones(), pictures, examples.digests, list(examples.features)
+            )
+            examples = replace(examples, group_rule=GroupRule.of(sources.options), extras=extras)
             notes = [*sources.notes, *found.notes, *self._repeats(len(found.pictures) - len(examples))]
-            self._set_model(*Model.fit(found.config, backbone, method, examples), notes)
+            self._set_model(*Model.fit(found.config, backbones(), method, examples), notes)
             self._origin = None
             if file:
                 self._warn(keep_edited(file, self._model))
@@ -150,6 +175,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         *,
         groups: Iterable[Any] | None = None,
         label: str | None = None,
+        class_names: ClassNames | None = None,
         **reading: Any,
     ) -> Self:
         """Add examples or classes, given as for `fit`, and fit the method again. Only the new images are embedded.
@@ -170,13 +196,16 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
                     "with `labels`."
                 )
         sources = self._labelled(images, labels, groups, ReadOptions(**reading), "train", label)
-        model.fit_method.check_size(sources.labels, lambda: model.backbone, classes)
+        model.fit_method.check_size(sources.labels, lambda: model.backbones, classes)
+        model.fit_method.check_takes(class_names=class_names is not None)
+        descriptions = self._descriptions(class_names, [*classes, *sources.labels], lambda: model.backbones, known)
+        known = replace(known, extras=known.extras.described(descriptions))
         found = self._decode(sources, model.config, known)
         if any(rule := GroupRule.of(sources.options)):
             known = replace(known, group_rule=rule)
         if sources.origin and from_suggest(sources.origin):
             known = known.with_suggested(each.digest for each in found.pictures)
-        examples = Examples.embed(model.backbone, model.fit_method, found.pictures, known.regrouped(found.pictures))
+        examples = Examples.embed(model.backbones, model.fit_method, found.pictures, known.regrouped(found.pictures))
         self._warn(ungrouped := unchecked_groups(known, found.pictures))
         repeats = self._repeats(len(found.pictures) + len(known) - len(examples))
         self._set_model(*model.refit(examples), [*sources.notes, *found.notes, *ungrouped, *repeats])
@@ -244,7 +273,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         elif isinstance(priors, str | os.PathLike) and Path(priors).is_file() and not is_photo(Path(priors)):
             goals = replace(goals, priors=read_priors(Path(priors), model.classes))
         elif priors is not None:
-            sources = unlabelled_sources([priors] if isinstance(priors, str | os.PathLike) else priors, skip_unreadable)
+            sources = unlabelled_sources(as_several(priors), skip_unreadable)
             if any(isinstance(each, Real) for each in sources.images):
                 raise AristotelianError("`priors` has shares with no classes. Map each class to its share.")
             self._warn(sources.notes)
@@ -372,7 +401,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     def embed(
         self, images: Iterable[ImageInput], *, layers: Sequence[str] | None = None, skip_unreadable: bool = False
     ) -> pd.DataFrame:
-        """Give the features of the images, a row for each. After `fit`, it uses the fitted model's settings."""
+        """Give the features of the images, a row for each. After `fit`, it uses the model's first backbone."""
         _, batches = self._features(unlabelled_sources(images, skip_unreadable), layers)
         return pa.concat_tables(batches).to_pandas()
 
@@ -420,21 +449,21 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(
-        cls, path: PathInput, *, device: str = "auto", weights: PathInput | None = None, examples: bool = True
+        cls, path: PathInput, *, device: str = "auto", weights: Weights | None = None, examples: bool = True
     ) -> Self:
         """Read a model, with its `examples` if they are beside it. Predicting does not need those.
 
-        If it was fitted with a folder of weights that has moved, `weights` is the new path.
+        If it was fitted with folders of weights that have moved, `weights` has the new path of each.
         """
         # The digest is taken first, so that a change during the load counts as a change.
         origin = (Path(path).resolve(), header_digest(Path(path))) if Path(path).is_file() else None
         model = load_model(Path(path), device, weights, examples)
         config = model.config
         loaded = cls(
-            config.name,
+            [each.name for each in config.members] if config.others else config.name,
             image_size=config.image_size,
             device=device,
-            weights=config.weights,
+            weights=[each.weights for each in config.members] if config.others else config.weights,
             method=model.fit_method.name,
             resize=config.resize,
         )
@@ -448,7 +477,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         path: PathInput,
         *,
         device: str = "auto",
-        weights: PathInput | None = None,
+        weights: Weights | None = None,
         inputs: Iterable[PathInput] = (),
     ) -> Iterator[Self]:
         """Load a model for a `with` block, and at its end save the model and its report if the block changed it.
@@ -474,6 +503,26 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self._warn(found.notes, stacklevel=4)
         check_enough_left(sources, found.pictures, known)
         return found
+
+    def _descriptions(
+        self,
+        class_names: ClassNames | None,
+        labels: Iterable[Any],
+        backbones: Callable[[], Backbones],
+        known: Examples | None = None,
+    ) -> dict[str, str]:
+        if class_names is None:
+            return {}
+        descriptions, notes = read_class_names(class_names, labels, known.extras.descriptions if known else ())
+        backbones().check_text_tower()
+        self._warn(notes, stacklevel=4)
+        return descriptions
+
+    def _unlabelled(self, sources: Sources, config: BackboneConfig) -> list[NewImage]:
+        if not sources.images:
+            raise AristotelianError("There are no unlabelled images. Give at least one, or leave them out.")
+        self._warn((sources := sampled(sources, MOST_UNLABELLED)).notes, stacklevel=4)
+        return self._decode(sources, config, keep_scale=True).pictures
 
     def _labelled(
         self,
@@ -507,8 +556,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         if not sources.images:
             raise AristotelianError("There are no images to embed. Pass at least one.")
         fitted = hasattr(self, "_model")
-        config = self._model.config if fitted else self._config()
-        backbone = self._model.backbone if fitted else config.load(self.device)
+        config, *_ = (self._model.config if fitted else self._config()).members
+        backbone = self._model.backbones.first if fitted else config.load(self.device)
         columns = feature_columns(backbone, layers)
         self._warn(sources.notes, stacklevel=4)
         config, pictures, _ = self._decode(sources, config, keep_scale=fitted)
@@ -525,14 +574,14 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         if self._origin:
             yield from (self._origin[0], examples_path(self._origin[0]))
         if not hasattr(self, "_model"):
-            yield from weight_files(self._config().weights)
+            yield from weight_files(self._config().folders)
             return
-        yield from weight_files(self._model.config.weights)
+        yield from weight_files(self._model.config.folders)
         if isinstance(examples := self._model.at_hand, Examples):
             yield from map(Path, filter(os.path.isfile, examples.names))
 
     def _config(self) -> BackboneConfig:
-        return BackboneConfig.of(self.backbone, self.weights, self.image_size, self.resize)
+        return BackboneConfig.of_several(self.backbone, self.weights, self.preset, self.image_size, self.resize)
 
     def _lock(self, file: Path) -> AbstractContextManager[None]:
         return nullcontext() if file == self._locked else sole_writer(file)

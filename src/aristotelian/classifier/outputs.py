@@ -59,6 +59,6 @@ def link_target(path: Path) -> Path:
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
-def weight_files(weights: str) -> list[Path]:
-    """List the files in a folder of weights, which are inputs too. Weights from the Hub have no such folder."""
-    return list(Path(weights).glob("*")) if Path(weights).is_absolute() else []
+def weight_files(folders: Iterable[str]) -> list[Path]:
+    """List the files in folders of weights, which are inputs too."""
+    return [path for folder in folders for path in Path(folder).glob("*")]

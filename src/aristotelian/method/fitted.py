@@ -44,7 +44,8 @@ class FittedMethod:
         with warnings.catch_warnings():
             # With about one image a class, scikit-learn suspects a regression problem.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            classifier = clone(spec.classifier).fit(vectors, labels[rows].repeat(views))
+            given = spec.given.keywords(np.arange(len(labels))[rows]) if spec.given else {}
+            classifier = clone(spec.classifier).fit(vectors, labels[rows].repeat(views), **given)
         return cls(spec.name, tuple(spec.columns), views, encoder, classifier)
 
     def encode(self, features: Mapping[Column, Tensor]) -> Tensor:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 # A layer's name and a pooling's.
 Column = tuple[str, str]
+# The pooling of a CLIP or SigLIP that lies in the space of its text tower. It has a length of 1.
+PROJECTED = "projected"
 
 
 class MethodSpec(NamedTuple):
@@ -23,6 +25,8 @@ class MethodSpec(NamedTuple):
         How many of the dihedral views of each labelled image the classifier is fitted on, where there are any.
     reference
         For an ablation, the name of the method that its gain is measured over.
+    given
+        The image classifier puts a `Given` here, for the classifier's `fit`. A method leaves it empty.
     """
 
     name: str
@@ -31,6 +35,7 @@ class MethodSpec(NamedTuple):
     encoder: Any = None
     views: int = 1
     reference: str = ""
+    given: Any = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class Task:
 
     `layers` are in depth order, and `widths` gives the number of features of each. `views` counts the views of a
     labelled image. `episodic` tells few-shot episodes from all-way trials. `params` are those that a study's
-    config gives the method.
+    config gives the method. `embeddings` are further columns, which have a backbone's name in place of a layer's: the
+    last embedding of each further backbone, and the projected one of any backbone with a text tower.
     """
 
     layers: list[str]
@@ -48,3 +54,4 @@ class Task:
     views: int
     episodic: bool
     params: Mapping[str, Any] = field(default_factory=dict)
+    embeddings: Sequence[Column] = ()

@@ -10,17 +10,18 @@ from support.commands import refused, run
 from support.pictures import crops, write_classes
 
 from aristotelian import ImageClassifier
-from aristotelian.classifier.model import examples
+from aristotelian.classifier.model import backbones
 from aristotelian.classifier.model.file import load_model
 from aristotelian.classifier.model.methods import FIT_METHODS
+from aristotelian.images.altered import COPIES
 
 
 def test_add_embeds_only_the_new_images_and_gives_what_one_fit_would(monkeypatch):
-    embed, counts = examples.embed_pixels, []
-    monkeypatch.setattr(examples, "embed_pixels", lambda *given: counts.append(len(given[1])) or embed(*given))
+    embed, counts = backbones.embed_pixels, []
+    monkeypatch.setattr(backbones, "embed_pixels", lambda *given: counts.append(len(given[1])) or embed(*given))
     run("add", "my.model", write_classes(Path("more"), {"NA": "digit"}, 3) / "NA", "--label", "NA")
     run("add", "my.model", "more")
-    assert counts == [3]
+    assert [count for count in counts if count > 1] == [3, 3 * COPIES]  # One blank image shows the widths.
     run(*fit(write_classes(Path("more"), CLASSES, 6), "whole.model"))
     added, whole = (ImageClassifier.load(name) for name in ("my.model", "whole.model"))
     queries = [image for kind in ("china", "flower", "digit") for image in crops(kind, 1, seed=9)]
@@ -42,7 +43,7 @@ def test_a_failure_names_its_cause_and_leaves_the_old_files_whole(monkeypatch):
     assert "also an input" in refused("predict", "my.model", first, "-o", "my.model")
     assert "missing or damaged" in refused("predict", first, first)
     with monkeypatch.context() as patch:
-        patch.setitem(FIT_METHODS, "blend", FIT_METHODS["blend"]._replace(most_images=13))
+        patch.setitem(FIT_METHODS, "informed", FIT_METHODS["informed"]._replace(most_images=13))
         assert "at most 13" in refused("add", "my.model", "lone")
     monkeypatch.setattr("os.fsync", lambda _: (_ for _ in ()).throw(OSError(28, "No space")))
     assert "no room to write my.model" in refused("add", "my.model", "lone")

@@ -26,10 +26,10 @@ def test_the_report_points_at_a_mislabelled_image_and_keeps_labels_as_text(capsy
     run(*fit(photos))
     said, page = capsys.readouterr(), Path("my.model.html").read_text()
     assert re.search(
-        r"(?s)16 images in 2 classes.*Method: blend.*: 9[2-4]% \(95% interval \d\d to (99|100)\)", said.out
+        r"(?s)16 images in 2 classes.*Method: informed.*: 9[2-4]% \(95% interval \d\d to (99|100)\)", said.out
     )
     assert "Leaving out 1 " in said.err
-    for line in [*said.out.splitlines()[:-1], *said.err.splitlines()]:
+    for line in [*said.out.splitlines()[:-2], *said.err.splitlines()]:
         assert line in html.unescape(page)
     assert re.findall("<small>(.*?)</small>", page) == ["photos/007/wrong.png"]
     assert "塔 &lt;b&gt;" in page
@@ -52,9 +52,11 @@ def test_the_two_files_keep_their_layout():
     arrays, details = EXAMPLES.load_arrays(Path("my.model.examples"))
     assert (EXAMPLES.version, sum(name.startswith("features/") for name in arrays)) == (1, 26)
     assert " ".join(sorted(arrays.keys() - {name for name in arrays if "/" in name})) == (
-        "digests picked suggested thumbnail_ends thumbnails vetted"
+        "cameras digests picked suggested thumbnail_ends thumbnails vetted"
     )
-    assert " ".join(details) == "checksum columns corrections group_column group_pattern groups labels names overruled"
+    assert " ".join(details) == (
+        "checksum columns corrections descriptions group_column group_pattern groups labels names overruled texts"
+    )
     arrays, details = FORMAT.load_arrays(Path("my.model"))
     encoder, classifier = "settings mean_ components_ centroids_", "settings classes_ centre_ axes_ entries rows"
     assert FORMAT.version == 4
@@ -70,10 +72,10 @@ def test_the_two_files_keep_their_layout():
     )
     assert details["method"] | {"name": ""} == {"name": "", "columns": [["block2", "mean"]], "views": 1}
     assert json.loads(arrays["method/classifier/settings"].tobytes())["parameters"]["metric"] == "cosine"
-    assert set(details["backbone"]) == {"name", "weights", "image_size", "revision", "ranges", "resize", "version"}
+    assert " ".join(details["backbone"]) == "image_size name others ranges resize revision version weights"
 
 
-@pytest.mark.parametrize(("method", "views"), [("blend", 1), ("search", 8), ("paper", 8)])
+@pytest.mark.parametrize(("method", "views"), [("informed", 1), ("blend", 1), ("search", 8), ("paper", 8)])
 def test_one_image_a_class_is_enough_but_gives_no_estimate(method, views, capsys):
     run(*fit(write_classes(Path("photos"), CLASSES, 1), "my.model", "--method", method))
     assert re.search(r"(?s)no estimate.*`predict` gives none.*Warning: .*stores", capsys.readouterr().out)
@@ -87,7 +89,7 @@ def test_an_unknown_method_and_too_many_features_are_refused_before_any_image_is
     assert re.search("'blends'.*blend", refused(*fit("new", "my.model", "--method", "blends")))
     monkeypatch.setattr(methods, "_SURELY_FEW", 1)
     monkeypatch.setattr(methods, "MOST_VALUES", 3 * 14 * 384)
-    assert "with dinov2-small the method blend takes at most 3." in refused(*fit("new"))
+    assert "with dinov2-small the method informed takes at most 3." in refused(*fit("new"))
 
 
 def test_images_that_do_not_fit_in_memory_are_read_again_and_give_the_same_model(monkeypatch):

@@ -56,5 +56,5 @@ def test_a_model_follows_its_folder_of_weights(monkeypatch):
 def test_predict_runs_no_deeper_than_the_chosen_layer():
     use(ridge({("block2", "mean"): 384}))
     model = ImageClassifier.load("my.model")
-    with model._model.backbone._network.steps[2].register_forward_pre_hook(lambda *_: pytest.fail("block3 ran")):
+    with model._model.backbones.first._network.steps[2].register_forward_pre_hook(lambda *_: pytest.fail("block3 ran")):
         assert model.predict(crops("flower", 1, seed=5)).tolist() == [FLOWER]

@@ -190,7 +190,14 @@ def test_info_needs_neither_the_examples_nor_the_backbone(no_backbone, capsys):
     Path("my.model.examples").unlink()
     run("info", "my.model")
     said = capsys.readouterr().out
-    for words in ("180 images in 3 classes", "dinov2-small", "blend", "Expected accuracy", "90% of '=8'", "60  nine"):
+    for words in (
+        "180 images in 3 classes",
+        "dinov2-small",
+        "informed",
+        "Expected accuracy",
+        "90% of '=8'",
+        "60  nine",
+    ):
         assert words in said
     assert "no example's picture, path, group or features" in said
     assert "my.model.examples, which is missing" in said

@@ -13,7 +13,7 @@ from support.reviewing import DIGIT, FLOWER, TOWER, WRONG, changes, labels, rows
 from aristotelian.classifier.evaluation.files import evaluation_files, write_evaluation
 from aristotelian.classifier.evaluation.metrics import metrics
 from aristotelian.classifier.evaluation.scoring import Evaluation
-from aristotelian.classifier.model.examples import NewImage
+from aristotelian.classifier.inputs.pictures import NewImage
 from aristotelian.classifier.review.downloads import from_suggest
 
 
@@ -193,7 +193,7 @@ def test_the_report_shows_100_classes_whole_and_as_text_and_each_cell_leads_to_i
     classes, truth = [TOWER, *(f"class {number}" for number in range(1, 100))], np.arange(300) % 100
     winners, flags = np.r_[truth[:-60], truth[-60:] - 40], np.zeros(300, bool)
     winners[0], photo = 40, Image.new("RGB", (900, 300))
-    images = [NewImage(WRONG, classes[each], "", 0, None, lambda: photo) for each in truth]
+    images = [NewImage(WRONG, classes[each], "", 0, None, lambda: photo, ()) for each in truth]
     scores = metrics(truth, np.eye(100)[winners], np.arange(300), classes) | {"scored": "unseen", "promises": []}
     scores |= {"answered": 50, "answered_error": 10, "calibration_error": None, "with_own_priors": None}
     outcomes = np.eye(100)[winners], winners, np.ones(300), flags, flags

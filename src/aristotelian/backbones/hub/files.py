@@ -3,6 +3,7 @@
 import errno
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
@@ -74,6 +75,17 @@ def download(spec: BackboneSpec, receipt: Path | None) -> Path:
         raise AristotelianError(
             f"Could not get the weights of {spec.name} from https://huggingface.co/{spec.checkpoint}: {cause}. {cure}"
         ) from error
+
+
+def download_beside(spec: BackboneSpec, tensors: Path, files: Sequence[str]) -> None:
+    """Fetch those of `files` that the commit of the downloaded `tensors` has."""
+    repository = _Repository(replace(spec, revision=tensors.parent.name))
+    for file in files:
+        try:
+            repository.find(file)
+        except Exception as error:  # As in `download`.
+            cause, cure = _diagnose(spec, error)
+            raise AristotelianError(f"Could not get {file} of {spec.name}: {cause}. {cure}") from error
 
 
 def _diagnose(spec: BackboneSpec, error: BaseException) -> tuple[str, str]:

@@ -28,6 +28,7 @@ from aristotelian.backbones.hub.tensors import check_complete
 
 # Tensors that lie beyond our last layer, serve only in pretraining, or hold nothing that was learned.
 _NOT_RUN = re.compile(r"(pooler|head|classifier)\..*|.*\.(mask_token|position_ids|relative_position_index)")
+_TEXT_TOWER = {"text_model.embeddings.token_embedding.weight"}
 
 
 def load(spec: BackboneSpec, tensors: Path, image_size: int) -> HookedNetwork:
@@ -39,7 +40,23 @@ def load(spec: BackboneSpec, tensors: Path, image_size: int) -> HookedNetwork:
     # Some were trained at a size that leaves a margin, as SigLIP's So400m was at 384 px with patches of 14.
     if image_size % (patch := model.config.patch_size) and image_size != getattr(model.config, "image_size", None):
         raise unsupported(spec, f"image_size {image_size} is not a multiple of its patch size, {patch}")
-    return hooked(model, normalisation, image_size, clip=kind == "clip")
+    network = hooked(model, normalisation, image_size, clip=kind == "clip")
+    if kind in IMAGE_TOWERS and (names := _names_in(tensors)) & _TEXT_TOWER and not spec.as_version_1:
+        if "visual_projection.weight" in names:
+            network.project = _ProjectedClsToken(_read_tensor(tensors, "visual_projection.weight"))
+        elif "vision_model.head.probe" in names:
+            # The model would otherwise run its head a second time.
+            network.project, model.use_head = model.head, False
+    return network
+
+
+class _ProjectedClsToken(nn.Module):
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(weight.float())
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return tokens[:, 0] @ self.weight.T
 
 
 def hooked(model: Any, normalisation: Normalisation, image_size: int, clip: bool = False) -> HookedNetwork:
@@ -60,7 +77,7 @@ def hooked(model: Any, normalisation: Normalisation, image_size: int, clip: bool
 def load_pretrained(spec: BackboneSpec, model_class: Any, tensors: Path, **options: bool) -> tuple[Any, Normalisation]:
     """Load the model, and the mean and SD that its pixels are normalised by."""
     folder = tensors.parent
-    with _quiet():
+    with quiet():
         model, report = model_class.from_pretrained(
             folder, dtype="float32", local_files_only=True, weights_only=True, output_loading_info=True, **options
         )
@@ -83,8 +100,15 @@ def _names_in(tensors: Path) -> set[str]:
         return set(file.keys())
 
 
+def _read_tensor(tensors: Path, name: str) -> Tensor:
+    if tensors.suffix != ".safetensors":
+        return torch.load(tensors, map_location="cpu", weights_only=True)[name]
+    with safe_open(tensors, "pt") as file:
+        return file.get_tensor(name)
+
+
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """Hide the loading bar, and the warning that the checkpoint's classifier head or text tower goes unused."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

@@ -65,6 +65,8 @@ class HookedNetwork(Network):
 
         def keep(output: Tensor) -> None:
             pooled.append(self.pool(output, len(pooled) in sd))
+            if self.project and len(pooled) == self.depth:
+                pooled[-1]["projected"] = nn.functional.normalize(self.project(output).float())
             if len(pooled) == depth:
                 raise _DeepEnough
 

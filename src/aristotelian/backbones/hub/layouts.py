@@ -24,6 +24,7 @@ class Layout(NamedTuple):
 
 
 PREPROCESSOR, _PROCESSOR = "preprocessor_config.json", "processor_config.json"
+TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
 
 # A .bin file is a pickle. It is always opened with torch's `weights_only`, which runs no code.
 TIMM = Layout(("config.json",), ("model.safetensors", "pytorch_model.bin"))

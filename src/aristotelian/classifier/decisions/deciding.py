@@ -10,7 +10,8 @@ from aristotelian.classifier.decisions.fitting import check_classes
 from aristotelian.classifier.decisions.goals import read_fraction, read_recall
 from aristotelian.classifier.decisions.priors import estimate_shares
 from aristotelian.classifier.decisions.rule import Goals
-from aristotelian.classifier.model.examples import NewImage, pictures_from
+from aristotelian.classifier.inputs.pictures import NewImage
+from aristotelian.classifier.model.examples import pictures_from
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.held_out import HeldOut
 from aristotelian.errors import AristotelianError

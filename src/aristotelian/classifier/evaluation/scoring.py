@@ -9,7 +9,8 @@ import numpy as np
 from aristotelian.classifier.evaluation.metrics import calibration_error, metrics
 from aristotelian.classifier.evaluation.promises import check_rule, with_own_priors
 from aristotelian.classifier.evaluation.seen import find_seen, unchecked_groups
-from aristotelian.classifier.model.examples import NewImage, pictures_from
+from aristotelian.classifier.inputs.pictures import NewImage
+from aristotelian.classifier.model.examples import pictures_from
 from aristotelian.classifier.model.fitted import Absent, Model
 from aristotelian.errors import AristotelianError, some
 from aristotelian.images.labels.listing import counted

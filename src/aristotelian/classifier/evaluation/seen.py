@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from aristotelian.classifier.model.examples import Examples, NewImage
+from aristotelian.classifier.inputs.pictures import NewImage
+from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.thumbnails import make_thumbnail, open_thumbnail
 from aristotelian.errors import some
 from aristotelian.images.copies import copies_among, fingerprint

@@ -12,6 +12,7 @@ from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.prototypes import directions, example_directions
 from aristotelian.classifier.model.thumbnails import open_thumbnail
 from aristotelian.method.linear.blend import BlendedRidge
+from aristotelian.method.linear.informed import InformedRidge
 from aristotelian.method.paper.dictionary import ConceptDictionary
 from aristotelian.method.spec import Column
 
@@ -29,10 +30,11 @@ class Neighbour(NamedTuple):
 
 
 class Contributions(NamedTuple):
-    """The predicted label's `score`, which is `bias` plus the sum of either `examples` or `depths`.
+    """The predicted label's `score`, which is `bias` plus the sum of either `depths`, or `examples` and `others`.
 
     `examples` has every example's part, in the order of `names`, and `shown` those of the explanation's neighbours.
     `depths` has each column's part. `bias` makes up for the size of the class, and is zero if the classes are equal.
+    `others` has the parts of the classes' "names" and of the "unlabelled" images, where the model has any.
     """
 
     score: float
@@ -41,6 +43,7 @@ class Contributions(NamedTuple):
     examples: np.ndarray
     shown: list[float]
     depths: dict[Column, float]
+    others: dict[str, float]
 
 
 class Explanation(NamedTuple):
@@ -94,15 +97,20 @@ def _contributions(
 ) -> tuple[np.ndarray, Contributions] | None:
     """Give the rows of the examples that count most for and against the class, if the method can tell."""
     method, examples = model.head.method, model.examples
-    if not isinstance(classifier := method.classifier, BlendedRidge):
+    if not isinstance(classifier := method.classifier, BlendedRidge | InformedRidge):
         return None
     stacked = np.concatenate([examples.features[column] for column in method.columns], axis=2)
     labels = np.searchsorted(model.classes, examples.labels).repeat(method.views)
     query = method.encode(features)[0].numpy()
-    by_view, by_column = classifier.contributions(stacked.reshape(len(labels), -1), labels, query, winner)
+    arguments, others = (stacked.reshape(len(labels), -1), labels, query, winner), dict[str, float]()
+    if isinstance(classifier, InformedRidge):
+        given = examples.given.keywords(np.arange(len(examples)))
+        by_view, by_column, others = classifier.contributions(*arguments, **given)
+    else:
+        by_view, by_column = classifier.contributions(*arguments)
     parts = by_view.reshape(len(examples), -1).sum(axis=1, dtype=np.float64)
     order = np.argsort(-parts, kind="stable")
     rows = np.concatenate([order[parts[order] > 0][:_FOR], order[parts[order] < 0][::-1][:_AGAINST]])
     score, bias = float(method.scores(features)[0, winner]), float(classifier.bias_[winner])
     depths = dict(zip(method.columns, by_column.tolist(), strict=True))
-    return rows, Contributions(score, bias, examples.names.tolist(), parts, parts[rows].tolist(), depths)
+    return rows, Contributions(score, bias, examples.names.tolist(), parts, parts[rows].tolist(), depths, others)

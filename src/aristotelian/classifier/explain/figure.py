@@ -13,7 +13,7 @@ from matplotlib.gridspec import SubplotSpec
 from PIL import Image
 
 from aristotelian.classifier.explain.explanation import Contributions, Explanation
-from aristotelian.classifier.explain.text import depth_name, headline, neighbour_values, reason
+from aristotelian.classifier.explain.text import depth_names, headline, neighbour_values, reason
 from aristotelian.classifier.output_kinds import FIGURE_CREATOR
 from aristotelian.locks import sole_writer
 from aristotelian.plots import COLOURS
@@ -73,7 +73,7 @@ def _panel(figure: Figure, place: SubplotSpec, image: Image.Image, title: str, s
 
 def _depths(figure: Figure, place: SubplotSpec, parts: Contributions) -> None:
     axes = figure.add_subplot(place)
-    axes.barh(list(map(depth_name, parts.depths)), list(parts.depths.values()), color=COLOURS[0])
+    axes.barh(depth_names(parts), list(parts.depths.values()), color=COLOURS[0])
     axes.axvline(0, color="0.3", linewidth=0.8)
     axes.set_title("The score by depth", fontsize=9)
     axes.tick_params(labelsize=8)

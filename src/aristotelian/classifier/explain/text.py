@@ -3,7 +3,8 @@
 import math
 
 from aristotelian.classifier.explain.explanation import Contributions, Explanation
-from aristotelian.method.spec import Column
+
+_OTHERS = {"names": "The names of the classes", "unlabelled": "The unlabelled images"}
 
 
 def headline(why: Explanation) -> str:
@@ -17,7 +18,8 @@ def reason(why: Explanation) -> str:
         others = len(parts.examples) - len(parts.shown)
         rest = f" The other {others:,} give {parts.examples.sum() - sum(parts.shown):+.3f}." if others else ""
         bias = f" The size of the class gives {parts.bias:+.3f}." if parts.bias else ""
-        return f"These examples count most for and against the label's score of {parts.score:.3f}.{rest}{bias}"
+        more = "".join(f" {_OTHERS[name]} give {part:+.3f}." for name, part in parts.others.items())
+        return f"These examples count most for and against the label's score of {parts.score:.3f}.{rest}{more}{bias}"
     if why.voted:
         return f"These {len(why.neighbours)} dictionary entries voted, at these distances."
     return f"The method, {why.method}, has no votes, so these are the nearest examples, by cosine distance."
@@ -31,10 +33,10 @@ def neighbour_values(why: Explanation) -> list[str]:
 
 
 def strongest_depths(parts: Contributions) -> str:
-    ranked = sorted(parts.depths.items(), key=lambda item: -item[1])[:3]
-    return f"The depths that give most: {', '.join(f'{depth_name(column)} {part:+.3f}' for column, part in ranked)}."
+    ranked = sorted(zip(depth_names(parts), parts.depths.values(), strict=True), key=lambda item: -item[1])[:3]
+    return f"The depths that give most: {', '.join(f'{name} {part:+.3f}' for name, part in ranked)}."
 
 
-def depth_name(column: Column) -> str:
-    layer, pooling = column
-    return layer if pooling == "sd" else "last embedding"
+def depth_names(parts: Contributions) -> list[str]:
+    """Name each of `depths` by its layer, or by its backbone without the owner."""
+    return [*(layer.rpartition("/")[2] for layer, _ in list(parts.depths)[:-1]), "last embedding"]

@@ -1,9 +1,9 @@
 """Decode a classifier's input, and name every image that cannot be read."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -34,6 +34,21 @@ class Picture(NamedTuple):
     name: str
     pixels: np.ndarray
     """uint8, already square and at the backbone's size."""
+
+
+class NewImage(NamedTuple):
+    """An image that is known to be readable. `group` may be empty, and `camera` is what `measure_camera` gives.
+
+    `read` gives its pixels, as in a `Picture`, and `photo` gives it at its own size and shape.
+    """
+
+    name: str
+    label: Any
+    group: str
+    digest: int
+    read: Callable[[], np.ndarray]
+    photo: Callable[[], Image.Image]
+    camera: tuple[float, ...]
 
 
 class UnreadableImages(AristotelianError):

@@ -78,6 +78,15 @@ def unlabelled_sources(images: Iterable[ImageInput], skip_unreadable: bool) -> S
     return Sources(found, [None] * len(found), [None] * len(found), options, list(files_among(found)), listing.notes)
 
 
+def sampled(sources: Sources, most: int) -> Sources:
+    """Keep at most so many unlabelled images, by a seeded draw, and say so."""
+    if (count := len(sources.images)) <= most:
+        return sources
+    images = [sources.images[row] for row in np.sort(np.random.RandomState(0).permutation(count)[:most])]
+    notes = [*sources.notes, f"Using {most:,} of the {count:,} unlabelled images, drawn at random."]
+    return sources._replace(images=images, labels=[None] * most, groups=[None] * most, notes=notes)
+
+
 def find_images(images: Iterable[ImageInput], listing: Listing | None = None) -> Iterator[ImageInput]:
     """Yield the images, searching each folder among them. Its other files are recorded in the `listing`."""
     for image in images:
@@ -87,7 +96,7 @@ def find_images(images: Iterable[ImageInput], listing: Listing | None = None) ->
             yield image
 
 
-def files_among(images: Iterable[ImageInput]) -> Iterator[Path]:
+def files_among(images: Iterable[object]) -> Iterator[Path]:
     return (Path(image) for image in images if isinstance(image, str | os.PathLike))
 
 
@@ -97,6 +106,11 @@ def as_images(images: Iterable[ImageInput] | PathInput) -> Iterable[ImageInput]:
     if isinstance(images, str | os.PathLike | Image.Image) or one_in_colour:
         raise AristotelianError("`images` is a single image or path. Pass a list of them.")
     return images
+
+
+def as_several(images: Iterable[ImageInput] | PathInput | None) -> Iterable[ImageInput]:
+    """Put a single path in a list, and take None for no images."""
+    return [] if images is None else [images] if isinstance(images, str | os.PathLike) else images
 
 
 def _from_lists(

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aristotelian.classifier.inputs.pictures import UnreadableImages, name_of, open_image, read_pixels
+from aristotelian.classifier.inputs.cameras import measure_camera
+from aristotelian.classifier.inputs.pictures import NewImage, UnreadableImages, name_of, open_image, read_pixels
 from aristotelian.classifier.inputs.resizing import crop_warnings, to_square
 from aristotelian.classifier.inputs.sources import Sources
 from aristotelian.classifier.model.backbone_config import BackboneConfig
-from aristotelian.classifier.model.examples import Examples, NewImage, pixel_digest
+from aristotelian.classifier.model.examples import Examples, pixel_digest
 from aristotelian.errors import AristotelianError, some
 from aristotelian.images.decoding.bit_depth import OTHER_CAMERA_RATIO, Range, Scale
 from aristotelian.images.decoding.collection import DecodedImages
@@ -52,7 +53,8 @@ def read_training_set(
         pixels = to_square(photo, config.image_size, config.resize)
         kept = row * pixels.nbytes < _MOST_KEPT
         read = partial(np.asarray, pixels) if kept else partial(read_pixels, source, config.preparation, scale)
-        return NewImage(name_of(source, first + row), label, group or "", pixel_digest(pixels), read, reopen)
+        camera = measure_camera(source, photo.size, pixels)
+        return NewImage(name_of(source, first + row), label, group or "", pixel_digest(pixels), read, reopen, camera)
 
     decoded = DecodedImages(range(len(sources.images)), decode, "Reading", config.ranges)
     unreadable = [f"{name_of(sources.images[row], row)}: {reason}" for row, reason in decoded.unreadable.items()]

@@ -1,6 +1,7 @@
-"""The backbone of a model, and how images are prepared for it."""
+"""The backbones of a model, and how images are prepared for them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -13,7 +14,15 @@ from aristotelian.classifier.inputs.resizing import RESIZE_RULES
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.images.decoding.bit_depth import Range
 
+Weights = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+DEFAULT_BACKBONE = "dinov2-small"
+PRESETS = {"accurate": (DEFAULT_BACKBONE, "google/siglip2-base-patch16-224")}
 _LARGEST_SIZE = 1024
+
+
+def as_list(weights: Weights) -> list[str | os.PathLike[str]]:
+    return [weights] if isinstance(weights, str | os.PathLike) else list(weights)
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,28 @@ class BackboneConfig:
     """How a picture is made square."""
     version: int = 1
     """The version of our networks and decoding that made the features. Files of version 1 do not record it."""
+    others: tuple["BackboneConfig", ...] = ()
+    """Further backbones, which see the same pixels."""
+
+    @classmethod
+    def of_several(
+        cls, names: str | Sequence[str], weights: Weights, preset: str | None, image_size: int, resize: str
+    ) -> Self:
+        """Check the settings of one backbone or more, or of a preset. `weights` has an entry for each, or is `HUB`."""
+        names = [names] if isinstance(names, str) else list(names)
+        if preset is not None:
+            if preset not in PRESETS:
+                raise unknown("preset", preset, PRESETS)
+            if names != [DEFAULT_BACKBONE]:
+                raise AristotelianError(f"The preset {preset} has its own backbones. Drop either it or yours.")
+            names = list(PRESETS[preset])
+        places = [HUB] * len(names) if as_list(weights) == [HUB] else as_list(weights)
+        if not names or len({find_backbone(name).checkpoint for name in names}) < len(names):
+            raise AristotelianError("Name one backbone or more, and each only once.")
+        if len(places) != len(names):
+            raise AristotelianError(f"Give weights for each of {', '.join(names)}, in that order: a folder, or hub.")
+        first, *others = (cls.of(*each, image_size, resize) for each in zip(names, places, strict=True))
+        return replace(first, others=tuple(others))
 
     @classmethod
     def of(cls, name: str, weights: str | os.PathLike[str], image_size: int, resize: str) -> Self:
@@ -41,6 +72,24 @@ class BackboneConfig:
             raise unknown("resize", resize, RESIZE_RULES)
         place = str(weights if weights in (HUB, RANDOM) else Path(weights).expanduser().absolute())
         return cls(name, place, image_size, resize=resize, version=VERSION)
+
+    @property
+    def members(self) -> list["BackboneConfig"]:
+        return [replace(self, others=()), *self.others]
+
+    @property
+    def title(self) -> str:
+        return " and ".join(each.name for each in self.members)
+
+    @property
+    def folders(self) -> list[str]:
+        return [each.weights for each in self.members if each.weights not in (HUB, RANDOM)]
+
+    def moved(self, folders: Sequence[str | os.PathLike[str]]) -> "BackboneConfig":
+        """Give the same backbones with new paths for their `folders` of weights."""
+        paths = (str(Path(each).expanduser().absolute()) for each in folders)
+        first, *others = (replace(each, weights=next(paths)) if each.folders else each for each in self.members)
+        return replace(first, others=tuple(others))
 
     @property
     def spec(self) -> BackboneSpec:

@@ -12,10 +12,13 @@ from pydantic import BaseModel, Field, InstanceOf, StrictBool, StrictFloat, Stri
 
 from aristotelian.classifier.decisions.rule import Costs
 from aristotelian.classifier.decisions.text import describe_rule
+from aristotelian.classifier.inputs.cameras import UNKNOWN
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import first_line
+from aristotelian.images.altered import COPIES
+from aristotelian.method.spec import PROJECTED
 from aristotelian.method.tensors import as_tensor
 
 _WIDEST = 1 << 16
@@ -34,6 +37,7 @@ class _Backbone(BaseModel):
     resize: str
     version: StrictInt
     ranges: list[tuple[str, StrictFloat, StrictFloat]] = []
+    others: list["_Backbone"] = []
 
 
 class _Method(BaseModel):
@@ -90,6 +94,8 @@ class _ExamplesHeader(BaseModel):
     overruled: list[_Text | InstanceOf[int]]
     group_column: _Text | None
     group_pattern: _Text | None
+    descriptions: dict[_Text, _Text] = {}
+    texts: list[_Text] = []
 
 
 def check_header(details: Mapping[str, Any]) -> None:
@@ -131,8 +137,25 @@ def check_examples(examples: Examples) -> None:
         shapes not in ({(count, 1)}, {(count, 4)}, {(count, 8)})
         or any(array.dtype != np.float32 or not np.isfinite(array).all() for array in examples.features.values())
         or {each.shape for each in parts} != {(count,)}
+        or examples.cameras.shape != (count, len(UNKNOWN))
     ):
         raise ValueError("its names, labels, features and thumbnails do not match")
+    extras, widths = examples.extras, examples.widths
+    arrays = [*extras.copies.features.values(), *extras.unlabelled.features.values(), *extras.names.values()]
+    projected = sum(width for (_, pooling), width in widths.items() if pooling == PROJECTED)
+    if (
+        not all(np.isfinite(array).all() for array in arrays)
+        or any(
+            array.shape != (len(embedded.digests), copies, widths[column])
+            for embedded, copies in ((extras.copies, COPIES), (extras.unlabelled, 1))
+            for column, array in embedded.features.items()
+        )
+        or len(extras.unlabelled.features) not in (0, len(widths))
+        or not np.isin(extras.copies.digests, examples.digests).all()
+        or any(array.shape != (projected,) for array in extras.names.values())
+        or extras.lacking_names(examples.labels, widths)
+    ):
+        raise ValueError("its copies, names or unlabelled images do not match its examples")
 
 
 def check_pair(model: Model, examples: Examples) -> None:
@@ -154,8 +177,11 @@ def _validate(schema: type[BaseModel], details: Mapping[str, Any]) -> None:
 
 
 def _check_backbone(model: Model) -> None:
-    config, widths = model.config, model.widths
-    BackboneConfig.of(config.name, config.weights, config.image_size, config.resize)
+    config, names = model.config, [each.name for each in model.config.members]
+    BackboneConfig.of_several(names, [each.weights for each in config.members], None, config.image_size, config.resize)
+    if any(each.image_size != config.image_size for each in config.others):
+        raise ValueError("its backbones take different sizes")
+    widths = {(layer, pooling): width for (layer, pooling), width in model.widths.items() if layer not in names}
     if any(each.width < 0 for each in config.ranges):
         raise ValueError("its scale for deep images runs backwards")
     spec = config.spec

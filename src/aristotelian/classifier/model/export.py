@@ -16,6 +16,7 @@ from aristotelian.classifier.inputs.pictures import Picture
 from aristotelian.classifier.inputs.resizing import resize_rule
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import AristotelianError, first_line
+from aristotelian.method.spec import Column
 from aristotelian.storage import atomic
 
 _TRIAL_IMAGES, _TOLERANCE = 3, 1e-3
@@ -24,14 +25,25 @@ _TRIAL_IMAGES, _TOLERANCE = 3, 1e-3
 class _ExportedModel(nn.Module):
     def __init__(self, model: Model) -> None:
         super().__init__()
-        spec, layers = model.config.spec, model.backbone.layers
-        self.network, self.head = build_network(spec, locate(spec), model.config.image_size), model.head
-        self.positions = {column: layers.index(column[0]) for column in model.head.method.columns}
+        sources, specs = (
+            model.backbones.sources(model.head.method.columns),
+            {each.name: each.spec for each in model.config.members},
+        )
+        self.networks = nn.ModuleList(
+            build_network(specs[name], locate(specs[name]), model.config.image_size) for name in sources
+        )
+        self.head = model.head
+        self.positions = [
+            {column: model.backbones.named[name].layers.index(layer) for column, (layer, _) in own.items()}
+            for name, own in sources.items()
+        ]
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        sd = {position for (_, pooling), position in self.positions.items() if pooling == "sd"}
-        pooled = self.network(pixels, max(self.positions.values()) + 1, sd)
-        features = {column: pooled[position][column[1]].double() for column, position in self.positions.items()}
+        features: dict[Column, Tensor] = {}
+        for network, positions in zip(self.networks, self.positions, strict=True):
+            sd = {position for (_, pooling), position in positions.items() if pooling == "sd"}
+            pooled = network(pixels, max(positions.values()) + 1, sd)
+            features |= {column: pooled[position][column[1]].double() for column, position in positions.items()}
         probabilities, unfamiliar = self.head(features)
         decision = self.head.decide(probabilities, unfamiliar) if self.head.rule else ()
         return probabilities.float(), unfamiliar, *decision
@@ -55,11 +67,11 @@ def export(model: Model, path: Path) -> None:
         graph = as_graph(_ExportedModel(model), torch.from_numpy(pixels), outputs_of(model))
     except torch.onnx.OnnxExporterError as error:
         raise AristotelianError(
-            f"torch cannot export {model.config.name} ({first_line(error)}). Fit with another backbone."
+            f"torch cannot export {model.config.title} ({first_line(error)}). Fit with another backbone."
         ) from error
     if sum(len(tensor.raw_data) for tensor in graph.graph.initializer) > onnx.checker.MAXIMUM_PROTOBUF:
         raise AristotelianError(
-            f"One ONNX file holds 2 GB, and {model.config.name} takes more. Fit with a smaller backbone."
+            f"One ONNX file holds 2 GB, and {model.config.title} takes more. Fit with a smaller backbone."
         )
     about = {"version": 1, "classes": model.classes.tolist(), "image_size": size, "method": model.head.method.name}
     about |= {"resize": model.config.resize, "resize_rule": resize_rule(size, model.config.resize)}

@@ -6,7 +6,6 @@ only after `MODEL` has been replaced. So wherever a writer is killed, one of the
 
 import hashlib
 import json
-import os
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -15,9 +14,9 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from aristotelian.backbones.catalog import HUB, RANDOM
+from aristotelian.backbones.catalog import HUB
 from aristotelian.classifier.decisions.rule import Rule
-from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.backbone_config import BackboneConfig, Weights, as_list
 from aristotelian.classifier.model.checks import check_header, check_model, check_pair
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.examples_file import EXAMPLES, pack_examples, unpack_examples
@@ -74,10 +73,8 @@ def settle(path: Path) -> None:
             incoming.unlink()
 
 
-def load_model(
-    path: Path, device: str = "auto", weights: str | os.PathLike[str] | None = None, examples: bool = True
-) -> Model:
-    """Read a model, with its `examples` if they are there. `weights` is the new path of a folder of weights."""
+def load_model(path: Path, device: str = "auto", weights: Weights | None = None, examples: bool = True) -> Model:
+    """Read a model, with its `examples` if they are there. `weights` are the new paths of its folders of weights."""
     arrays, details = FORMAT.load_arrays(path, _CURE)
     try:
         model = _unpack(arrays, details, device)
@@ -92,9 +89,11 @@ def load_model(
             model.at_hand = Absent(details["examples"], str(error))
     if not weights:
         return model
-    if model.config.weights in (HUB, RANDOM):
+    if not (folders := model.config.folders):
         raise AristotelianError(f"{path} was not fitted with a folder of weights, so it cannot be given one.")
-    return replace(model, config=replace(model.config, weights=str(Path(weights).expanduser().absolute())))
+    if len(moved := [each for each in as_list(weights) if each != HUB]) != len(folders):
+        raise AristotelianError(f"Give a new path for each of the folders of {path}, in order: {', '.join(folders)}.")
+    return replace(model, config=model.config.moved(moved))
 
 
 def peek(path: Path) -> dict[str, Any]:
@@ -155,11 +154,10 @@ def _unpack(arrays: Arrays, details: dict[str, Any], device: str) -> Model:
     whole = isinstance(details["examples"], dict)
     method = FittedMethod.restore(with_prefix(arrays, "method/"), details["method"])
     prototypes = Prototypes(arrays["prototypes/centres"], arrays["prototypes/radii"], are_examples=whole)
-    ranges = tuple(Range(*each) for each in details["backbone"].get("ranges", ()))
     estimate, balanced = (details[name] and Estimate(**details[name]) for name in ("estimate", "balanced_estimate"))
     rule = details["rule"] and Rule.restore(details["rule"])
     model = Model(
-        BackboneConfig(**details["backbone"] | {"ranges": ranges}),
+        _config(details["backbone"]),
         find_fit_method(details["fit_method"]),
         np.array(details["classes"]),
         Counts(details["sizes"], details["lone"]),
@@ -177,3 +175,9 @@ def _unpack(arrays: Arrays, details: dict[str, Any], device: str) -> Model:
     if whole:
         check_pair(model, model.examples)
     return model
+
+
+def _config(stored: dict[str, Any]) -> BackboneConfig:
+    ranges = tuple(Range(*each) for each in stored.get("ranges", ()))
+    others = tuple(map(_config, stored.get("others", ())))
+    return replace(BackboneConfig(**stored), ranges=ranges, others=others)

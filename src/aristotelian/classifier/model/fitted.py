@@ -1,28 +1,29 @@
 """A fitted image classifier: a backbone, its labelled examples, and the head that was fitted on them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from torch import Tensor
 
-from aristotelian.backbones.backbone import Backbone, embed_pixels
 from aristotelian.classifier.decisions.fitting import Sample, fit_rule
 from aristotelian.classifier.decisions.promises import NoPromise
 from aristotelian.classifier.decisions.rule import Goals
 from aristotelian.classifier.inputs.pictures import Picture, Preparation
 from aristotelian.classifier.model.backbone_config import BackboneConfig
+from aristotelian.classifier.model.backbones import Backbones
 from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.head import CalibratedHead
 from aristotelian.classifier.model.held_out import Estimate, HeldOut, hold_out
-from aristotelian.classifier.model.methods import FitMethod, task_of
+from aristotelian.classifier.model.methods import FitMethod
 from aristotelian.classifier.model.prototypes import Prototypes, example_directions
 from aristotelian.classifier.predictions import Prediction
 from aristotelian.errors import AristotelianError
 from aristotelian.method.fitted import Features
+from aristotelian.method.given import Given
 from aristotelian.method.selection.groups import find_groups
 from aristotelian.method.spec import Column, MethodSpec, Task
 from aristotelian.method.tensors import as_tensor
@@ -76,8 +77,8 @@ class Model:
         return self.at_hand
 
     @cached_property
-    def backbone(self) -> Backbone:
-        return self.config.load(self.device)
+    def backbones(self) -> Backbones:
+        return Backbones(self.config, self.device)
 
     @property
     def preparation(self) -> Preparation:
@@ -98,26 +99,34 @@ class Model:
     @property
     def spec(self) -> MethodSpec:
         """Describe the fitted method in the form that can be fitted again."""
-        method = self.head.method
-        return MethodSpec(method.name, method.columns, method.classifier, method.encoder, method.views)
+        return self._spec_for(self.examples)
+
+    def _spec_for(self, examples: Examples) -> MethodSpec:
+        method, given = self.head.method, examples.given if self.fit_method.informed else None
+        return MethodSpec(method.name, method.columns, method.classifier, method.encoder, method.views, given=given)
 
     @classmethod
     def fit(
-        cls, config: BackboneConfig, backbone: Backbone, method: FitMethod, examples: Examples
+        cls, config: BackboneConfig, backbones: Backbones, method: FitMethod, examples: Examples
     ) -> tuple[Self, HeldOut]:
         """Fit and calibrate the method, and estimate its accuracy by cross-validation."""
-        classes, labels = np.unique(examples.labels, return_inverse=True)
-        head, held_out = fit_head(method, task_of(backbone), examples.features, labels, examples.groups)
-        pinned, estimates = replace(config, revision=backbone.revision), _estimates(held_out)
-        counts, device = Counts.of(classes, held_out), str(backbone.device)
+        (classes, labels), examples = (
+            np.unique(examples.labels, return_inverse=True),
+            _named(examples, lambda: backbones),
+        )
+        given = examples.given if method.informed else None
+        head, held_out = fit_head(method, backbones.task, examples.features, labels, examples.groups, given)
+        counts, estimates, device = Counts.of(classes, held_out), _estimates(held_out), str(backbones.first.device)
+        pinned = replace(backbones.config, ranges=config.ranges)
         model = cls(pinned, method, classes, counts, examples.widths, head, *estimates, examples, device=device)
-        model.backbone = backbone
+        model.backbones = backbones
         return model, held_out
 
     def refit(self, examples: Examples, goals: Goals | None = None) -> tuple[Self, HeldOut]:
         """Fit the method again, on examples with the same columns, and then a rule for these `goals` or its own."""
         (classes, labels), method = np.unique(examples.labels, return_inverse=True), self.fit_method
-        choose, unfair = method.search or (lambda features, labels: self.spec), examples.picked | examples.vetted
+        spec = self._spec_for(examples := _named(examples, lambda: self.backbones))
+        choose, unfair = method.search or (lambda features, labels: spec), examples.picked | examples.vetted
         with threads_to_fit(len(labels)):
             held_out = hold_out(choose, examples.features, labels, examples.groups, bool(method.search), unfair)
             head = CalibratedHead.fit(held_out, examples.features, method.logit_scale, self.head)
@@ -157,8 +166,8 @@ class Model:
     def _changed(self, held_out: HeldOut, **changes: Any) -> Self:
         estimate, balanced = _estimates(held_out)
         model = replace(self, estimate=estimate, balanced_estimate=balanced, edited=True, **changes)
-        if "backbone" in vars(self):
-            model.backbone = self.backbone
+        if "backbones" in vars(self):
+            model.backbones = self.backbones
         return model
 
     def summarised(self) -> Self:
@@ -185,17 +194,34 @@ class Model:
     def embed(self, pictures: list[Picture]) -> dict[Column, Tensor]:
         """Give the columns that the method reads. The backbone runs no deeper than they need."""
         pixels = np.stack([picture.pixels for picture in pictures])
-        features = embed_pixels(self.backbone, pixels, self.head.method.columns)
+        features = self.backbones.embed(pixels, self.head.method.columns)
         return {column: as_tensor(array) for column, array in features.items()}
 
 
 def fit_head(
-    method: FitMethod, task: Task, features: Features, labels: np.ndarray, groups: np.ndarray
+    method: FitMethod,
+    task: Task,
+    features: Features,
+    labels: np.ndarray,
+    groups: np.ndarray,
+    given: Given | None = None,
 ) -> tuple[CalibratedHead, HeldOut]:
     """Choose, fit and calibrate the method on embedded images. Classes are numbered from 0."""
+
+    def choose(features: Features, labels: np.ndarray) -> MethodSpec:
+        return method.choose(task, features, labels)._replace(given=given)
+
     with threads_to_fit(len(labels)):
-        held_out = hold_out(partial(method.choose, task), features, labels, groups, bool(method.search))
+        held_out = hold_out(choose, features, labels, groups, bool(method.search))
         return CalibratedHead.fit(held_out, features, method.logit_scale), held_out
+
+
+def _named(examples: Examples, backbones: Callable[[], Backbones]) -> Examples:
+    """Embed the name of each class that has no embedding yet, if a backbone has a text tower."""
+    if not (texts := examples.extras.lacking_names(np.unique(examples.labels), examples.features)):
+        return examples
+    embeddings = backbones().embed_names(texts, list(examples.features))
+    return replace(examples, extras=examples.extras.with_names(dict(zip(texts, embeddings, strict=True))))
 
 
 def _estimates(held_out: HeldOut) -> tuple[Estimate | None, Estimate | None]:

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aristotelian.backbones.backbone import Backbone, embed_pixels
+from aristotelian.classifier.model.backbones import ALL_VIEWS, Backbones
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.method.fitted import Features
 from aristotelian.method.selection.search import best_layer, best_method
 from aristotelian.method.spec import Column, MethodSpec, Task
 
+DEFAULT_METHOD = "informed"
 # The features of all the examples, as a count of numbers. A fit holds four copies of them, and stays within 8 GB.
 MOST_VALUES = 280_000_000
 # No backbone is so wide that this many images could pass that limit.
 _SURELY_FEW = 2000
 # The paper's vote needs several entries a class. So a set that is within both limits gets each image's other views.
 _FEW_IMAGES, _FEW_A_CLASS = 20, 4
-_ALL_VIEWS = 8
 
 
 class FitMethod(NamedTuple):
@@ -35,22 +35,36 @@ class FitMethod(NamedTuple):
     search: Callable[[Features, np.ndarray], MethodSpec] | None = None
     poolings: tuple[str, ...] = ("mean", "cls")
 
-    def layout(self, backbone: Backbone, labels: Sequence[Any]) -> tuple[list[Column], int]:
+    @property
+    def informed(self) -> bool:
+        """Whether it takes several backbones, and a model's `Extras`."""
+        return self.name == DEFAULT_METHOD
+
+    def check_takes(self, **given: object) -> None:
+        """Refuse what only the default method can learn from. The keywords name it."""
+        if not self.informed and (wanted := [name.replace("_", " ") for name, each in given.items() if each]):
+            raise AristotelianError(
+                f"The method {self.name} cannot use {wanted[0]}. Use {DEFAULT_METHOD}, the default."
+            )
+
+    def layout(self, backbones: Backbones, labels: Sequence[Any]) -> tuple[list[Column], int]:
         """Give the columns that a new model with these labels stores, in depth order, and its views of each image."""
         if self.search:
             few = len(labels) <= min(_FEW_IMAGES, _FEW_A_CLASS * len(set(labels)))
-            poolings = [pooling for pooling in backbone._spec.poolings if pooling in self.poolings]
-            return list(product(backbone.layers, poolings)), _ALL_VIEWS if few else 1
-        spec = self._builtin(task_of(backbone))
+            poolings = [pooling for pooling in backbones.task.poolings if pooling in self.poolings]
+            return list(product(backbones.task.layers, poolings)), ALL_VIEWS if few else 1
+        spec = self._builtin(backbones.task)
         return list(spec.columns), spec.views
 
     def choose(self, task: Task, features: Features, labels: np.ndarray) -> MethodSpec:
         return self.search(features, labels) if self.search else self._builtin(task)
 
-    def check_size(self, labels: Sequence[Any], backbone: Callable[[], Backbone], earlier: Iterable[Any] = ()) -> None:
+    def check_size(
+        self, labels: Sequence[Any], backbones: Callable[[], Backbones], earlier: Iterable[Any] = ()
+    ) -> None:
         """Refuse images with these `labels` if they are too few or too many. `earlier` are a model's other classes."""
         count, classes = len(labels), [repr(label) for label in dict.fromkeys([*earlier, *labels])]
-        cure = "Use fewer, as with --per-class" + ("" if self.name.startswith("blend") else ", or use --method blend")
+        cure = "Use fewer, as with --per-class" + ("" if self.most_images > 5000 else ", or use the default method")
         if count > self.most_images or len(classes) > self.most_classes:
             raise AristotelianError(
                 f"That makes {count:,} images in {len(classes):,} classes, and the method {self.name} takes at most "
@@ -60,10 +74,10 @@ class FitMethod(NamedTuple):
             found = f"The only class is {classes[0]}" if classes else "There are no images"
             raise AristotelianError(f"{found}, and a classifier needs two classes or more. Add images of another.")
         if count > _SURELY_FEW and not self.search:
-            spec = self._builtin(task := task_of(loaded := backbone()))
+            spec = self._builtin(task := (loaded := backbones()).task)
             if count > (most := MOST_VALUES // (spec.views * sum(task.widths[layer] for layer, _ in spec.columns))):
                 raise AristotelianError(
-                    f"That makes {count:,} images, and with {loaded._spec.name} the method {self.name} takes at most "
+                    f"That makes {count:,} images, and with {loaded.config.title} the method {self.name} takes at most "
                     f"{most:,}. {cure}, or choose a narrower backbone."
                 )
 
@@ -76,6 +90,7 @@ class FitMethod(NamedTuple):
 FIT_METHODS = {
     method.name: method
     for method in (
+        FitMethod(DEFAULT_METHOD, 50_000, 1000),
         FitMethod("blend", 50_000, 1000),
         FitMethod("blend_turns", 50_000, 1000),
         FitMethod("ridge", 50_000, 1000),
@@ -93,11 +108,3 @@ def find_fit_method(name: str) -> FitMethod:
     if name not in FIT_METHODS:
         raise unknown("method", name, FIT_METHODS)
     return FIT_METHODS[name]
-
-
-def task_of(backbone: Backbone) -> Task:
-    """Describe a backbone to a method. The widths of its layers are found by embedding a blank image."""
-    blank = np.zeros((1, backbone.image_size, backbone.image_size, 3), np.uint8)
-    features = embed_pixels(backbone, blank, [(layer, "mean") for layer in backbone.layers])
-    widths = {layer: array.shape[1] for (layer, _), array in features.items()}
-    return Task(list(backbone.layers), list(backbone._spec.poolings), widths, _ALL_VIEWS, episodic=False)

@@ -9,7 +9,10 @@ from aristotelian.classifier.report.summary import origin, rule, stored_examples
 def describe_model(model: Model) -> str:
     """Give the model's backbone, method, expected accuracy, rule, what it holds of its examples, and its classes."""
     config, labels, sizes = model.config, model.classes.tolist(), model.counts.sizes
-    weights = {HUB: f"the Hub's, at revision {config.revision}", RANDOM: "random"}.get(config.weights, config.weights)
+    weights = "; ".join(
+        {HUB: f"the Hub's, at revision {each.revision}", RANDOM: "random"}.get(each.weights, each.weights)
+        for each in config.members
+    )
     width = len(f"{max(sizes):,}")
     lines = [
         *origin(model),

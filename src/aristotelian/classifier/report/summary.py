@@ -1,23 +1,28 @@
 """What `fit` and `add` say about a model, in a few lines."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from aristotelian.backbones.catalog import RANDOM
 from aristotelian.classifier.decisions.text import describe_rule
+from aristotelian.classifier.inputs.cameras import differing_classes
+from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.held_out import Estimate, HeldOut
 from aristotelian.errors import some
 from aristotelian.images.labels.listing import counted
 from aristotelian.method.linear.blend import BlendedRidge
 from aristotelian.method.linear.fused import FusedRidge
+from aristotelian.method.linear.informed import InformedRidge
 from aristotelian.method.paper.dictionary import ConceptDictionary
+from aristotelian.method.spec import PROJECTED
 
 
 def summary(model: Model, held_out: HeldOut) -> list[str]:
     """Describe the model's examples, method, groups, estimated accuracy and rule, and what it gives away."""
-    middle = [*_groups(model, held_out), *_accuracy(model, held_out)]
+    middle = [*_cameras(model, held_out), *_groups(model, held_out), *_accuracy(model, held_out)]
     return [*origin(model), *middle, *rule(model), *stored_examples(model)]
 
 
@@ -25,11 +30,11 @@ def origin(model: Model) -> list[str]:
     """Say what the model was fitted on, and how."""
     config, count = model.config, sum(model.counts.sizes)
     lines = [
-        f"{count:,} images in {len(model.classes):,} classes, embedded by {config.name} at {config.image_size} px."
+        f"{count:,} images in {len(model.classes):,} classes, embedded by {config.title} at {config.image_size} px."
     ]
-    if config.weights == RANDOM:
+    if any(each.weights == RANDOM for each in config.members):
         lines.append("Its weights are RANDOM, so the labels mean nothing.")
-    return [*lines, _method(model)]
+    return [*lines, _method(model), *_informed_by(model)]
 
 
 def rule(model: Model) -> list[str]:
@@ -48,14 +53,51 @@ def earlier_estimate(model: Model) -> str:
 
 def _method(model: Model) -> str:
     fitted = model.head.method
-    if isinstance(fitted.classifier, BlendedRidge):
+    if isinstance(fitted.classifier, BlendedRidge | InformedRidge):
         share = fitted.classifier.share_
-        return f"Method: {fitted.name}, of {share:.0%} the last embedding and {1 - share:.0%} the earlier layers."
+        more = "".join(f", and {each.name}'s embedding" for each in model.config.others)
+        return f"Method: {fitted.name}, of {share:.0%} the last embedding and {1 - share:.0%} the earlier layers{more}."
     return (
         f"Method: {model.fit_method.name}, which chose {fitted.name}."
         if model.fit_method.search
         else f"Method: {fitted.name}."
     )
+
+
+def _informed_by(model: Model) -> list[str]:
+    classifier, lines = model.head.method.classifier, []
+    if not isinstance(classifier, InformedRidge):
+        return []
+    if classifier.used_names_:
+        lines.append("It also goes by the names of the classes, which the examples bear out.")
+    elif any(pooling == PROJECTED for _, pooling in model.widths):
+        lines.append("The examples do not bear out the names of the classes. --class-names can give better ones.")
+    offered = len(model.at_hand.extras.unlabelled.digests) if isinstance(model.at_hand, Examples) else 0
+    if offered or classifier.n_pseudo_labelled_:
+        lines.append(
+            f"It learnt from {counted(classifier.n_pseudo_labelled_, 'unlabelled image')} that it was sure of."
+        )
+    return lines
+
+
+def _cameras(model: Model, held_out: HeldOut) -> list[str]:
+    """Say which classes were taken or saved in another way than the others, and what the model makes of that."""
+
+    def named(numbers: Iterable[int]) -> str:
+        return some([repr(model.classes[each].item()) for each in numbers], 3)
+
+    found = differing_classes(model.examples.cameras, held_out.labels)
+    lines = [f"The images of {named(classes)} are {word} than the others." for word, classes in found]
+    if not isinstance(classifier := model.head.method.classifier, InformedRidge):
+        lines += ["This method may learn that in place of the classes."] * bool(lines)
+    elif classifier.about_camera_.any():
+        lines.append(
+            f"Little but lighting, blur or compression sets {named(np.flatnonzero(classifier.about_camera_))} apart, "
+            "so the model goes by those. If they come from the camera, add examples that were taken alike."
+        )
+    elif lines:
+        lines.append("The model is fitted to rely on that as little as it can.")
+    return [" ".join(lines)] if lines else []
 
 
 def _groups(model: Model, held_out: HeldOut) -> list[str]:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aristotelian.classifier.csv_files import as_text, valid_text, write_csv
-from aristotelian.classifier.inputs.pictures import read_pixels
-from aristotelian.classifier.model.examples import NewImage, pixel_digest
+from aristotelian.classifier.inputs.pictures import NewImage, read_pixels
+from aristotelian.classifier.model.examples import pixel_digest
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.model.thumbnails import open_thumbnail, picture_url
 from aristotelian.classifier.outputs import link_target, writable

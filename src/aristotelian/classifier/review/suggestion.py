@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from aristotelian.classifier.model.examples import NewImage, pictures_from
+from aristotelian.classifier.inputs.pictures import NewImage
+from aristotelian.classifier.model.examples import pictures_from
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.classifier.review.cards import Review
 from aristotelian.errors import AristotelianError

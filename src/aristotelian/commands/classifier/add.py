@@ -6,7 +6,8 @@ from typing import Any
 from aristotelian.commands.classifier.terminal import TerminalClassifier
 
 
-def main(model: Path, weights: str | None, device: str, images: Path, **options: Any) -> None:
-    with TerminalClassifier.editing(model, device=device, weights=weights, inputs=[images]) as classifier:
+def main(model: Path, weights: list[str] | None, device: str, images: Path, **options: Any) -> None:
+    inputs = [images, *filter(None, [options["class_names"]])]
+    with TerminalClassifier.editing(model, device=device, weights=weights, inputs=inputs) as classifier:
         classifier.add(images, **options)
     classifier.print_summary(model)

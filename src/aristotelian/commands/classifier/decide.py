@@ -9,7 +9,7 @@ from aristotelian.errors import AristotelianError
 
 def main(
     model: Path,
-    weights: str | None,
+    weights: list[str] | None,
     device: str,
     priors: Sequence[str] | None,
     recall: Sequence[str],

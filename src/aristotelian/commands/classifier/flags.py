@@ -33,14 +33,19 @@ def add_classifier_commands(command: Command) -> None:
         added = command(name, summary)
         added.add_argument("model", metavar="MODEL", type=Path, help="a file that `fit` wrote")
         if weights:
-            added.add_argument("--weights", metavar="DIR", help="the folder of weights, if it has moved since `fit`")
+            moved = "the folder of weights, if it has moved since `fit`; repeat it if there were several"
+            added.add_argument("--weights", metavar="DIR", action="append", help=moved)
         return added
 
     fit = command("fit", "Make a classifier from labelled images, and say how good it is.")
     fit.add_argument("images", metavar="IMAGES", type=Path, help=_LABELLED)
     fit.add_argument("-o", "--output", metavar="MODEL", type=Path, required=True, help="the report is MODEL.html")
-    methods = "blend (the default), blend_turns for images with no upright, or another that the manual lists"
-    fit.add_argument("--method", metavar="NAME", default="blend", help=methods)
+    methods = "informed (the default), blend_turns for images with no upright, or another that the manual lists"
+    fit.add_argument("--method", metavar="NAME", default="informed", help=methods)
+    fit.add_argument(
+        "--preset", choices=["accurate"], help="add SigLIP 2 and the classes' names, at four times the cost"
+    )
+    fit.add_argument("--unlabelled", metavar="IMAGES", type=Path, nargs="+", help=f"more to learn from: {_UNLABELLED}")
 
     evaluate = on_model("evaluate", "Score a model on labelled images, and show its mistakes.")
     evaluate.add_argument("images", metavar="IMAGES", type=Path, help=_LABELLED)
@@ -100,8 +105,11 @@ def add_classifier_commands(command: Command) -> None:
         (embed, "features.parquet"),
     ):
         parser.add_argument("-o", "--output", metavar="FILE", type=Path, default=default, help=_DEFAULT)
-    for parser in (fit, embed):
-        _add_backbone_flags(parser)
+    for parser in (fit, add):
+        names = "a table of labels and what their classes are called, for a backbone with a text tower"
+        parser.add_argument("--class-names", metavar="TABLE", type=Path, help=names)
+    _add_backbone_flags(fit, several=True)
+    _add_backbone_flags(embed, several=False)
     for parser in (fit, evaluate, decide, predict, explain, suggest, add, embed):
         parser.add_argument("--device", default="auto", help=f"cpu, mps, cuda or cuda:N ({_DEFAULT})")
     for parser in (fit, evaluate, add):
@@ -110,11 +118,12 @@ def add_classifier_commands(command: Command) -> None:
         _add_skip_unreadable(parser)
 
 
-def _add_backbone_flags(parser: argparse.ArgumentParser) -> None:
-    name = f"or a Hub repository ({_DEFAULT})"
-    parser.add_argument("--backbone", metavar="NAME", action=_Once, default="dinov2-small", help=name)
-    offline = "a folder of the backbone's files, for use offline"
-    parser.add_argument("--weights", metavar="DIR", default="hub", help=offline)
+def _add_backbone_flags(parser: argparse.ArgumentParser, several: bool) -> None:
+    action, more = ("append", "; repeatable") if several else (_Once, "")
+    name = f"or a Hub repository (default dinov2-small){more}"
+    parser.add_argument("--backbone", metavar="NAME", action=action, default=argparse.SUPPRESS, help=name)
+    offline = f"a folder of the backbone's files, for use offline{more and '; give one, or hub, for each backbone'}"
+    parser.add_argument("--weights", metavar="DIR", action=action, default=argparse.SUPPRESS, help=offline)
     parser.add_argument("--image-size", metavar="PIXELS", type=int, default=224, help=_DEFAULT)
     square = f"how a picture is made square ({_DEFAULT})"
     parser.add_argument("--resize", choices=("crop", "pad", "stretch"), default="stretch", help=square)

@@ -12,7 +12,7 @@ from aristotelian.errors import AristotelianError
 
 def main(
     model: Path,
-    weights: str | None,
+    weights: list[str] | None,
     device: str,
     images: Sequence[Path],
     output: Path,

@@ -28,10 +28,11 @@ class TerminalClassifier(ImageClassifier):
     def model(self) -> Model:
         return self._model
 
-    def print_summary(self, output: Path) -> None:
+    def print_summary(self, output: Path, *more: str) -> None:
         file = link_target(output)
         private = f"{examples_path(file)} and the report {report_path(file)}"
-        print(*self.summary_, f"Wrote {file}, which predicts by itself. Only {private} show your images.", sep="\n")
+        wrote = f"Wrote {file}, which predicts by itself. Only {private} show your images."
+        print(*self.summary_, *more, wrote, sep="\n")
 
     def _name(self) -> str:
         return self._typed

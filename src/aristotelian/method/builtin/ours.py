@@ -1,4 +1,4 @@
-"""Our recipe for each protocol. Both were fixed on validation data, from the candidates in `benchmarks/recipes.py`."""
+"""A recipe for each protocol. Both were fixed on validation data, from the candidates in `benchmarks/recipes.py`."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product

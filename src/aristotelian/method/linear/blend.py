@@ -11,12 +11,10 @@ from aristotelian.errors import AristotelianError
 from aristotelian.method.linear.base import LinearClassifier
 from aristotelian.method.linear.embedding_trust import RAMPS, last_share
 from aristotelian.method.linear.ridge import RidgeSystem
+from aristotelian.method.linear.steady_ridge import LONE_CORRECTION
 from aristotelian.method.linear.whitening import whitening
 from aristotelian.method.parameters import BOOLEAN, COUNT, LIST_OR_NONE, check_parameters, one_of
 from aristotelian.method.threads import threads_to_fit
-
-# A class's only example leaves nothing of its class behind when it is held out, which overstates the class's handicap.
-_LONE_CORRECTION = 0.7
 
 
 class _Examples(NamedTuple):
@@ -162,7 +160,7 @@ class BlendedRidge(LinearClassifier):
         # The intercept adds its own leverage to that of the centred features.
         remainders = np.eye(self.views) - system.leverages(self.views) - grouped * grouped.mT / len(roots)
         # A leave-one-out residual is the fitted one divided by its remainder. The targets' own mean is zero.
-        trust = np.where(sizes == self.views, _LONE_CORRECTION, 1).reshape(grouped.shape)
+        trust = np.where(sizes == self.views, LONE_CORRECTION, 1).reshape(grouped.shape)
         factors = np.linalg.solve(remainders, trust * grouped).ravel().astype(targets.dtype)
         return (factors @ targets - (factors @ system.inputs) @ solution) / len(roots)
 

@@ -1,4 +1,4 @@
-"""Our own method: closed-form ridge regression on several layers or poolings at once."""
+"""Closed-form ridge regression on several layers or poolings at once."""
 
 from typing import Self
 

@@ -11,11 +11,12 @@ _MOST_EXAMPLES = 200
 _NEGLIGIBLE = 1e-6
 
 
-def whitening(centred: np.ndarray) -> np.ndarray:
+def whitening(centred: np.ndarray, examples: int | None = None) -> np.ndarray:
     """Find the (D, R) projection that partly whitens (N, D) centred rows, and gives them a mean squared length of 1.
 
     Features are first standardised. Then each principal axis is divided by the root of its variance plus a floor, so
     that a few strong axes, such as brightness, do not hide the rest. R is at most the smaller of N and D.
+    If only some of the rows are `examples`, their number sets the floor.
     """
     count, width = centred.shape
     variances = np.einsum("ij,ij->j", centred, centred)
@@ -28,5 +29,5 @@ def whitening(centred: np.ndarray) -> np.ndarray:
     energies, axes = energies[kept], axes[:, kept]
     if count < width:
         axes = rows.T @ axes / np.sqrt(energies)
-    divisors = energies + energies.sum() / min(count, _MOST_EXAMPLES)
+    divisors = energies + energies.sum() / min(examples or count, _MOST_EXAMPLES)
     return axes / scale[:, None] / np.sqrt(divisors * (energies / divisors).sum() / count)

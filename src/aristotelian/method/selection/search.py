@@ -22,7 +22,7 @@ from aristotelian.method.spec import Column, MethodSpec
 
 # The standard errors by which a candidate must beat the default. Of some forty, one would lead by two through chance.
 _SIGNIFICANT = 2.5
-POOLING_NAMES = {"mean": "patch mean", "cls": "CLS token", "sd": "standard deviation"}
+POOLING_NAMES = {"mean": "patch mean", "cls": "CLS token", "sd": "standard deviation", "projected": "embedding"}
 
 
 class SearchResult(NamedTuple):
