@@ -18,7 +18,7 @@ from pools import backbone, embedded, first_of_each
 from sklearn.linear_model import LogisticRegression
 from tasks import Task, tasks
 
-from aristotelian.backbones.catalog import find_backbone
+from aristotelian.backbones.catalog import PROJECTED, find_backbone
 from aristotelian.backbones.hub.text_tower import embed_names
 from aristotelian.backbones.preprocessing import square
 from aristotelian.classifier.model.backbone_config import PRESETS
@@ -28,7 +28,6 @@ from aristotelian.classifier.model.held_out import class_weights
 from aristotelian.classifier.model.methods import FIT_METHODS
 from aristotelian.images.altered import COPIES, MOST_ALTERED, altered_copies
 from aristotelian.method.fitted import FittedMethod
-from aristotelian.method.spec import PROJECTED
 from aristotelian.method.spec import Task as Layout
 from aristotelian.protocols.intervals import Z95
 

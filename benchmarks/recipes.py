@@ -22,7 +22,8 @@ from aristotelian.method.linear.class_means import NearestMean
 from aristotelian.method.paper.distances import DISTANCES
 from aristotelian.method.paper.words import RepairedWords
 from aristotelian.method.spec import MethodSpec, Task
-from aristotelian.protocols.comparison import score_method, task_of
+from aristotelian.protocols.comparison import score_method
+from aristotelian.protocols.method_inputs import MethodInputs
 from aristotelian.protocols.sampling.plan import FORMAT, Plan
 from aristotelian.study.config import scope
 from aristotelian.study.config.load import read_study
@@ -88,9 +89,10 @@ def main() -> None:
             features = FeatureSet([Path(node.path) for node in graph.features(*pair, experiment)], plan)
             if plan.episodic:
                 plan = without_test_classes(plan, FORMAT.load_arrays(path)[1]["classes"])
-            for candidate in candidates(task_of(plan, features)):
+            inputs = MethodInputs(plan, {pair.backbone: features})
+            for candidate in candidates(inputs.task()):
                 place = {"protocol": experiment, "candidate": candidate.name, "dataset": pair.dataset, "shots": ""}
-                rows += [place | row for row in score_method(candidate, plan, features, SHOTS)]
+                rows += [place | row for row in score_method(candidate, inputs, SHOTS)]
     by_dataset = (
         pd.DataFrame(rows).groupby(["protocol", "candidate", "shots", "dataset"], sort=False)["accuracy"].mean()
     )

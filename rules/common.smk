@@ -48,7 +48,7 @@ def one_of(names):
 wildcard_constraints:
     key=one_of(node.key for node in RUN.graph.nodes.values()),
     dataset=one_of(scope.datasets(STUDY)),
-    backbone=one_of(map(as_folder, scope.backbones(STUDY))),
+    backbone=one_of(map(as_folder, scope.all_backbones(STUDY))),
     experiment="sweep|all_way|episodic",
     split="validation|test",
     part=rf"part\d+of{STUDY.parts}(-sd)?",

@@ -6,6 +6,7 @@ rule method:
     input:
         plan=output_of("sampling_plan"),
         features=output_of("extract"),
+        given=output_of("given"),
         method=output_of("method"),
         outdated=rerun_if_outdated,
     output:

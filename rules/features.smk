@@ -50,3 +50,28 @@ rule extract:
         reusable=lambda wildcards: RUN.reusable_features(node_of(wildcards)),
     script:
         "../workflow_scripts/extract.py"
+
+
+rule given:
+    """Embed what an entry of comparison.methods is given: altered copies of some images, or the names of the classes."""
+    input:
+        store=output_of("image_store"),
+        pixels=pixels,
+        plan=output_of("sampling_plan"),
+        weights=output_of("weights"),
+        outdated=rerun_if_outdated,
+    output:
+        given=f"{WORK}/features/{{dataset}}/{{backbone}}/given/{{key}}.safetensors",
+    log:
+        f"{WORK}/logs/given/{{dataset}}/{{backbone}}/{{key}}.log",
+    benchmark:
+        f"{WORK}/benchmarks/given/{{dataset}}/{{backbone}}/{{key}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        settings=settings,
+        code=code,
+    script:
+        "../workflow_scripts/given.py"

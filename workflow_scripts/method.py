@@ -7,4 +7,11 @@ if __name__ == "__main__":
     with job(snakemake, warm=snakemake.params.settings["source"].is_builtin) as (inputs, outputs):
         from aristotelian.protocols.comparison import write_method
 
-        write_method(outputs.scores, inputs.plan, inputs.features, inputs.method or None, **snakemake.params.settings)
+        write_method(
+            outputs.scores,
+            inputs.plan,
+            inputs.features,
+            inputs.given,
+            inputs.method or None,
+            **snakemake.params.settings,
+        )

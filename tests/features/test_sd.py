@@ -11,7 +11,7 @@ from aristotelian.backbones.backbone import Backbone
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features import extract, shards
 from aristotelian.features.reader import FeatureSet
-from aristotelian.protocols.comparison import task_of
+from aristotelian.protocols.method_inputs import MethodInputs
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.score_nodes import scores_of
@@ -82,7 +82,7 @@ def test_a_new_study_embeds_each_image_once(passes, parts):
     backbone = Backbone(graph.weights(PAIR.backbone).settings["backbone"], 32, "cpu", "fp32")
     expected = backbone.embed(list(store.read(plans[1].images)), pooling="sd")["block1"]
     assert features.read("block1", "sd") == pytest.approx(expected, abs=1e-4)
-    assert task_of(plans[1], features).poolings == ["mean", "cls"]
+    assert MethodInputs(plans[1], {"": features}).task().poolings == ["mean", "cls"]
 
 
 def test_it_is_added_to_features_that_were_stored_without_it(passes):

@@ -19,6 +19,7 @@ from aristotelian.features.reader import FeatureSet
 from aristotelian.method.builtin import ours
 from aristotelian.method.paper.dictionary import UncentredDictionary
 from aristotelian.protocols import comparison
+from aristotelian.protocols.method_inputs import MethodInputs
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import load_scores, unpack_hits
 from aristotelian.report.catalog import COMPARISON_RESULTS
@@ -82,8 +83,8 @@ def test_our_episodes_are_ridge_on_the_centred_and_weighted_poolings(graph, back
         support = support.reshape(25, -1)
         weights = support.T @ np.linalg.solve(support @ support.T + np.eye(25), np.eye(5).repeat(5, 0))
         expected.append(100 * np.mean((queries @ weights).argmax(-1) == np.arange(5)[:, None]))
-    (recipe,) = ours.contenders(comparison.task_of(plan, stored))
-    assert [row["accuracy"] for row in comparison.score_method(recipe, plan, stored, [5])] == pytest.approx(expected)
+    (recipe,) = ours.contenders((inputs := MethodInputs(plan, {"": stored})).task())
+    assert [row["accuracy"] for row in comparison.score_method(recipe, inputs, [5])] == pytest.approx(expected)
 
 
 def test_all_way_hits_are_those_of_scikit_learns_knn_in_each_trial_across_chunks(graph, monkeypatch):
@@ -92,7 +93,7 @@ def test_all_way_hits_are_those_of_scikit_learns_knn_in_each_trial_across_chunks
     columns = [("block1", "cls"), ("norm", "mean")]
     features = np.hstack([stored.read(*column) for column in columns])
     rows = comparison.score_method(
-        MethodSpec("", columns, ConceptDictionary(3, "euclidean", lda=False)), plan, stored, []
+        MethodSpec("", columns, ConceptDictionary(3, "euclidean", lda=False)), MethodInputs(plan, {"": stored}), []
     )
     hits = unpack_hits(pd.DataFrame(rows).assign(n_evaluated=len(plan.evaluated)))
     for found, labelled in zip(hits, plan.labelled, strict=True):
@@ -210,7 +211,9 @@ class OnlyPredicts(BaseEstimator):
 def test_a_trial_keeps_its_predictions_and_has_an_auc_if_the_classifier_gives_scores(graph, classifier):
     plan, stored = embedded(graph, MEDICAL, "all_way")
     features = stored.read("norm", "mean").astype(float)
-    row = next(comparison.score_method(MethodSpec("", [("norm", "mean")], classifier), plan, stored, []))
+    row = next(
+        comparison.score_method(MethodSpec("", [("norm", "mean")], classifier), MethodInputs(plan, {"": stored}), [])
+    )
     classifier.fit(features[plan.labelled[0]], plan.labels[plan.labelled[0]])
     truth, queries = plan.labels[plan.evaluated], features[plan.evaluated]
     assert np.frombuffer(row["predicted"], "<u4").tolist() == classifier.predict(queries).tolist()

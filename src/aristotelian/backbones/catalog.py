@@ -11,6 +11,9 @@ Pooling = Literal["mean", "cls"]
 AnyPooling = Pooling | Literal["sd"]
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 
+# The pooling of a CLIP's or SigLIP's last layer that lies in the space of its text tower. It has a length of 1.
+PROJECTED = "projected"
+
 HUB = "hub"
 RANDOM = "random"
 # The width of each attention head in a built-in transformer.

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from aristotelian.backbones.backbone import Backbone, Column, embed_pixels
-from aristotelian.backbones.catalog import BackboneSpec
+from aristotelian.backbones.catalog import PROJECTED, BackboneSpec
 from aristotelian.backbones.cost import cost_of
 from aristotelian.backbones.devices.choice import claim
 from aristotelian.backbones.devices.hardware import (
@@ -118,9 +118,9 @@ def write_shards(
 
     With `helpers`, that many threads read ahead, and as many write behind. `poolings` default to the backbone's own.
     """
-    names: dict[Column, str] = {
-        column: column_name(*column) for column in product(backbone.layers, poolings or backbone._spec.poolings)
-    }
+    columns = list(product(backbone.layers, poolings or backbone._spec.poolings))
+    columns += [(backbone.layers[-1], PROJECTED)] * (SD in poolings and backbone.has_text_tower)
+    names: dict[Column, str] = {column: column_name(*column) for column in columns}
 
     def read(path: Path) -> tuple[Path, list[CachedRows], np.ndarray, np.ndarray]:
         cached = list(cached_rows(reusable, plan, paths[path], list(names.values()), origin))

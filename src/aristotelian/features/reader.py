@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from aristotelian.backbones.catalog import PROJECTED
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.features.origin import check_same
 from aristotelian.features.parts import manifest_of
 from aristotelian.features.shards import MANIFEST, SD, column_name, files_of_columns, read_shard, sd_file
 from aristotelian.protocols.sampling.plan import Plan
+from aristotelian.storage import read_details
 
 
 class FeatureSet:
@@ -31,6 +33,12 @@ class FeatureSet:
             check_same(path, manifest["origin"], self.origin)
             self._shards += [(start, path.with_name(name)) for name, start in manifest["shards"].items()]
         self._shards.sort()
+
+    @property
+    def has_projected(self) -> bool:
+        """Whether the last layer has the pooling `projected`, which is stored with `sd`."""
+        path = sd_file(self._shards[0][1])
+        return path.exists() and column_name(self.layers[-1], PROJECTED) in read_details(path)["checksums"]
 
     def read(self, layer: str, pooling: str) -> np.ndarray:
         """Read one column as float32 (M, Z), with a row for each row of the plan."""
@@ -58,12 +66,12 @@ class FeatureSet:
         for layer, pooling in columns:
             if layer not in self.layers:
                 raise unknown("layer", layer, self.layers)
-            if pooling == SD and not sd_file(self._shards[0][1]).exists():
+            if pooling in (SD, PROJECTED) and not sd_file(self._shards[0][1]).exists():
                 raise AristotelianError(
                     "The pooling sd was not extracted, because `contenders(task)` did not ask for it before the "
                     "backbone ran. Choose its layers from `task.layers`, and run again."
                 )
-            if pooling not in (*self.poolings, SD):
+            if pooling not in (*self.poolings, SD, PROJECTED):
                 raise unknown("pooling for this backbone,", pooling, [*self.poolings, SD])
         names = [column_name(*column) for column in columns]
         homes = np.searchsorted([start for start, _ in self._shards], rows, "right") - 1

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from aristotelian.backbones.catalog import PROJECTED
 from aristotelian.storage import REBUILD, Format, reading
 
 SHARD = Format("features", 1)
 MANIFEST = Format("features-manifest", 1)
 ROWS = 256
 # The standard deviation over patches. Few methods read it, so it has shards of its own beside a set's other shards.
+# They also hold the pooling `projected`, where there is one.
 SD = "sd"
 
 
@@ -36,7 +38,7 @@ def files_of_columns(shard: Path, names: Iterable[str]) -> dict[Path, list[str]]
     """Group column names by the file that holds them: the `sd` file first, and then `shard` itself."""
     files: dict[Path, list[str]] = {sd_file(shard): [], shard: []}
     for name in names:
-        files[sd_file(shard) if name.endswith(f".{SD}") else shard].append(name)
+        files[sd_file(shard) if name.endswith((f".{SD}", f".{PROJECTED}")) else shard].append(name)
     return {path: held for path, held in files.items() if held}
 
 

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 # A layer's name and a pooling's.
 Column = tuple[str, str]
-# The pooling of a CLIP or SigLIP that lies in the space of its text tower. It has a length of 1.
-PROJECTED = "projected"
 
 
 class MethodSpec(NamedTuple):

@@ -10,7 +10,8 @@ from aristotelian.method.paper.distances import DISTANCES
 from aristotelian.method.paper.words import RepairedWords
 from aristotelian.method.spec import MethodSpec, Task
 from aristotelian.progress import progress
-from aristotelian.protocols.comparison import score_method, task_of
+from aristotelian.protocols.comparison import score_method
+from aristotelian.protocols.method_inputs import MethodInputs
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import save_scores
 from aristotelian.protocols.selection import Choice, load_selection
@@ -24,9 +25,9 @@ def write_ablations(
     output: Path, plan: Path, features: Sequence[Path], selection: Path, *, shots: Sequence[int], **settings: Any
 ) -> None:
     drawn, choices = Plan.load(plan), {choice.stage: choice for choice in load_selection(selection)}
-    embedded = FeatureSet(features, drawn)
-    specs = progress(list(_ablations(task_of(drawn, embedded), choices, **settings)), "Scoring", unit=" ablations")
-    save_scores(output, [row for spec in specs for row in score_method(spec, drawn, embedded, shots)], drawn, embedded)
+    inputs = MethodInputs(drawn, {"": FeatureSet(features, drawn)})
+    specs = progress(list(_ablations(inputs.task(), choices, **settings)), "Scoring", unit=" ablations")
+    save_scores(output, [row for spec in specs for row in score_method(spec, inputs, shots)], drawn, inputs.first)
 
 
 def _ablations(

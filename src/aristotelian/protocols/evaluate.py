@@ -10,6 +10,7 @@ from aristotelian.method.base import Classifier
 from aristotelian.method.paper.dictionary import ConceptDictionary
 from aristotelian.method.paper.episodes import vote_in_episodes
 from aristotelian.protocols.measures import measure
+from aristotelian.protocols.method_inputs import Keywords
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.protocols.scores import episode_rows, prediction_columns
 
@@ -24,24 +25,36 @@ _CHUNK = 1024
 
 
 def evaluate(
-    classifiers: Sequence[Any], encode: Encode, plan: Plan, shots: Sequence[int] = (), views: int | None = None
+    classifiers: Sequence[Any],
+    encode: Encode,
+    plan: Plan,
+    shots: Sequence[int] = (),
+    views: int | None = None,
+    keywords: Keywords = lambda rows, classes: {},
 ) -> Iterator[tuple[Any, Row]]:
     """Yield each classifier with a row of scores for each trial, or for each episode at each number of `shots`.
 
     An episode is fitted on the first `views` views of its support images, or by default on all of them.
+    `keywords` gives the further arguments of each fit.
     """
     if not plan.episodic:
-        yield from ((classifier, row) for classifier in classifiers for row in _trials(classifier, encode, plan))
+        yield from (
+            (classifier, row) for classifier in classifiers for row in _trials(classifier, encode, plan, keywords)
+        )
         return
     labelled = plan.labelled[..., :views]
     used = np.union1d(labelled, plan.evaluated)
     vectors, labelled, queries = encode(used), used.searchsorted(labelled), used.searchsorted(plan.evaluated)
     truth = np.arange(queries.shape[1]).repeat(queries.shape[2])
+
+    def of_episode(entries: np.ndarray) -> dict[str, np.ndarray]:
+        return keywords(used[entries.ravel()], plan.labels[used[entries[:, 0]]])
+
     for count in shots:
         support = labelled[:, :, :count].reshape(*labelled.shape[:2], -1)
         batches = [
             [{"predicted": predicted} | measure(truth, predicted, scores) for predicted, scores in outcomes]
-            for outcomes in _episodes(classifiers, vectors, support, queries)
+            for outcomes in _episodes(classifiers, vectors, support, queries, of_episode)
         ]
         for classifier, own in zip(classifiers, zip(*batches, strict=True), strict=True):
             columns = {name: np.concatenate([batch[name] for batch in own]) for name in own[0]}
@@ -50,12 +63,12 @@ def evaluate(
                 yield classifier, row | {name: values[number] for name, values in columns.items()}
 
 
-def _trials(classifier: Any, encode: Encode, plan: Plan) -> Iterator[Row]:
+def _trials(classifier: Any, encode: Encode, plan: Plan, keywords: Keywords) -> Iterator[Row]:
     chunks, count = np.split(plan.evaluated, range(_CHUNK, len(plan.evaluated), _CHUNK)), plan.labels.max() + 1
     for trial, labelled in enumerate(plan.labelled, start=1):
         if trial == 1 or not plan.identical_trials:
             fitted = clone(classifier, safe=False)
-            fitted.fit(encode(labelled), plan.labels[labelled])
+            fitted.fit(encode(labelled), plan.labels[labelled], **keywords(labelled, np.unique(plan.labels[labelled])))
             labels, scores = zip(*(_classify(fitted, encode(rows), count) for rows in chunks), strict=True)
             predicted, class_scores = np.concatenate(labels), None if scores[0] is None else np.concatenate(scores)
             measured = measure(plan.labels[plan.evaluated], predicted, class_scores)
@@ -64,7 +77,11 @@ def _trials(classifier: Any, encode: Encode, plan: Plan) -> Iterator[Row]:
 
 
 def _episodes(
-    classifiers: Sequence[Any], vectors: np.ndarray, support: np.ndarray, queries: np.ndarray
+    classifiers: Sequence[Any],
+    vectors: np.ndarray,
+    support: np.ndarray,
+    queries: np.ndarray,
+    keywords: Callable[[np.ndarray], dict[str, np.ndarray]],
 ) -> Iterator[list[Outcome]]:
     """Yield each classifier's outcome for one batch of episodes after another."""
     if settings := _batched_settings(classifiers):
@@ -77,7 +94,7 @@ def _episodes(
         with config_context(assume_finite=True):
             for classifier in classifiers:
                 fitted = clone(classifier, safe=False)
-                fitted.fit(vectors[entries.ravel()], np.arange(ways).repeat(size))
+                fitted.fit(vectors[entries.ravel()], np.arange(ways).repeat(size), **keywords(entries))
                 predicted, scores = _classify(fitted, vectors[asked.ravel()], ways)
                 outcomes.append((predicted[None], None if scores is None else scores[None]))
         yield outcomes

@@ -14,7 +14,7 @@ _SAW_IMAGENET = {spec.checkpoint for spec in BACKBONES.values()}
 
 def pretraining(study: Study) -> str:
     """Say which test classes the backbones saw in pretraining, and which backbones had none."""
-    specs = {name: scope.backbone_spec(study, name) for name in scope.backbones(study)}
+    specs = {name: scope.backbone_spec(study, name) for name in scope.all_backbones(study)}
     untrained = [name for name, spec in specs.items() if spec.weights == RANDOM]
     sentences = [f"The weights of {listed(untrained)} are RANDOM, so those scores mean nothing."] if untrained else []
     known = [name for name, spec in specs.items() if spec.weights == HUB and spec.checkpoint in _SAW_IMAGENET]

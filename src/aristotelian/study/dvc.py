@@ -119,7 +119,7 @@ def pipeline(graph: Graph, config: str, directory: str, *, note: str, in_checkou
     stages["report"] = [path for paths in files.values() for path in paths] if folder == "results" else [folder]
     # DVC cannot watch the user's own images or weights, or the libraries that their methods import.
     own = any(scope.resolution(study, name) is None for name in scope.datasets(study))
-    own = own or any(scope.backbone_spec(study, name).weights_kind == "folder" for name in scope.backbones(study))
+    own = own or any(scope.backbone_spec(study, name).weights_kind == "folder" for name in scope.all_backbones(study))
     own = own or any(method.folder for method in scope.methods(study))
     environment = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.filters["text"] = lambda text: json.dumps(text, ensure_ascii=False)

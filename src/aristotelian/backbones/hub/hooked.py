@@ -8,7 +8,7 @@ from typing import Any, get_args
 import torch
 from torch import Tensor, nn
 
-from aristotelian.backbones.catalog import Pooling
+from aristotelian.backbones.catalog import PROJECTED, Pooling
 from aristotelian.backbones.hub.normalisation import Normalisation
 from aristotelian.backbones.network import Network, Pooled, moments
 
@@ -66,7 +66,7 @@ class HookedNetwork(Network):
         def keep(output: Tensor) -> None:
             pooled.append(self.pool(output, len(pooled) in sd))
             if self.project and len(pooled) == self.depth:
-                pooled[-1]["projected"] = nn.functional.normalize(self.project(output).float())
+                pooled[-1][PROJECTED] = nn.functional.normalize(self.project(output).float())
             if len(pooled) == depth:
                 raise _DeepEnough
 

@@ -21,12 +21,13 @@ from aristotelian.progress import progress
 _PROMPTS = ("a photo of {}.", "{}", "an image of a {}.", "this is a picture showing {}.")
 # A name needs a word that says something, as 3, n01440764 and class_b do not have.
 _WORD = re.compile(r"[^\W\d_]{2,}|[^\W\x00-\x7f]")
+_BETWEEN_WORDS = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])")
 _EMPTY_WORDS = {"class", "label", "category", "group", "type", "cluster", "id"}
 
 
 def embed_names(spec: BackboneSpec, names: Sequence[str], width: int) -> np.ndarray:
     """Give (C, width) embeddings of length 1, for the pooling `projected`. A name with no word gets zeros."""
-    texts = [" ".join(name.replace("_", " ").lower().split()) for name in names]
+    texts = [" ".join(_BETWEEN_WORDS.sub(" ", name).lower().split()) for name in names]
     rows = [row for row, text in enumerate(texts) if set(_WORD.findall(text)) - _EMPTY_WORDS]
     embeddings = np.zeros((len(names), width), np.float32)
     if rows:

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from aristotelian.backbones.backbone import embed_pixels
+from aristotelian.backbones.catalog import PROJECTED
 from aristotelian.classifier.model.backbone_config import BackboneConfig
 from aristotelian.errors import AristotelianError
-from aristotelian.method.spec import PROJECTED, Column, Task
+from aristotelian.method.spec import Column, Task
 
 ALL_VIEWS = 8
 

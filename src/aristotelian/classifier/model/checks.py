@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, InstanceOf, StrictBool, StrictFloat, StrictInt, ValidationError
 
+from aristotelian.backbones.catalog import PROJECTED
 from aristotelian.classifier.decisions.rule import Costs
 from aristotelian.classifier.decisions.text import describe_rule
 from aristotelian.classifier.inputs.cameras import UNKNOWN
@@ -18,7 +19,6 @@ from aristotelian.classifier.model.examples import Examples
 from aristotelian.classifier.model.fitted import Model
 from aristotelian.errors import first_line
 from aristotelian.images.altered import COPIES
-from aristotelian.method.spec import PROJECTED
 from aristotelian.method.tensors import as_tensor
 
 _WIDEST = 1 << 16

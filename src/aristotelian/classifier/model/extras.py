@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from aristotelian.backbones.backbone import joined
+from aristotelian.backbones.catalog import PROJECTED
 from aristotelian.classifier.inputs.pictures import NewImage
 from aristotelian.classifier.model.backbones import Backbones
 from aristotelian.images.altered import COPIES, MOST_ALTERED, altered_copies
 from aristotelian.method.fitted import Features
 from aristotelian.method.given import Given
-from aristotelian.method.spec import PROJECTED, Column
+from aristotelian.method.spec import Column
 from aristotelian.progress import progress
 
 # Every fold of a fit learns from the unlabelled images again.

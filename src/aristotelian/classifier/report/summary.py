@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from aristotelian.backbones.catalog import RANDOM
+from aristotelian.backbones.catalog import PROJECTED, RANDOM
 from aristotelian.classifier.decisions.text import describe_rule
 from aristotelian.classifier.inputs.cameras import differing_classes
 from aristotelian.classifier.model.examples import Examples
@@ -17,7 +17,6 @@ from aristotelian.method.linear.blend import BlendedRidge
 from aristotelian.method.linear.fused import FusedRidge
 from aristotelian.method.linear.informed import InformedRidge
 from aristotelian.method.paper.dictionary import ConceptDictionary
-from aristotelian.method.spec import PROJECTED
 
 
 def summary(model: Model, held_out: HeldOut) -> list[str]:

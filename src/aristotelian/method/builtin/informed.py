@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from aristotelian.backbones.catalog import PROJECTED
 from aristotelian.method.builtin.blend import blend_columns
 from aristotelian.method.linear.informed import InformedRidge
 from aristotelian.method.parameters import BOOLEAN
-from aristotelian.method.spec import PROJECTED, MethodSpec, Task
+from aristotelian.method.spec import MethodSpec, Task
 from aristotelian.method.task_parameters import parameter
 
 

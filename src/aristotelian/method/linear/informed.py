@@ -225,7 +225,7 @@ class InformedRidge(LinearClassifier):
         weights = np.zeros((features.shape[1], len(self.classes_)), features.dtype)
         if names is not None:
             shared = np.repeat([role == "projected" for role in roles], widths)
-            texts = self._checked("names", names, (shared.sum(),), features.dtype)
+            texts = self._checked("names", names, (int(shared.sum()),), features.dtype)
             if len(texts) != len(self.classes_):
                 raise AristotelianError(f"`names` has {len(texts)} rows, and there are {len(self.classes_)} classes.")
             own, hits = self._weights(numbers), np.eye(len(texts))[numbers]

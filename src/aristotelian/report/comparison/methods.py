@@ -12,7 +12,7 @@ from aristotelian.report.comparison.paired import MEAN, PLACE, Cell, PairedRun, 
 from aristotelian.report.inputs import ReportInputs
 from aristotelian.study.config import scope
 from aristotelian.study.config.method_checks import check_names
-from aristotelian.study.config.method_entries import PAPER, assignments, by_identifier, spelt, tag_of, tagged
+from aristotelian.study.config.method_entries import PAPER, assignments, by_identifier, inputs_of, spelt, tag_of, tagged
 from aristotelian.study.config.schema import Study
 
 _MEASURES = ["balanced_accuracy", "auc"]
@@ -21,6 +21,10 @@ _CROSS_DOMAIN = (
     "2022, and its 1-shot figures are Fu et al.'s run. Their conditions differ from ours: a ViT-S that was pretrained "
     "by DINO and meta-trained on miniImageNet, 1,000 episodes from all images, and for HAM10000 the full-size photos "
     "of ISIC 2018, with all images of a lesion."
+)
+_WITH_NAMES = (
+    "Those with class names are from arXiv 2603.05235 (VtT), at second hand. They fine-tune a CLIP ViT-B/16 or a "
+    "PE-Core in each episode."
 )
 
 
@@ -45,7 +49,7 @@ def render(inputs: ReportInputs) -> dict[str, bytes]:
         which = "Published all-way rows" if episodes else "Published rows"
         sentences.append(f"{which} are from {credits}, for files of the same resolution, and were not run here.")
     if episodes:
-        sentences.append(_CROSS_DOMAIN)
+        sentences += [_CROSS_DOMAIN, *[_WITH_NAMES] * _has_names(inputs.study)]
     note = " ".join([*sentences, conditions(inputs, "methods")])
     return as_tables(inputs, rows.astype({"n_evaluated": "Int64"}), shown, note)
 
@@ -92,7 +96,7 @@ def describe_parameters(inputs: ReportInputs) -> list[str]:
     study, scores, sentences = inputs.study, inputs.by_experiment["methods"], []
     for identifier, entry in by_identifier(study).items():
         tag, names = tag_of(study, entry), scores.loc[scores["entry"] == identifier, "method"].unique()
-        parts = [text for text in assignments(entry.params) if text not in tag.split(", ")]
+        parts = [text for text in (*assignments(entry.params), *inputs_of(entry)) if text not in tag.split(", ")]
         for name, values in entry.choose.items():
             parts.append(f"{name} chosen on validation data from {listed(list(map(spelt, values)))}")
         if parts:
@@ -162,10 +166,15 @@ def _published_episodes(inputs: ReportInputs, rows: pd.DataFrame) -> tuple[list[
         return [], []
     built_in = [name for name in ran["dataset"] if scope.is_built_in(inputs.study, name)]
     figures = inputs.cross_domain[inputs.cross_domain["dataset"].isin(built_in)]
-    figures = figures[figures["ways"] == inputs.study.episodic.ways].drop(columns="ways")
+    figures = figures[figures["ways"] == inputs.study.episodic.ways]
+    figures = figures[~figures["class_names"] | _has_names(inputs.study)].drop(columns=["ways", "class_names"])
     published = ran.merge(figures.astype({"shots": "Int64"}), on=["dataset", "shots"]).assign(source="published")
     if published.empty:
         return [], []
     grouped = published.groupby(["backbone", "shots", "method", "source"], sort=False, as_index=False)["accuracy"]
     means = grouped.agg(accuracy="mean", count="size")
     return [published], [means[means["count"] == ran["dataset"].nunique()].assign(dataset=MEAN)]
+
+
+def _has_names(study: Study) -> bool:
+    return any("names" in entry.given for entry in study.comparison.methods)

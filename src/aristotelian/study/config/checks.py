@@ -16,7 +16,7 @@ _BUILT_IN_KEYS = {"resolution", "way", "folder"}
 def check_study(study: Study) -> None:
     _check_datasets(study)
     _check_backbone_options(study)
-    for name in scope.backbones(study):
+    for name in scope.all_backbones(study):
         spec = scope.backbone_spec(study, name)
         spec.check_image_size(study.image_size)
         spec.check_pooling(study.pooling)
@@ -55,7 +55,7 @@ def _check_own_dataset(study: Study, name: str, options: DatasetOptions) -> None
 
 def _check_dataset_options(name: str, options: DatasetOptions) -> None:
     dataset = DATASETS[name]
-    if spare := sorted(options.model_dump(exclude=_BUILT_IN_KEYS, exclude_defaults=True)):
+    if spare := sorted(options.model_dump(exclude={*_BUILT_IN_KEYS, "class_names"}, exclude_defaults=True)):
         raise AristotelianError(f"datasets.{name}.{spare[0]} applies only to a dataset of your own. Remove it.")
     if not dataset.files:
         _check_folder_only(name, options)
@@ -77,7 +77,7 @@ def _check_dataset_options(name: str, options: DatasetOptions) -> None:
 
 
 def _check_folder_only(name: str, options: DatasetOptions) -> None:
-    if spare := sorted(options.model_dump(exclude={"folder"}, exclude_defaults=True)):
+    if spare := sorted(options.model_dump(exclude={"folder", "class_names"}, exclude_defaults=True)):
         raise AristotelianError(f"datasets.{name}.{spare[0]} does not apply to {name}. Remove it.")
     if not options.folder:
         raise AristotelianError(

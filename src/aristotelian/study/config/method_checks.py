@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import prod
 
+from aristotelian.backbones.catalog import HubSpec
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.study.config import scope
 from aristotelian.study.config.method_entries import PAPER, identifier, tag_of
@@ -52,6 +53,12 @@ def _check_entry(study: Study, entry: MethodEntry) -> None:
     # A file or a package is looked for only when it must run, so that `report` can do without it.
     if "." not in entry.method:
         find_method(entry.method, study._folder)
+    for pair in scope.pairs(study, "methods") if "names" in entry.given else ():
+        if not any(isinstance(scope.backbone_spec(study, name), HubSpec) for name in (pair.backbone, *entry.backbones)):
+            raise AristotelianError(
+                f"comparison.methods gives {entry.method} names, and {pair.backbone} has no text tower. Add a CLIP or "
+                "SigLIP, such as google/siglip2-base-patch16-224, to its `backbones`."
+            )
     if both := [name for name in entry.choose if name in entry.params]:
         raise AristotelianError(
             f"comparison.methods gives {entry.method} {both[0]} under both `params` and `choose`. Remove one."

@@ -9,11 +9,15 @@ from aristotelian.storage import content_digest
 from aristotelian.study.config.schema import MethodEntry, Study
 
 PAPER = "paper"
+# The fields of an entry that decide its scores, beside its method.
+SETTINGS = {"params", "choose", "backbones", "given"}
+# A result that used these is of another kind, and its name always says so.
+_SAID = {"names": "class names", "unlabelled": "unlabelled images"}
 
 
 def identifier(entry: MethodEntry) -> str:
     """Identify an entry by its method and settings, whatever its label and the other entries are."""
-    settings = entry.model_dump(include={"params", "choose"}, exclude_defaults=True)
+    settings = entry.model_dump(include=SETTINGS, exclude_defaults=True)
     return f"{entry.method}-{content_digest(settings)[:8]}" if settings else entry.method
 
 
@@ -33,7 +37,8 @@ def tag_of(study: Study, entry: MethodEntry) -> str:
     """
     others = [_settings(other) for other in study.comparison.methods if other.method == entry.method]
     differing = [text for text in _settings(entry) if any(text not in other for other in others)]
-    return entry.label or ", ".join(differing)
+    said = [words for name, words in _SAID.items() if name in entry.given]
+    return ", ".join([*([entry.label] if entry.label else differing), *said])
 
 
 def tagged(name: str, tag: str) -> str:
@@ -52,5 +57,10 @@ def assignments(params: Mapping[str, Any]) -> list[str]:
     return [f"{name}={spelt(value)}" for name, value in params.items()]
 
 
+def inputs_of(entry: MethodEntry) -> list[str]:
+    """Word an entry's further backbones and its copies."""
+    return [*(f"with {name}" for name in entry.backbones), *["altered copies"] * ("copies" in entry.given)]
+
+
 def _settings(entry: MethodEntry) -> list[str]:
-    return [*assignments(entry.params), *(f"{name} chosen" for name in entry.choose)]
+    return [*assignments(entry.params), *inputs_of(entry), *(f"{name} chosen" for name in entry.choose)]

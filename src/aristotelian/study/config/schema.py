@@ -155,6 +155,10 @@ class MethodEntry(Section):
     """Its parameters: numbers, text, booleans, null or lists."""
     choose: Parameters[Annotated[Several[Value], Field(min_length=1)]] = {}
     """Lists of values to choose among on validation data, in up to 100 combinations."""
+    backbones: Several[str] = []
+    """Further backbones whose last embeddings it reads."""
+    given: Several[Literal["copies", "names", "unlabelled"]] = []
+    """What its `fit` gets besides the examples."""
     label: Name | None = None
     """What tables add to its name."""
 
@@ -222,6 +226,8 @@ class DatasetOptions(Section):
     """The table's column of patients, lesions or parts."""
     group_pattern: str | None = None
     """Or a pattern, like `label_pattern`, for the group."""
+    class_names: dict[Annotated[str, BeforeValidator(str)], str] = {}
+    """What to call each label, for a method that is given `names`."""
     shared_scale: bool = False
     """Whether images of more than 8 bits share one scale, instead of each using its peak."""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from aristotelian.backbones.catalog import BACKBONES, BackboneSpec, find_backbone
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.errors import unknown
-from aristotelian.study.config.schema import AllWay, BackboneOptions, DatasetOptions, Episodic, Study
+from aristotelian.study.config.schema import AllWay, BackboneOptions, DatasetOptions, Episodic, MethodEntry, Study
 from aristotelian.study.methods.sources import MethodSource, find_method
 
 # An experiment gives one kind of scores. These three draw images of their own, which the others use too.
@@ -62,6 +62,18 @@ def datasets(study: Study) -> list[str]:
 
 def backbones(study: Study) -> list[str]:
     return list(dict.fromkeys([*study.episodic.backbones, *study.all_way.backbones, *study.sweep.backbones]))
+
+
+def all_backbones(study: Study) -> list[str]:
+    """List `backbones`, and those that only a method of the comparison reads."""
+    return list(
+        dict.fromkeys([*backbones(study), *(name for each in study.comparison.methods for name in each.backbones)])
+    )
+
+
+def further(entry: MethodEntry, pair: Pair) -> list[str]:
+    """List the backbones that an entry reads beside the pair's own."""
+    return [name for name in dict.fromkeys(entry.backbones) if name != pair.backbone]
 
 
 def pairs(study: Study, experiment: str) -> list[Pair]:

@@ -82,7 +82,9 @@ class Graph:
 
     def _store(self, dataset: str) -> Node:
         study, read = self.study, ConfigReader(self.study)
-        options = scope.dataset_options(study, dataset).model_dump(exclude={"folder"}, exclude_defaults=True)
+        options = scope.dataset_options(study, dataset).model_dump(
+            exclude={"folder", "class_names"}, exclude_defaults=True
+        )
         read.note(f"datasets.{dataset}", options | {"resolution": scope.reduced_resolution(study, dataset)})
         if not scope.is_built_in(study, dataset):
             read.note("episodic", {"ways": ways_of_split(study, dataset) or "unused"})
@@ -214,7 +216,7 @@ class Graph:
         step, inputs, keys = STEPS[rule], dict(files or {}), dict[str, str]()
         for name in dict.fromkeys(STEPS[node.rule].makes for node in upstream):
             nodes = [node for node in upstream if STEPS[node.rule].makes == name]
-            inputs[name] = [node.path for node in nodes] if name == "features" else nodes[0].path
+            inputs[name] = [node.path for node in nodes] if name in ("features", "given") else nodes[0].path
             keys[name] = " ".join(dict.fromkeys(node.key for node in nodes))
         parts: list[Code] = [rule] if step.version else [SCORING] if step.stage else []
         code = {part: self.fingerprint(part) for part in (*parts, *filter(None, [method])) if not self.outline}

@@ -2,7 +2,7 @@
 
 from aristotelian.storage import file_digest
 from aristotelian.study.config import scope
-from aristotelian.study.config.method_entries import candidates
+from aristotelian.study.config.method_entries import SETTINGS, candidates
 from aristotelian.study.config.schema import MethodEntry
 from aristotelian.study.config.scope import Pair
 from aristotelian.study.dag.graph import Graph
@@ -54,7 +54,12 @@ def _tied_layers(graph: Graph, pair: Pair) -> Node:
 def _method(graph: Graph, pair: Pair, protocol: str, entry: MethodEntry, validation: Node | None = None) -> Node:
     """Give an entry's scores. `validation` has those on validation data, by which its values are chosen."""
     read, upstream = ConfigReader(graph.study), graph.embedded(*pair, protocol)
-    read.note("comparison.methods", entry.model_dump(include={"params", "choose"}, exclude_defaults=True))
+    read.note("comparison.methods", entry.model_dump(include=SETTINGS, exclude_defaults=True))
+    backbones = [pair.backbone, *scope.further(entry, pair)]
+    upstream += [node for name in backbones[1:] for node in graph.embedded(pair.dataset, name, protocol)[1:]]
+    upstream += [_given(graph, pair, protocol, "copies")] if "copies" in entry.given else []
+    if "names" in entry.given:
+        upstream += [_given(graph, pair._replace(backbone=name), protocol, "names") for name in backbones]
     if validation:
         upstream.insert(0, validation)
         # Both plans have noted these keys, and the values that count are those of the test data.
@@ -66,8 +71,26 @@ def _method(graph: Graph, pair: Pair, protocol: str, entry: MethodEntry, validat
     shots = read(protocol, "shots").get("shots", [])
     settings = {"shots": shots, "params": entry.params, "candidates": candidates(entry)}
     source = None if graph.outline else find_method(entry.method, graph.study._folder)
-    identity = settings | {"name": entry.method}
-    return graph.add("method", pair._asdict(), upstream, read, settings | {"source": source}, identity, method=source)
+    identity = (
+        settings | {"name": entry.method} | entry.model_dump(include={"backbones", "given"}, exclude_defaults=True)
+    )
+    settings |= {"source": source, "backbones": backbones, "given": entry.given}
+    return graph.add("method", pair._asdict(), upstream, read, settings, identity, method=source)
+
+
+def _given(graph: Graph, pair: Pair, protocol: str, kind: str) -> Node:
+    """Give a backbone's embeddings of altered `copies`, or of the classes' `names`."""
+    read, store, weights = ConfigReader(graph.study), graph.store(pair.dataset), graph.weights(pair.backbone)
+    identity = {"kind": kind, "name": pair.backbone} | read("", "image_size")
+    if kind == "names":
+        identity["class_names"] = scope.dataset_options(graph.study, pair.dataset).class_names
+        read.note(f"datasets.{pair.dataset}", {"class_names": identity["class_names"] or None})
+    settings = identity | {
+        "backbone": weights.settings["backbone"],
+        "folder": store.settings.get("own", {}).get("folder"),
+    }
+    upstream = [store, graph.plan(pair.dataset, protocol), weights]
+    return graph.add("given", pair._asdict(), upstream, read, settings, identity)
 
 
 def _ablations(graph: Graph, pair: Pair, protocol: str) -> Node:

@@ -90,7 +90,9 @@ def ways_of_split(study: Study, dataset: str) -> int | None:
 def _own_images(study: Study, dataset: str) -> Source:
     options = study.datasets[dataset]
     listing: dict[str, Any] = {"source": options.images, "seed": study.seed, "ways": ways_of_split(study, dataset)}
-    listing |= options.model_dump(exclude={"images", "skip_unreadable", "shared_scale"}, exclude_defaults=True)
+    listing |= options.model_dump(
+        exclude={"images", "skip_unreadable", "shared_scale", "class_names"}, exclude_defaults=True
+    )
     images = list_own(**listing)
     identity = {"dataset": dataset, "content": images.content, "skip_unreadable": options.skip_unreadable}
     identity |= options.model_dump(include={"skip_conflicts", "shared_scale"}, exclude_defaults=True)

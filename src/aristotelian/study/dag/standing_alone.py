@@ -22,7 +22,7 @@ def keep_records(graph: Graph) -> None:
                 shutil.copyfile(index, scratch)
         if copy.exists() and not source.absent:
             record_images(study, dataset, source, store.key)
-    for backbone in scope.backbones(study):
+    for backbone in scope.all_backbones(study):
         receipt = graph.weights(backbone).path
         if Path(receipt).exists() and not graph.sources[receipt].absent:
             record_weights(study, backbone, graph.sources[receipt])
@@ -39,10 +39,10 @@ def describe_absent(graph: Graph) -> list[str]:
 
 def check_can_run(graph: Graph, node: Node) -> None:
     """Raise if a node's job would have to read images or weights that are not here."""
-    for each in (node, *(graph.upstream(node) if node.rule == "extract" else ())):
+    for each in (node, *(graph.upstream(node) if node.rule in ("extract", "given") else ())):
         if each.path in graph.sources and (absent := graph.sources[each.path].absent):
             raise AristotelianError(
                 f"The study needs features that this folder does not have, and it lacks {absent} to make them. Run "
                 "`dvc pull`, or put those files there, or undo the change that asks for more: a seed, a backbone, "
-                "other sizes, validation data, or a method that reads the pooling sd."
+                "other sizes, validation data, what a method is given, or a method that reads the pooling sd."
             )

@@ -52,8 +52,8 @@ class Status:
         firsts = [next(same) for _, same in groupby(parts, lambda part: part.key)]
         if self.is_done(node):  # It reads nothing, so no method has to be asked.
             return {**node.inputs, "features": [path for part in firsts for path in self._stored(part, False)]}
-        with_sd = node.rule == "method" and node.settings["source"].name in self._methods_with_sd(node)
-        return {**node.inputs, "features": [path for part in firsts for path in self.feature_set(part, with_sd)]}
+        sets = (self.feature_set(part, self._reads_sd(node, part)) for part in firsts)
+        return {**node.inputs, "features": [path for parts in sets for path in parts]}
 
     def feature_set(self, part: Node, with_sd: bool) -> list[str]:
         """List the parts of `part`'s feature set: those of any finished copy, or else those that are to be extracted.
@@ -70,7 +70,7 @@ class Status:
         """Say whether a method of the comparison reads the pooling `sd` from `part`'s feature set."""
         methods = [node for node in self.graph.nodes.values() if node.rule == "method" and not self.is_done(node)]
         readers = [node for node in methods if part.key in {each.key for each in self.graph.upstream(node)}]
-        return any(node.settings["source"].name in self._methods_with_sd(node) for node in readers)
+        return any(self._reads_sd(node, part) for node in readers)
 
     def pending(self, paths: Iterable[str]) -> list[Node]:
         """List the nodes whose jobs must run to make `paths`. The inputs of a finished file are not needed."""
@@ -87,9 +87,15 @@ class Status:
             return []
         return [path.as_posix() for path in finished_parts(Path(part.path).parent, with_sd)]
 
-    def _methods_with_sd(self, node: Node) -> list[str]:
-        pair = scope.Pair(node.wildcards["dataset"], node.wildcards["backbone"])
-        return self._reading_sd()[pair] if pair in scope.pairs(self.graph.study, "methods") else []
+    def _reads_sd(self, node: Node, part: Node) -> bool:
+        return node.rule == "method" and node.settings["source"].name in self._methods_with_sd(part)
+
+    def _methods_with_sd(self, part: Node) -> list[str]:
+        """Name the methods that read `sd`, or may read the pooling `projected`, which is stored with it."""
+        study, pair = self.graph.study, scope.Pair(part.wildcards["dataset"], part.wildcards["backbone"])
+        named = self._reading_sd()[pair] if pair in scope.pairs(study, "methods") else []
+        entries = study.comparison.methods
+        return named + [each.method for each in entries if pair.backbone in each.backbones or "names" in each.given]
 
 
 def pixels_of(store: Node) -> str | None:

@@ -38,6 +38,7 @@ STEPS = {
     "extract": Step(
         "features", "features/{dataset}/{backbone}/{experiment}-{split}/{key}/{part}", "features", version=1
     ),
+    "given": Step("given", "features/{dataset}/{backbone}/given/{key}.safetensors", "features", version=1),
     "sweep": Step("sweep", "sweeps/{dataset}/{backbone}/{key}.parquet", "scores"),
     "selection": Step("selection", "selections/{dataset}/{backbone}/{key}.json", "scores"),
     "encoders": Step("encoders", "encoders/{dataset}/{backbone}/{key}.safetensors", "scores"),

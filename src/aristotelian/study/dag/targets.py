@@ -25,7 +25,7 @@ def target_files(status: Status, target: str) -> list[str]:
     if target == "download":
         return [path for path, node in graph.nodes.items() if node.rule in ("weights", "raw_file")]
     sets = {node.key: node for node in graph.nodes.values() if node.rule == "extract"}.values()
-    plans = [path for path, node in graph.nodes.items() if node.rule == "sampling_plan"]
+    plans = [path for path, node in graph.nodes.items() if node.rule in ("sampling_plan", "given")]
     return plans + [path for part in sets for path in status.feature_set(part, status.needs_sd(part))]
 
 

@@ -8,9 +8,10 @@ from aristotelian.features.shards import ROWS
 from aristotelian.study.config import scope
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.node import Node
-from aristotelian.study.forecast.sizes import download_bytes, drawn_passes, pixel_bytes, row_bytes
+from aristotelian.study.forecast.sizes import download_bytes, drawn_passes, given_passes, pixel_bytes, row_bytes
 
 _LIBRARY_BYTES, _CUDA_BYTES = 1.7e9, 3e9
+_TEXT_TOWER_BYTES = 1.5e9
 _STARTING_SECONDS = 900
 # A slow disk or network, core and GPU.
 _BYTES_A_SECOND, _CORE_FLOPS, _GPU_FLOPS = 2e6, 1e10, 2e12
@@ -35,6 +36,8 @@ def needs(graph: Graph, node: Node) -> Needs:
     elif node.rule == "extract":
         threads, seconds = _extraction(graph, node)
         memory += _CUDA_BYTES * scope.may_use_gpu(graph.study)
+    elif node.rule == "given":
+        seconds = given_passes(node) * cost_of(node.settings["backbone"], graph.study.image_size).flops / _CORE_FLOPS
     elif "plan" in node.inputs:
         seconds = _scoring_seconds(graph, node)
         memory += _every_layer_bytes(graph, node) if node.rule == "method" else 0
@@ -44,7 +47,7 @@ def needs(graph: Graph, node: Node) -> Needs:
 def memory_bytes(graph: Graph, node: Node) -> float:
     """Estimate the memory of a job on a CPU. A method is taken to read one layer, since many read no more."""
     size, memory = graph.study.image_size, _LIBRARY_BYTES
-    if node.rule in ("image_store", "sampling_plan", "extract"):
+    if node.rule in ("image_store", "sampling_plan", "extract", "given"):
         dataset = graph.datasets[name := node.wildcards["dataset"]]
         memory += 600 * sum(dataset.images)  # The store's index.
         if node.rule == "image_store" and dataset.pickled:
@@ -53,6 +56,8 @@ def memory_bytes(graph: Graph, node: Node) -> float:
         elif node.rule == "extract":
             spec = node.settings["backbone"]
             memory += 1.5 * cost_of(spec, size).weight_bytes + 4 * ROWS * row_bytes(spec, size, True) + 1e4 * size**2
+        elif node.rule == "given":
+            memory += 1.5 * cost_of(node.settings["backbone"], size).weight_bytes + _TEXT_TOWER_BYTES
     elif "plan" in node.inputs:
         # Copies of one layer in float64. Encoding it takes four, and fitting a classifier on many rows takes more.
         width, copies = _width(graph, node), 4.5 if node.rule in ("encoders", "episodic", "tied_layers") else 10

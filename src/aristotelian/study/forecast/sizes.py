@@ -7,6 +7,7 @@ from typing import Any
 from aristotelian.backbones.catalog import BackboneSpec
 from aristotelian.backbones.cost import cost_of
 from aristotelian.datasets.catalog import DATASETS, Dataset
+from aristotelian.images.altered import COPIES, MOST_ALTERED
 from aristotelian.study.config import scope
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.node import Node
@@ -21,6 +22,11 @@ def drawn_passes(graph: Graph, node: Node) -> int:
     drawn = graph.nodes[str(node.inputs["plan"])].settings
     dataset = graph.datasets[drawn["dataset"]]
     return expected_passes(dataset, drawn["experiment"], drawn["split"], drawn["sizes"], drawn.get("views", 1))
+
+
+def given_passes(node: Node) -> int:
+    """Give the most images that a job of the rule `given` embeds."""
+    return MOST_ALTERED * (1 + COPIES) if node.settings["kind"] == "copies" else 0
 
 
 def expected_passes(dataset: Dataset, experiment: str, split: str, sizes: Mapping[str, Any], views: int) -> int:

@@ -12,7 +12,7 @@ from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.study.dag.node import Node
 from aristotelian.study.dag.status import Status
 from aristotelian.study.forecast.resources import memory_bytes
-from aristotelian.study.forecast.sizes import download_bytes, drawn_passes, pixel_bytes, row_bytes
+from aristotelian.study.forecast.sizes import download_bytes, drawn_passes, given_passes, pixel_bytes, row_bytes
 
 
 @dataclass
@@ -67,6 +67,9 @@ def forecast(status: Status, nodes: Collection[Node]) -> Forecast:
             total.flops += passes * cost_of(spec, size).flops
             total.feature_bytes += passes * row_bytes(spec, size, node.settings["with_sd"])
             total.feature_bytes -= for_sd * row_bytes(spec, size, False)
+        elif node.rule == "given":
+            total.passes += given_passes(node)
+            total.flops += given_passes(node) * cost_of(node.settings["backbone"], size).flops
         elif "plan" in node.inputs:
             total.scored_rows += drawn_passes(graph, node)
     return total

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from inspect import signature
 from typing import Any, NamedTuple
 
 from aristotelian.errors import AristotelianError
 from aristotelian.features.shards import SD
-from aristotelian.method.spec import Task
+from aristotelian.method.spec import MethodSpec, Task
 from aristotelian.method.task_parameters import BadParameter
 from aristotelian.study.methods.loading import MethodModule
 
@@ -48,7 +49,9 @@ class _Watched(dict[str, Any]):
         return super().items()
 
 
-def answer(module: MethodModule, task: Task, settings: Sequence[Mapping[str, Any]]) -> Answer | None:
+def answer(
+    module: MethodModule, task: Task, settings: Sequence[Mapping[str, Any]], given: Sequence[str]
+) -> Answer | None:
     """Call `contenders` with each of `settings`. Raise `BadParameter` if they are at fault, and give None if it is."""
     asked, yielded = set[str](), []
     for params in settings:
@@ -66,5 +69,18 @@ def answer(module: MethodModule, task: Task, settings: Sequence[Mapping[str, Any
     names = [[spec.name for spec in specs] for specs in yielded]
     if names.count(names[0]) < len(names):
         raise BadParameter("the names that it yields depend on the values under `choose`. Give it one name for all.")
+    for spec in yielded[0]:
+        check_takes(spec, given, [name for name, _ in task.embeddings])
     reads_sd = any(pooling == SD for specs in yielded for spec in specs for _, pooling in spec.columns)
     return Answer(names[0], reads_sd, asked)
+
+
+def check_takes(spec: MethodSpec, given: Sequence[str], backbones: Sequence[str]) -> None:
+    """Raise `BadParameter` unless the method can use all that its entry gives it, as its name in a table says."""
+    for name in given:
+        try:
+            signature(spec.classifier.fit).bind_partial(**{name: None})
+        except TypeError:
+            raise BadParameter(f"`fit` takes no argument {name}. Remove that from `given`.") from None
+    if unread := [name for name in backbones if name not in {layer for layer, _ in spec.columns}]:
+        raise BadParameter(f"no column is read from {unread[0]}. Remove that from `backbones`.")

@@ -63,7 +63,11 @@ def _answers(study: Study, entry: MethodEntry) -> dict[Pair, Answer]:
     settings, found = [entry.params | candidate for candidate in candidates(entry)], {}
     try:
         with MethodModule(source) as module:
-            found = {pair: said for pair in pairs if (said := answer(module, _task(study, pair), settings))}
+            found = {
+                pair: said
+                for pair in pairs
+                if (said := answer(module, _task(study, pair, entry), settings, entry.given))
+            }
     except BadParameter as error:
         raise AristotelianError(f"In comparison.methods, for {entry.method}, {error}") from None
     except AristotelianError:
@@ -78,14 +82,13 @@ def _answers(study: Study, entry: MethodEntry) -> dict[Pair, Answer]:
     return found
 
 
-def _task(study: Study, pair: Pair) -> Task:
+def _task(study: Study, pair: Pair, entry: MethodEntry) -> Task:
     """Describe a task from the config alone. A backbone from the Hub has not run yet, so it is given usual layers."""
     spec, episodic = scope.backbone_spec(study, pair.backbone), scope.protocol_of(study, pair.dataset) == "episodic"
     layers = spec.layers or [f"block{number}" for number in range(1, USUAL_LAYERS)] + ["norm"]
     widths = defaultdict(lambda: spec.width or 768, dict.fromkeys(layers, spec.width or 768))
-    return Task(
-        layers, list(spec.poolings) or ["mean", "cls"], widths, study.episodic.views if episodic else 1, episodic
-    )
+    views, embeddings = study.episodic.views if episodic else 1, [(name, "mean") for name in scope.further(entry, pair)]
+    return Task(layers, list(spec.poolings) or ["mean", "cls"], widths, views, episodic, embeddings=embeddings)
 
 
 if __name__ == "__main__":
