@@ -34,7 +34,7 @@ def test_both_towers_give_the_librarys_embeddings(tmp_path, kind):
 def test_a_label_with_no_word_has_no_name_and_needs_no_tokenizer(tmp_path):
     write_two_towers(tmp_path, "clip")
     spec = loaded(tmp_path)._spec
-    assert text_tower.embed_names(spec, ["塔", "ox", "class 2 lesion"], 8).any(axis=1).all()
+    assert text_tower.embed_names(spec, ["塔", "caf\udce9", "class 2 lesion"], 8).any(axis=1).all()
     (tmp_path / "tokenizer.json").unlink()
     assert not text_tower.embed_names(spec, ["0", "1.5", "class_b", "n01440764", "Type A", ""], 8).any()
     with pytest.raises(AristotelianError, match=r"needs tokenizer\.json in .*Copy"):

@@ -33,7 +33,7 @@ def fitted(features, labels, **given):
 def test_changes_act_as_copies_that_are_moved_both_ways():
     random, labels = np.random.default_rng(0), np.arange(12) % 3
     inputs, changes, weights = random.normal(size=(12, 5)), random.normal(size=(12, 5)), random.uniform(1, 2, 12)
-    ridge = SteadyRidge(inputs, labels, weights, np.sqrt(weights)[:, None] * changes, 0.3)
+    ridge = SteadyRidge(np.r_[inputs, np.sqrt(weights)[:, None] * changes], labels, weights, 0.3)
     oracle = Ridge(0.3).fit(
         np.r_[inputs + changes, inputs - changes], np.eye(3)[[*labels] * 2], np.tile(weights / 2, 2)
     )
@@ -45,10 +45,10 @@ def test_skill_is_that_of_fits_that_leave_each_example_out(width):
     random, labels = np.random.default_rng(0), np.arange(12) % 3
     inputs, changes, errors = random.normal(size=(12, width)), random.normal(size=(4, width)), []
     for row in range(12):
-        ridge = SteadyRidge(np.delete(inputs, row, 0), np.delete(labels, row), np.ones(11), changes, 0.3)
+        ridge = SteadyRidge(np.r_[np.delete(inputs, row, 0), changes], np.delete(labels, row), np.ones(11), 0.3)
         errors.append(np.eye(3)[labels[row]] - (inputs[row] - ridge.centre) @ ridge.solution - ridge.shares)
     expected = 1 - np.square(errors).mean(0) / np.eye(3)[labels].var(0)
-    assert SteadyRidge(inputs, labels, np.ones(12), changes, 0.3).skill() == pytest.approx(expected)
+    assert SteadyRidge(np.r_[inputs, changes], labels, np.ones(12), 0.3).skill() == pytest.approx(expected)
 
 
 def test_copies_keep_a_camera_that_differs_by_class_from_being_learnt():

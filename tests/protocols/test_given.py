@@ -1,5 +1,6 @@
 """What an entry of a comparison is given besides its examples, on a tiny study with a tiny CLIP."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from support.two_towers import write_two_towers
 from aristotelian import AristotelianError
 from aristotelian.backbones.hub.text_tower import embed_names
 from aristotelian.features.reader import FeatureSet
+from aristotelian.features.shards import MANIFEST
 from aristotelian.protocols.sampling.plan import FORMAT, Plan
 from aristotelian.study.config import scope
 from aristotelian.study.dag.score_nodes import all_scores, scores_of
@@ -109,7 +111,7 @@ def test_the_target_features_has_what_is_given_so_that_scoring_needs_no_images()
     [
         ({"method": "informed", "given": ["names"]}, {}, "toy-vit has no text tower"),
         ({"method": "knn", "given": ["copies"]}, {}, "for knn, `fit` takes no argument copies"),
-        ({"method": "blend", "backbones": ["clip"]}, {}, "for blend, no column is read from clip"),
+        ({"method": "blend", "backbones": ["clip"]}, {}, "no column is read from clip"),
         ({"method": "informed", "backbones": ["clap"]}, {}, "clap.*clip"),
         (
             {"method": "informed", "given": ["names"], "backbones": ["clip"]},
@@ -121,3 +123,22 @@ def test_the_target_features_has_what_is_given_so_that_scoring_needs_no_images()
 def test_what_a_method_cannot_use_is_refused(entry, changes, message):
     with pytest.raises(AristotelianError, match=message):
         last_fit(graph_of(entry, **changes), "breastmnist")
+
+
+def test_provenance_has_every_backbone_and_a_further_one_needs_no_cls_token():
+    graph = graph_of({"method": "informed", "backbones": ["toy-resnet"]}, pooling="cls", episodic=None)
+    assert list(json.loads(studies.render(graph, "provenance")["json"].read_text())["backbones"]) == [
+        "toy-vit",
+        "toy-resnet",
+    ]
+
+
+def test_features_that_were_stored_without_the_projected_embedding_are_not_read_in_its_place():
+    graph = graph_of({"method": "informed", "backbones": ["clip"]})
+    with pytest.MonkeyPatch.context() as earlier:
+        earlier.setattr("aristotelian.backbones.hub.from_transformers._TEXT_TOWER", set())
+        (part,) = (studies.make(graph, node) for node in graph.features("breastmnist", "clip", "all_way", True))
+    manifest = MANIFEST.load_json(part / "manifest.json")
+    MANIFEST.save_json(part / "manifest.json", {key: manifest[key] for key in manifest.keys() - {"text_tower"}})
+    with pytest.raises(AristotelianError, match=r"features of clip .* `-R extract`"):
+        last_fit(graph, "breastmnist")

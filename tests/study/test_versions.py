@@ -12,9 +12,11 @@ from PIL import Image
 from support import studies
 from support.files import write_dicom
 
+from aristotelian.backbones.hub import text_tower
 from aristotelian.backbones.preprocessing import square
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features.reader import FeatureSet
+from aristotelian.images.altered import altered_copies
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import content_digest
 from aristotelian.study.dag import sources
@@ -34,6 +36,7 @@ DATASETS = [
 STORES = {1: "8eaf024e0870bbed"}
 OWN_PHOTOS = {(1, 1): "9e0f05ac61479258"}
 PLANS = {1: "e70d02dadd942eff"}
+GIVEN = {1: ([53.55, 22.23, 3.24], "a photo of {}. | {} | an image of a {}. | this is a picture showing {}.")}
 FEATURES = {
     1: {
         "resnet18": [-0.18169, 0.92673],
@@ -82,6 +85,14 @@ def test_plans_are_those_of_their_version():
     jobs = [("retinamnist", "sweep"), ("retinamnist", "all_way"), ("fc100", "sweep"), ("fc100", "episodic")]
     checksums = [Plan.load(studies.make(graph, graph.plan(*job))).checksum for job in jobs]
     assert content_digest({"plans": checksums})[:16] == PLANS[STEPS["sampling_plan"].version]
+
+
+def test_altered_copies_and_prompts_are_those_of_their_version():
+    pixels = np.random.RandomState(0).randint(0, 256, (14, 14, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+    # Mean distances from the picture, which another build of the JPEG library barely moves.
+    distances = np.abs(altered_copies(pixels, 7) - pixels.astype(float)).mean((1, 2, 3))
+    expected, prompts = GIVEN[STEPS["given"].version]
+    assert (distances.tolist(), " | ".join(text_tower._PROMPTS)) == (pytest.approx(expected, abs=0.1), prompts)
 
 
 @pytest.mark.parametrize("backbone", FEATURES[1])

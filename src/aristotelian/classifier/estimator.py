@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from aristotelian.backbones.catalog import HUB
+from aristotelian.backbones.hub.layouts import NoTokenizer
 from aristotelian.classifier.decisions.deciding import decide, with_promises
 from aristotelian.classifier.decisions.goals import read_priors
 from aristotelian.classifier.decisions.rule import Goals
@@ -42,7 +43,7 @@ from aristotelian.classifier.model.backbone_config import DEFAULT_BACKBONE, Back
 from aristotelian.classifier.model.backbones import Backbones
 from aristotelian.classifier.model.examples import Examples, GroupRule
 from aristotelian.classifier.model.export import export
-from aristotelian.classifier.model.extras import MOST_UNLABELLED
+from aristotelian.classifier.model.extras import MOST_UNLABELLED, Extras
 from aristotelian.classifier.model.file import examples_path, header_digest, load_model, save_model
 from aristotelian.classifier.model.fitted import Absent, Model
 from aristotelian.classifier.model.held_out import HeldOut
@@ -148,17 +149,21 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self._warn(sources.notes)
         backbones = cache(lambda: Backbones(config, self.device))
         method.check_size(sources.labels, backbones)
-        descriptions = self._descriptions(class_names, sources.labels, backbones)
+        descriptions = self._descriptions(class_names, sources.labels)
         others = unlabelled_sources(as_several(unlabelled), sources.options.skip_unreadable)
         inputs = [*sources.files, *others.files, *files_among([class_names]), *weight_files(config.folders)]
         file = writable_model(Path(output), inputs) if output else None
         found = self._decode(sources, config)
         pictures = self._unlabelled(others, found.config) if more else []
         with sole_writer(file) if file else nullcontext():
+            extras = self._named(backbones, found.pictures, descriptions) if method.informed else Extras()
             examples = Examples.embed(backbones(), method, found.pictures)
-            extras = examples.extras.described(descriptions).with_unlabelled(
-                backbones(), pictures, examples.digests, list(examples.features)
-            )
+            extras = replace(extras, copies=examples.extras.copies)
+            extras = extras.with_unlabelled(backbones(), pictures, examples.digests, list(examples.features))
+            if repeats := len(pictures) - len(extras.unlabelled.digests):
+                self._inform(
+                    f"Leaving out {counted(repeats, 'unlabelled image')}, as repeats of examples or of each other."
+                )
             examples = replace(examples, group_rule=GroupRule.of(sources.options), extras=extras)
             notes = [*sources.notes, *found.notes, *self._repeats(len(found.pictures) - len(examples))]
             self._set_model(*Model.fit(found.config, backbones(), method, examples), notes)
@@ -198,8 +203,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         sources = self._labelled(images, labels, groups, ReadOptions(**reading), "train", label)
         model.fit_method.check_size(sources.labels, lambda: model.backbones, classes)
         model.fit_method.check_takes(class_names=class_names is not None)
-        descriptions = self._descriptions(class_names, [*classes, *sources.labels], lambda: model.backbones, known)
-        known = replace(known, extras=known.extras.described(descriptions))
+        if descriptions := self._descriptions(class_names, every := [*classes, *sources.labels], known):
+            known = replace(known, extras=known.extras.with_names(lambda: model.backbones, every, descriptions))
         found = self._decode(sources, model.config, known)
         if any(rule := GroupRule.of(sources.options)):
             known = replace(known, group_rule=rule)
@@ -344,7 +349,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         label_column: str | None = None,
         similar_labels: Literal["merge", "keep"] | None = None,
     ) -> Self:
-        """Map examples' paths to new labels, or to None to remove them, and fit again without embedding anything.
+        """Map examples' paths to new labels, or to None to remove them, and fit again without embedding any image.
 
         `changes` may also be the table that `aristotelian relabel` takes, and the keywords are its flags.
         """
@@ -505,18 +510,26 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return found
 
     def _descriptions(
-        self,
-        class_names: ClassNames | None,
-        labels: Iterable[Any],
-        backbones: Callable[[], Backbones],
-        known: Examples | None = None,
+        self, class_names: ClassNames | None, labels: Iterable[Any], known: Examples | None = None
     ) -> dict[str, str]:
         if class_names is None:
             return {}
         descriptions, notes = read_class_names(class_names, labels, known.extras.descriptions if known else ())
-        backbones().check_text_tower()
         self._warn(notes, stacklevel=4)
         return descriptions
+
+    def _named(
+        self, backbones: Callable[[], Backbones], pictures: list[NewImage], descriptions: dict[str, str]
+    ) -> Extras:
+        """Embed the classes' names wherever there is a text tower. Unless the user gave names, they are optional."""
+        try:
+            if descriptions or backbones().text_towers:
+                return Extras().with_names(backbones, {each.label for each in pictures}, descriptions)
+        except NoTokenizer as error:
+            if descriptions:
+                raise
+            self._warn([f"Warning: The model will not use the names of the classes. {error}"], stacklevel=4)
+        return Extras()
 
     def _unlabelled(self, sources: Sources, config: BackboneConfig) -> list[NewImage]:
         if not sources.images:

@@ -86,8 +86,10 @@ def extract(
             if lacking := _lacking_poolings(path, rows, spec, with_sd, origin):
                 todo[lacking][path] = rows
         log.info("%d of %d shards to extract on %s: %s", sum(map(len, todo.values())), len(shards), hardware, origin)
+        known: dict[str, bool] = {}
         if todo:
             network = Backbone(spec, image_size, str(hardware), origin["precision"])
+            known = {"text_tower": network.has_text_tower}
             if compiling_pays(hardware, len(wanted) / parts * cost_of(spec, image_size).flops):
                 network._network.compile_blocks()
             on_cpu = hardware.type == "cpu"
@@ -98,7 +100,7 @@ def extract(
             for poolings, paths in todo.items():
                 write_shards(paths, network, images, wanted, origin, others, title, helpers, poolings)
     starts = {path.name: rows.start for path, rows in shards.items()}
-    held = {"layers": spec.layers, "poolings": spec.poolings, "shards": starts}
+    held = {"layers": spec.layers, "poolings": spec.poolings, "shards": starts} | known
     MANIFEST.save_json(manifest_of(work), held | {"origin": origin, "machine": describe_machine(hardware)})
     work.replace(output)
 

@@ -25,6 +25,10 @@ class FeatureSet:
         contents = {path: MANIFEST.load_json(path) for path in manifests}
         self.layers: list[str] = contents[manifests[0]]["layers"]
         self.poolings: list[str] = contents[manifests[0]].get("poolings", ["mean", "cls"])
+        # It is None where no manifest says, as none of release 0.1.0 does.
+        self.has_text_tower: bool | None = max(
+            (each["text_tower"] for each in contents.values() if "text_tower" in each), default=None
+        )
         self.origin = contents[manifests[0]]["origin"] | {"plan": plan.checksum}
         self.machines = [manifest["machine"] for manifest in contents.values()]
         self._length = len(plan)

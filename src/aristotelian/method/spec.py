@@ -43,7 +43,8 @@ class Task:
     `layers` are in depth order, and `widths` gives the number of features of each. `views` counts the views of a
     labelled image. `episodic` tells few-shot episodes from all-way trials. `params` are those that a study's
     config gives the method. `embeddings` are further columns, which have a backbone's name in place of a layer's: the
-    last embedding of each further backbone, and the projected one of any backbone with a text tower.
+    last embedding of each further backbone, which is the projected one if it has a text tower. The first
+    backbone's projected one is among them too, though in a study only for a method that is given names.
     """
 
     layers: list[str]

@@ -35,6 +35,7 @@ def write_method(
     params: Mapping[str, Any],
     candidates: Sequence[Mapping[str, Any]],
     backbones: Sequence[str],
+    from_hub: Sequence[str],
     given: Sequence[str],
 ) -> None:
     """Score each `MethodSpec` that one entry of `comparison.methods` yields, with each of `candidates` beside `params`.
@@ -43,8 +44,8 @@ def write_method(
     `features` has the parts of each of `backbones` in turn, and `files` have what the entry is `given`.
     """
     drawn, rows = Plan.load(plan), list[Row]()
-    sets = (FeatureSet(list(parts), drawn) for _, parts in groupby(features, lambda part: part.parent))
-    inputs = MethodInputs(drawn, dict(zip(backbones, sets, strict=True)), given, files)
+    sets = [FeatureSet(list(parts), drawn) for _, parts in groupby(features, lambda part: part.parent)]
+    inputs = MethodInputs(drawn, dict(zip(backbones, sets, strict=True)), given, files, from_hub)
     task, best = inputs.task(), best_candidates(validation) if validation else None
     with MethodModule(source) as module:
         for candidate in progress(candidates, "Scoring", unit=" settings"):
@@ -56,7 +57,7 @@ def write_method(
                     check_takes(spec, given, backbones[1:])
                     scored = score_method(spec, inputs, wanted) if wanted else ()
                     rows += [row | {"choice": choice} if candidate else row for row in scored]
-    save_scores(output, rows, drawn, inputs.first)
+    save_scores(output, rows, drawn, sets[0], dict(zip(backbones[1:], sets[1:], strict=True)))
 
 
 def best_candidates(validation: Path) -> dict[tuple[str, int], str]:

@@ -19,12 +19,20 @@ Keywords = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 
 
 class MethodInputs:
-    """The feature `sets` by backbone, the pair's own first. `given` is the entry's, and `files` have what it names."""
+    """The feature `sets` by backbone, the pair's own first. `given` is the entry's, and `files` have what it names.
+
+    Only a backbone that is named `from_hub` can have a text tower.
+    """
 
     def __init__(
-        self, plan: Plan, sets: Mapping[str, FeatureSet], given: Collection[str] = (), files: Sequence[Path] = ()
+        self,
+        plan: Plan,
+        sets: Mapping[str, FeatureSet],
+        given: Collection[str] = (),
+        files: Sequence[Path] = (),
+        from_hub: Collection[str] = (),
     ) -> None:
-        self.plan, self._sets, self._given = plan, sets, given
+        self.plan, self._sets, self._given, self._from_hub = plan, sets, given, from_hub
         self._name, self.first = next(iter(sets.items()))
         self._stored = {(about["kind"], about["backbone"]): arrays for arrays, about in map(GIVEN.load_arrays, files)}
 
@@ -41,9 +49,7 @@ class MethodInputs:
                 "SigLIP that transformers saved to its `backbones`."
             )
         embeddings = [
-            (name, PROJECTED if name in named or features.has_projected else features.poolings[-1])
-            for name, features in self._sets.items()
-            if name in named or features is not first
+            self._embedding(name, name in named) for name in self._sets if name in named or name != self._name
         ]
         widths |= {name: self.gather([(name, pooling)], row).shape[1] for name, pooling in embeddings}
         return replace(task, embeddings=embeddings)
@@ -74,6 +80,17 @@ class MethodInputs:
             return {name: array for name, array in arrays.items() if array is not None}
 
         return of_fit
+
+    def _embedding(self, name: str, has_names: bool) -> Column:
+        features = self._sets[name]
+        if features.has_projected:
+            return name, PROJECTED
+        if has_names or features.has_text_tower or (features.has_text_tower is None and name in self._from_hub):
+            raise AristotelianError(
+                f"The features of {name} were stored without any embedding that a text tower shares, which a method "
+                "now reads. Run with `-R extract` to make them again."
+            )
+        return name, features.poolings[-1]
 
     def _copies(self, columns: Sequence[Column], transform: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Give (N, copies, 2, D) pairs. Only the first backbone embeds copies, so other columns are constant."""

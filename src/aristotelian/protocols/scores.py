@@ -20,17 +20,26 @@ EPISODE_COLUMNS = ["episode", "accuracy", "balanced_accuracy", "auc", "hits", *E
 _NUMBER = "<u4"
 
 
-def save_scores(path: Path, rows: Sequence[Mapping[str, Any]], plan: Plan, features: FeatureSet) -> None:
-    """Store `rows`. The header counts the distinct images used, which can be fewer than the config asks for."""
+def save_scores(
+    path: Path,
+    rows: Sequence[Mapping[str, Any]],
+    plan: Plan,
+    features: FeatureSet,
+    further: Mapping[str, FeatureSet] | None = None,
+) -> None:
+    """Store `rows`. The header counts the distinct images used, which can be fewer than the config asks for.
+
+    `further` are the other backbones' features that were read.
+    """
     frame = _with_integer_sizes(pd.DataFrame(rows))
     if plan.groups is not None:
         frame["image_groups"] = [_pack(plan.groups)] * len(frame)
     labelled = plan.labelled if plan.episodic else plan.labelled[0]
     uses = {"n_unlabelled": plan.unlabelled, "n_labelled": labelled, "n_evaluated": plan.evaluated}
     counts = {name: len(np.unique(plan.images[used])) for name, used in uses.items()}
-    SCORES.save_table(
-        path, pa.table(frame), {"counts": counts, "origin": features.origin | {"machines": features.machines}}
-    )
+    origin = features.origin | {"machines": features.machines}
+    origin |= {"further": {name: each.origin for name, each in further.items()}} if further else {}
+    SCORES.save_table(path, pa.table(frame), {"counts": counts, "origin": origin})
 
 
 def load_scores(path: Path) -> pd.DataFrame:

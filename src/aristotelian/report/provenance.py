@@ -20,9 +20,10 @@ _CODE = ("src", "rules", "workflow_scripts", "Snakefile", "data/splits", "data/p
 def render(inputs: ReportInputs) -> dict[str, bytes]:
     study, origins = inputs.study, inputs.origins
     machines = {json.dumps(machine, sort_keys=True): machine for origin in origins for machine in origin["machines"]}
+    further = [each | {"backbone": name} for origin in origins for name, each in origin.get("further", {}).items()]
     weights = {}
-    for name in dict.fromkeys(origin["backbone"] for origin in origins):
-        own = [origin for origin in origins if origin["backbone"] == name]
+    for name in dict.fromkeys(origin["backbone"] for origin in (*origins, *further)):
+        own = [origin for origin in (*origins, *further) if origin["backbone"] == name]
         spec = scope.backbone_spec(study, name)
         weights[name] = {"checkpoint": spec.checkpoint, "weights": spec.weights} | {
             field: sorted({origin[field] for origin in own}) for field in ("revision", "precision")

@@ -72,6 +72,8 @@ def test_two_backbones_with_names_and_unlabelled_images_go_through_every_command
     run("add", "my.model", "loose/x", "--label", "tower")
     assert ("tower" in stored().extras.names, len(stored().extras.unlabelled.digests)) == (True, 4)
     run("audit", "my.model")
+    run("evaluate", "my.model", shutil.copytree("loose/y", Path("test", FLOWER)).parent)
+    assert re.search("given [34] of the scored images without labels", capsys.readouterr().err)
     parts = ImageClassifier.load("my.model").explain(*crops("flower", 1, seed=9)).contributions
     assert parts.examples.sum() + sum(parts.others.values()) + parts.bias == pytest.approx(parts.score, abs=1e-3)
     assert (parts.others["unlabelled"] != 0, next(iter(parts.depths))) == (True, ("someone/clip", "projected"))
@@ -84,6 +86,28 @@ def test_two_backbones_with_names_and_unlabelled_images_go_through_every_command
     run("predict", "model.onnx", "loose/y", "-o", "onnx.csv")
     assert [row["label"] for row in ours] == [FLOWER] * 4
     assert Path("onnx.csv").read_text() == Path("predictions.csv").read_text()
+
+
+def test_a_renamed_class_keeps_its_description_and_a_new_one_finds_weights_that_have_moved():
+    write_two_towers(Path("clip"), "clip", patch=14)
+    Path("names.csv").write_text("007,a dahlia\n")
+    run(*fit("new", "my.model", *BOTH, "--class-names", "names.csv"))
+    shutil.move("clip", "moved")
+    Path("changes.csv").write_text(f"path,label\n007/1-0.png,c1\n007/1-1.png,c1\n{TOWER}/1-0.png,pagoda\n")
+    run("relabel", "my.model", "changes.csv", "--weights", "moved")
+    assert (stored().extras.descriptions, "pagoda" in stored().extras.names) == ({"c1": "a dahlia"}, True)
+
+
+def test_only_names_that_were_asked_for_need_a_tokenizer(capsys):
+    write_two_towers(Path("clip"), "clip", patch=14)
+    Path("clip/tokenizer.json").unlink()
+    run(*fit("new", "my.model", *BOTH))
+    assert "will not use the names of the classes. The text tower of someone/clip needs" in capsys.readouterr().err
+    run("add", "my.model", write_classes(Path("more"), {"digit": "digit"}, 2))
+    Path("names.csv").write_text("007,a dahlia\n")
+    assert "needs tokenizer.json" in refused(*fit("new", "my.model", *BOTH, "--class-names", "names.csv"))
+    with pytest.raises(AristotelianError, match="maps labels to descriptions"):
+        ImageClassifier().fit("new", class_names=["a tower", "a dahlia"])
 
 
 def test_a_second_backbone_needs_no_text_tower():

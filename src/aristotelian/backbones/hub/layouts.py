@@ -38,6 +38,10 @@ IMAGE_TOWERS = {"clip": "CLIPVisionModel", "siglip": "SiglipVisionModel"}
 _HUB_KERNEL = re.compile(r'_implementation\w*": (\{[^}]*)?"[^"]*/')
 
 
+class NoTokenizer(AristotelianError):
+    """A text tower's tokenizer is not at hand. Its image tower can do without."""
+
+
 def usual_layout(spec: BackboneSpec) -> Layout:
     """Give the layout that the repository's name suggests. For a built-in backbone it is certain."""
     return TIMM if spec.from_timm else TRANSFORMERS

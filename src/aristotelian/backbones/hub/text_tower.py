@@ -13,7 +13,7 @@ from torch.nn.functional import normalize
 from aristotelian.backbones.catalog import HUB, BackboneSpec
 from aristotelian.backbones.hub.files import download_beside
 from aristotelian.backbones.hub.from_transformers import quiet
-from aristotelian.backbones.hub.layouts import TOKENIZER, read_config
+from aristotelian.backbones.hub.layouts import TOKENIZER, NoTokenizer, read_config
 from aristotelian.backbones.weights import locate
 from aristotelian.errors import AristotelianError, first_line
 from aristotelian.progress import progress
@@ -27,7 +27,7 @@ _EMPTY_WORDS = {"class", "label", "category", "group", "type", "cluster", "id"}
 
 def embed_names(spec: BackboneSpec, names: Sequence[str], width: int) -> np.ndarray:
     """Give (C, width) embeddings of length 1, for the pooling `projected`. A name with no word gets zeros."""
-    texts = [" ".join(_BETWEEN_WORDS.sub(" ", name).lower().split()) for name in names]
+    texts = [" ".join(_BETWEEN_WORDS.sub(" ", name.encode(errors="ignore").decode()).lower().split()) for name in names]
     rows = [row for row, text in enumerate(texts) if set(_WORD.findall(text)) - _EMPTY_WORDS]
     embeddings = np.zeros((len(names), width), np.float32)
     if rows:
@@ -43,9 +43,12 @@ class _TextTower:
         assert tensors, "A backbone with random weights has no text tower."
         folder = tensors.parent
         if spec.weights == HUB:
-            download_beside(spec, tensors, TOKENIZER)
+            try:
+                download_beside(spec, tensors, TOKENIZER)
+            except AristotelianError as error:
+                raise NoTokenizer(str(error)) from error
         if missing := [name for name in TOKENIZER if not (folder / name).is_file()]:
-            raise AristotelianError(
+            raise NoTokenizer(
                 f"The text tower of {spec.name} needs {' and '.join(missing)} in {folder}. Copy that there from "
                 f"https://huggingface.co/{spec.checkpoint}."
             )

@@ -82,7 +82,13 @@ def _check_seen(model: Model, images: Sequence[NewImage], skip_seen: bool) -> tu
         return None, [f"Warning: Only the model's examples can tell which images it has seen. {model.at_hand.reason}"]
     seen, kinds = find_seen(model.examples, images)
     start = "Warning: Every image is one that the model has seen, with" if seen.all() else "The scores leave out"
-    return seen, [f"{'Leaving out' if skip_seen else start} {each}." for each in kinds]
+    notes = [f"{'Leaving out' if skip_seen else start} {each}." for each in kinds]
+    unlabelled = set(model.examples.extras.unlabelled.digests.tolist())
+    if count := sum(each.digest in unlabelled for each in compress(images, ~seen)):
+        notes.append(
+            f"The model was given {count:,} of the scored images without labels, so the scores are transductive."
+        )
+    return seen, notes
 
 
 def _unknown_labels(images: Sequence[NewImage], classes: list[str], others: list[str]) -> str:

@@ -22,7 +22,11 @@ def read_class_names(
     """
     own = sorted(set(map(str, labels)))
     source = str(given) if isinstance(given, str | os.PathLike) else "`class_names`"
-    pairs = _pairs(Path(given), own) if isinstance(given, str | os.PathLike) else dict(given).items()
+    if not (isinstance(given, str | os.PathLike) or hasattr(given, "items")):
+        raise AristotelianError(
+            "`class_names` maps labels to descriptions, as {'mel': 'melanoma'} does, or is a table."
+        )
+    pairs = _pairs(Path(given), own) if isinstance(given, str | os.PathLike) else given.items()
     alike: dict[object, list[str]] = {}
     for label in own:
         alike.setdefault(bare_label(label), []).append(label)

@@ -63,17 +63,18 @@ class Backbones:
         widths = {layer: array.shape[1] for (layer, _), array in features.items()}
         return Task(list(first.layers), list(first._spec.poolings), widths, ALL_VIEWS, False, embeddings=embeddings)
 
-    def check_text_tower(self) -> None:
-        if not any(each.has_text_tower for each in self.named.values()):
+    @property
+    def text_towers(self) -> list[str]:
+        return [name for name, each in self.named.items() if each.has_text_tower]
+
+    def embed_names(self, names: Sequence[str]) -> np.ndarray:
+        """Give the names' (C, P) embeddings, by each text tower side by side."""
+        if not self.text_towers:
             raise AristotelianError(
                 f"Class names need a text tower, and we find none in {self.config.title}. Use the preset accurate, or "
                 "add a CLIP or SigLIP that transformers saved as a further backbone."
             )
-
-    def embed_names(self, names: Sequence[str], columns: Sequence[Column]) -> np.ndarray:
-        """Give the names' (C, P) embeddings, for the projected ones among `columns` side by side."""
         from aristotelian.backbones.hub.text_tower import embed_names  # transformers is slow to import.
 
         specs = {each.name: each.spec for each in self.config.members}
-        towers = [name for name, pooling in columns if pooling == PROJECTED]
-        return np.hstack([embed_names(specs[name], names, self.task.widths[name]) for name in towers])
+        return np.hstack([embed_names(specs[name], names, self.task.widths[name]) for name in self.text_towers])

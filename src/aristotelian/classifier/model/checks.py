@@ -153,7 +153,7 @@ def check_examples(examples: Examples) -> None:
         or len(extras.unlabelled.features) not in (0, len(widths))
         or not np.isin(extras.copies.digests, examples.digests).all()
         or any(array.shape != (projected,) for array in extras.names.values())
-        or extras.lacking_names(examples.labels, widths)
+        or (extras.names and extras.lacking_names(examples.labels))
     ):
         raise ValueError("its copies, names or unlabelled images do not match its examples")
 

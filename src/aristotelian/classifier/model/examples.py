@@ -121,6 +121,7 @@ class Examples:
             self,
             picked=self.picked | np.isin(self.digests, before.digests[changed]),
             vetted=self.vetted | changed.any(),
+            extras=self.extras.renamed(whole),
             overruled=tuple(filter(set(labels.values()).__contains__, lost)),
         )
 

@@ -21,7 +21,8 @@ def pack_examples(examples: Examples) -> tuple[Arrays, dict[str, Any]]:
     arrays = {"digests": examples.digests, "picked": examples.picked, "vetted": examples.vetted}
     arrays |= pack_thumbnails(examples.thumbnails)
     arrays |= {f"features/{layer}.{pooling}": array for (layer, pooling), array in examples.features.items()}
-    arrays |= {"cameras": examples.cameras} | _pack_extras(extras := examples.extras)
+    arrays |= {} if np.isnan(examples.cameras).all() else {"cameras": examples.cameras}
+    arrays |= _pack_extras(extras := examples.extras)
     details = {name: getattr(examples, name).tolist() for name in ("names", "labels", "groups")}
     details |= {
         "columns": list(examples.features),

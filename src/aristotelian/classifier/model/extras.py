@@ -1,13 +1,12 @@
 """What the method `informed` learns from beside a model's examples: altered copies, names and unlabelled images."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from aristotelian.backbones.backbone import joined
-from aristotelian.backbones.catalog import PROJECTED
 from aristotelian.classifier.inputs.pictures import NewImage
 from aristotelian.classifier.model.backbones import Backbones
 from aristotelian.images.altered import COPIES, MOST_ALTERED, altered_copies
@@ -45,6 +44,7 @@ class Extras:
     """The `copies` of some examples, and the `unlabelled` images.
 
     `descriptions` maps labels to what the user calls their classes. `names` has the embedding of each such text.
+    It is empty if the model uses no names.
     """
 
     copies: Embedded = field(default_factory=Embedded)
@@ -78,15 +78,25 @@ class Extras:
     def texts(self, classes: Iterable[Any]) -> list[str]:
         return [self.descriptions.get(str(label), str(label)) for label in classes]
 
-    def lacking_names(self, classes: Iterable[Any], columns: Iterable[Column]) -> list[str]:
-        has_tower = any(pooling == PROJECTED for _, pooling in columns)
-        return sorted(set(self.texts(classes)) - set(self.names)) if has_tower else []
+    def lacking_names(self, labels: Iterable[Any]) -> list[str]:
+        return sorted(set(self.texts(labels)) - set(self.names))
 
-    def described(self, descriptions: Mapping[str, str]) -> Self:
-        return replace(self, descriptions={**self.descriptions, **descriptions})
+    def with_names(
+        self, backbones: Callable[[], Backbones], labels: Iterable[Any], descriptions: Mapping[str, str]
+    ) -> Self:
+        """Take on more `descriptions`, and embed each label's text that has no embedding yet."""
+        described = replace(self, descriptions={**self.descriptions, **descriptions})
+        texts = described.lacking_names(labels)
+        embeddings = backbones().embed_names(texts) if texts else ()
+        return replace(described, names=self.names | dict(zip(texts, embeddings, strict=True)))
 
-    def with_names(self, names: Mapping[str, np.ndarray]) -> Self:
-        return replace(self, names={**self.names, **names})
+    def renamed(self, moves: Mapping[Any, Any]) -> Self:
+        """Move the descriptions of whole classes to their new labels, unless those have their own. None is no label."""
+        old = {str(label): new for label, new in moves.items() if new != label}
+        moved = {str(old[label]): text for label, text in self.descriptions.items() if old.get(label) is not None}
+        return replace(
+            self, descriptions=moved | {label: text for label, text in self.descriptions.items() if label not in old}
+        )
 
     def given(self, features: Features, digests: np.ndarray, classes: np.ndarray) -> Given:
         """Lay these out for a method that reads all the `features` of the examples with these `digests`."""

@@ -1,6 +1,6 @@
 """A fitted image classifier: a backbone, its labelled examples, and the head that was fitted on them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -110,10 +110,7 @@ class Model:
         cls, config: BackboneConfig, backbones: Backbones, method: FitMethod, examples: Examples
     ) -> tuple[Self, HeldOut]:
         """Fit and calibrate the method, and estimate its accuracy by cross-validation."""
-        (classes, labels), examples = (
-            np.unique(examples.labels, return_inverse=True),
-            _named(examples, lambda: backbones),
-        )
+        classes, labels = np.unique(examples.labels, return_inverse=True)
         given = examples.given if method.informed else None
         head, held_out = fit_head(method, backbones.task, examples.features, labels, examples.groups, given)
         counts, estimates, device = Counts.of(classes, held_out), _estimates(held_out), str(backbones.first.device)
@@ -125,7 +122,9 @@ class Model:
     def refit(self, examples: Examples, goals: Goals | None = None) -> tuple[Self, HeldOut]:
         """Fit the method again, on examples with the same columns, and then a rule for these `goals` or its own."""
         (classes, labels), method = np.unique(examples.labels, return_inverse=True), self.fit_method
-        spec = self._spec_for(examples := _named(examples, lambda: self.backbones))
+        if examples.extras.names:
+            examples = replace(examples, extras=examples.extras.with_names(lambda: self.backbones, classes, {}))
+        spec = self._spec_for(examples)
         choose, unfair = method.search or (lambda features, labels: spec), examples.picked | examples.vetted
         with threads_to_fit(len(labels)):
             held_out = hold_out(choose, examples.features, labels, examples.groups, bool(method.search), unfair)
@@ -214,14 +213,6 @@ def fit_head(
     with threads_to_fit(len(labels)):
         held_out = hold_out(choose, features, labels, groups, bool(method.search))
         return CalibratedHead.fit(held_out, features, method.logit_scale), held_out
-
-
-def _named(examples: Examples, backbones: Callable[[], Backbones]) -> Examples:
-    """Embed the name of each class that has no embedding yet, if a backbone has a text tower."""
-    if not (texts := examples.extras.lacking_names(np.unique(examples.labels), examples.features)):
-        return examples
-    embeddings = backbones().embed_names(texts, list(examples.features))
-    return replace(examples, extras=examples.extras.with_names(dict(zip(texts, embeddings, strict=True))))
 
 
 def _estimates(held_out: HeldOut) -> tuple[Estimate | None, Estimate | None]:

@@ -70,7 +70,9 @@ def _informed_by(model: Model) -> list[str]:
     if classifier.used_names_:
         lines.append("It also goes by the names of the classes, which the examples bear out.")
     elif any(pooling == PROJECTED for _, pooling in model.widths):
-        lines.append("The examples do not bear out the names of the classes. --class-names can give better ones.")
+        lines.append(
+            "It does not go by the names of the classes. --class-names may give it some that the examples bear out."
+        )
     offered = len(model.at_hand.extras.unlabelled.digests) if isinstance(model.at_hand, Examples) else 0
     if offered or classifier.n_pseudo_labelled_:
         lines.append(

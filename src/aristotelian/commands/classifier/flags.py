@@ -77,7 +77,7 @@ def add_classifier_commands(command: Command) -> None:
         "audit", "Rank a model's examples by how likely their labels are wrong, in a CSV and a page.", False
     )
 
-    relabel = on_model("relabel", "Correct or remove a model's examples. Nothing is embedded again.", False)
+    relabel = on_model("relabel", "Correct or remove a model's examples. No image is embedded again.")
     changes = "a table of paths and labels, where an empty label removes the example"
     relabel.add_argument("changes", metavar="CHANGES.csv", type=Path, help=changes)
     _add_label_flags(relabel)

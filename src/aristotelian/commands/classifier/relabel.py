@@ -7,8 +7,8 @@ from aristotelian.classifier.outputs import link_target
 from aristotelian.commands.classifier.terminal import TerminalClassifier
 
 
-def main(model: Path, changes: Path, **options: Any) -> None:
-    with TerminalClassifier.editing(model, inputs=[changes]) as classifier:
+def main(model: Path, changes: Path, weights: list[str] | None, **options: Any) -> None:
+    with TerminalClassifier.editing(model, weights=weights, inputs=[changes]) as classifier:
         before = classifier.model.examples
         after = classifier.relabel(changes, **options).model.examples
     if after is before:

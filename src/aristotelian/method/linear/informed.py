@@ -138,7 +138,7 @@ class InformedRidge(LinearClassifier):
         chosen, offset = self.classes_.tolist().index(label), np.asarray(query) - self.centre_
         solved = self._solve(features, numbers, given.get("copies"), given.get("unlabelled"))
         ridge, projections = solved.camera if solved.about_camera[chosen] else solved.steady
-        parts = ridge.influences(self._project(offset[None], projections)[0] + ridge.centre, chosen)
+        parts = ridge.influences(self._project(projections, self.centre_, [np.asarray(query)[None]])[0], chosen)
         others = {
             "names": offset @ self._name_weights(features, numbers, given.get("names"))[:, chosen],
             "unlabelled": parts[len(numbers) :].sum(),
@@ -165,32 +165,37 @@ class InformedRidge(LinearClassifier):
         centre, changes = weights @ features / count, (pairs[:, 1] - pairs[:, 0]) / max(1, len(pairs)) ** 0.5
         more = np.r_[others - centre, changes * (_IN_WHITENING * (count + len(others))) ** 0.5]
         projections = self._projections(features, weights, more, shares)
-        inputs, projected = (self._project(each, projections, centre) for each in (features, others))
-        changes = self._project(changes, projections) * (_STEADINESS * count) ** 0.5
+        changes *= (_STEADINESS * count) ** 0.5
         # Whitened layers need little penalty, until the examples are so many that a fit follows noise.
         penalty = max(0.03 + 0.7 * share**2, min(1, count / 500) ** 2)
-        ridge = SteadyRidge(inputs, numbers, weights, changes, penalty)
-        steady, weak = _Fit(ridge, projections), np.bincount(numbers) >= _FEWEST_TO_TELL
+        ridge = SteadyRidge(self._project(projections, centre, [features], changes), numbers, weights, penalty)
+        weak = np.bincount(numbers) >= _FEWEST_TO_TELL
         if layers and (weak := weak & (ridge.skill() < 0)).any():
             camera = self._first_layers(features, numbers, layers[: max(1, len(layers) // 4)])
             if (about_camera := weak & (camera.ridge.skill() > _CAMERA_SKILL)).any():
                 # Scores that do not see the camera would give unlabelled images wrong labels.
-                return _Solved(steady, camera, about_camera, centre, share)
+                return _Solved(_Fit(ridge, projections), camera, about_camera, centre, share)
+            del camera
         for part in self_training.ROUNDS if len(others) else ():
-            rows, guessed = self_training.surest((projected - ridge.centre) @ ridge.solution, part)
+            scores = self._project(projections, centre, [others]) @ ridge.solution
+            del ridge  # It holds a copy of the features.
+            rows, guessed = self_training.surest(scores, part)
             labels, trust = np.r_[numbers, guessed], np.r_[np.ones(count), self_training.trust(guessed, numbers)]
             weights = self._weights(labels, trust).astype(features.dtype)
-            ridge = SteadyRidge(np.r_[inputs, projected[rows]], labels, weights, changes, penalty)
             centre = (weights[:count] @ features + weights[count:] @ others[rows]) / weights.sum()
-        return _Solved(steady := _Fit(ridge, projections), steady, np.zeros_like(weak), centre, share)
+            ridge = SteadyRidge(
+                self._project(projections, centre, [features, others[rows]], changes), labels, weights, penalty
+            )
+        steady = _Fit(ridge, projections)
+        return _Solved(steady, steady, np.zeros_like(weak), centre, share)
 
     def _first_layers(self, features: np.ndarray, numbers: np.ndarray, places: list[int]) -> _Fit:
         """Fit only the columns at `places`, with no copies. They show the camera best."""
         weights = self._weights(numbers).astype(features.dtype)
         shares = [float(place in places) for place in range(len(self._split(features)))]
         projections = self._projections(features, weights, features[:0], shares)
-        inputs = self._project(features, projections, weights @ features / len(features))
-        return _Fit(SteadyRidge(inputs, numbers, weights, inputs[:0], _CAMERA_PENALTY), projections)
+        rows = self._project(projections, weights @ features / len(features), [features])
+        return _Fit(SteadyRidge(rows, numbers, weights, _CAMERA_PENALTY), projections)
 
     def _projections(
         self, features: np.ndarray, weights: np.ndarray, more: np.ndarray, shares: Sequence[float]
@@ -241,11 +246,22 @@ class InformedRidge(LinearClassifier):
         return trust * totals.mean() / totals[numbers] if self.balanced else trust
 
     def _project(
-        self, rows: np.ndarray, projections: Sequence[np.ndarray], centre: np.ndarray | None = None
+        self,
+        projections: Sequence[np.ndarray],
+        centre: np.ndarray,
+        blocks: Sequence[np.ndarray],
+        changes: np.ndarray | None = None,
     ) -> np.ndarray:
-        middles = self._split(np.zeros(rows.shape[1], rows.dtype) if centre is None else centre)
-        columns = zip(self._split(rows), middles, projections, strict=True)
-        return np.concatenate([(column - middle) @ projection for column, middle, projection in columns], axis=1)
+        """Centre and project the `blocks` of rows into one array, with any `changes` below them."""
+        changes, ends = (
+            blocks[0][:0] if changes is None else changes,
+            np.cumsum([each.shape[1] for each in projections]),
+        )
+        rows = np.empty((sum(map(len, blocks)) + len(changes), ends[-1]), projections[0].dtype)
+        targets, pieces = np.split(rows, ends[:-1], axis=1), map(self._split, (centre, changes, *blocks))
+        for target, projection, middle, change, *columns in zip(targets, projections, *pieces, strict=True):
+            target[:] = np.concatenate([*(column - middle for column in columns), change]) @ projection
+        return rows
 
     def _split(self, rows: np.ndarray) -> list[np.ndarray]:
         return np.split(rows, np.cumsum(self._layout(rows.shape[-1])[0])[:-1], axis=-1)

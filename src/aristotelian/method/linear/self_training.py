@@ -15,7 +15,7 @@ def is_familiar(unlabelled: np.ndarray, examples: np.ndarray) -> np.ndarray:
     count = len(examples)
     mean_cosine = (np.square(examples.sum(0)).sum() - count) / max(1, count * (count - 1))
     least = mean_cosine + _NEARER * (1 - mean_cosine)
-    return (unlabelled @ examples.T).max(axis=1) > least * np.linalg.norm(unlabelled, axis=1)
+    return (unlabelled @ examples.T.astype(unlabelled.dtype)).max(axis=1) > least * np.linalg.norm(unlabelled, axis=1)
 
 
 def surest(scores: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:

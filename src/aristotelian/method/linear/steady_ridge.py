@@ -9,24 +9,21 @@ LONE_CORRECTION = 0.7
 
 
 class SteadyRidge:
-    """Fit (N, D) `inputs` to classes that are numbered from 0, with an intercept and (N,) `weights`.
+    """Fit the first N of the `rows` to classes that are numbered from 0, with an intercept and (N,) `weights`.
 
-    Each of the (K, D) `changes` is a further row whose scores should be zero. That is the same as fitting to copies of
-    the examples that are moved both ways along it. A query's scores are `(x - centre) @ solution + shares`.
+    Each further row is a change, whose scores should be zero. That is the same as fitting to copies of the examples
+    that are moved both ways along it. `rows` is overwritten. A query's scores are `(x - centre) @ solution + shares`.
     """
 
-    def __init__(
-        self, inputs: np.ndarray, numbers: np.ndarray, weights: np.ndarray, changes: np.ndarray, penalty: float
-    ) -> None:
-        self._numbers, self._weights, self._roots = numbers, weights, np.sqrt(weights, dtype=inputs.dtype)[:, None]
-        self.centre = (weights / weights.sum()).astype(inputs.dtype) @ inputs
+    def __init__(self, rows: np.ndarray, numbers: np.ndarray, weights: np.ndarray, penalty: float) -> None:
+        self._numbers, self._weights, self._roots = numbers, weights, np.sqrt(weights, dtype=rows.dtype)[:, None]
+        self.centre = (weights / weights.sum()).astype(rows.dtype) @ rows[: len(self)]
         self.shares = np.bincount(numbers, weights) / weights.sum()
-        rows = np.concatenate([inputs, changes])
-        self._targets = np.zeros((len(rows), len(self.shares)), inputs.dtype)
-        self._targets[np.arange(len(inputs)), numbers] = 1
+        self._targets = np.zeros((len(rows), len(self.shares)), rows.dtype)
+        self._targets[np.arange(len(self)), numbers] = 1
         for array, middle in ((rows, self.centre), (self._targets, self.shares)):
-            array[: len(inputs)] -= middle
-            array[: len(inputs)] *= self._roots
+            array[: len(self)] -= middle
+            array[: len(self)] *= self._roots
         self._system = RidgeSystem(rows, penalty)
         self.solution = self._system.solve(self._targets)
         self._residuals: np.ndarray | None = None

@@ -19,7 +19,8 @@ def check_study(study: Study) -> None:
     for name in scope.all_backbones(study):
         spec = scope.backbone_spec(study, name)
         spec.check_image_size(study.image_size)
-        spec.check_pooling(study.pooling)
+        if name in scope.backbones(study):
+            spec.check_pooling(study.pooling)
         spec.check_precision(study.precision)
     _check_protocols(study)
     _check_episodes(study)

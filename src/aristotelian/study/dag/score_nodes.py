@@ -1,5 +1,6 @@
 """Find the graph's nodes for each kind of scores that a study has."""
 
+from aristotelian.backbones.catalog import HubSpec
 from aristotelian.storage import file_digest
 from aristotelian.study.config import scope
 from aristotelian.study.config.method_entries import SETTINGS, candidates
@@ -74,7 +75,8 @@ def _method(graph: Graph, pair: Pair, protocol: str, entry: MethodEntry, validat
     identity = (
         settings | {"name": entry.method} | entry.model_dump(include={"backbones", "given"}, exclude_defaults=True)
     )
-    settings |= {"source": source, "backbones": backbones, "given": entry.given}
+    from_hub = [name for name in backbones if isinstance(scope.backbone_spec(graph.study, name), HubSpec)]
+    settings |= {"source": source, "backbones": backbones, "from_hub": from_hub, "given": entry.given}
     return graph.add("method", pair._asdict(), upstream, read, settings, identity, method=source)
 
 

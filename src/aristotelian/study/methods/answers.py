@@ -70,7 +70,8 @@ def answer(
     if names.count(names[0]) < len(names):
         raise BadParameter("the names that it yields depend on the values under `choose`. Give it one name for all.")
     for spec in yielded[0]:
-        check_takes(spec, given, [name for name, _ in task.embeddings])
+        # Which column a further backbone gives is not known until it has run, so its job checks that it is read.
+        check_takes(spec, given, [])
     reads_sd = any(pooling == SD for specs in yielded for spec in specs for _, pooling in spec.columns)
     return Answer(names[0], reads_sd, asked)
 
