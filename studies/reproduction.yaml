@@ -16,6 +16,7 @@ episodic:
   backbones: [vit-large-augreg]
   images_per_class: 30
   every_layer: true
+  tied_layers: [cifar_fs]
 
 comparison:
   methods: [knn, nearest_mean, logistic, ours]
