@@ -8,7 +8,7 @@ TESTS ?= tests/workflow $(filter-out tests/workflow/,$(wildcard tests/*/)) $(wil
 
 .PHONY: install demo dvc-demo test test-paper test-habits test-dvc test-faults test-slurm test-install test-release
 .PHONY: bench bench-scale bench-cores bench-precision bench-recipes bench-labels
-.PHONY: bench-intervals bench-fc100 bench-estimates bench-fit bench-resize bench-reviewing bench-jobs bench-copies
+.PHONY: bench-intervals bench-estimates bench-fit bench-resize bench-reviewing bench-jobs bench-copies
 .PHONY: bench-decisions bench-table3 bench-informed bench-laptop
 .PHONY: test-edits test-weights check-gpu lint format docs pipelines
 
@@ -62,7 +62,7 @@ bench-estimates: $(INSTALLED)
 bench-fit: $(INSTALLED)
 	$(BIN)/python benchmarks/fit_costs.py
 
-bench-scale bench-cores bench-precision bench-recipes bench-intervals bench-fc100 bench-table3 bench-laptop: bench-%: $(INSTALLED)
+bench-scale bench-cores bench-precision bench-recipes bench-intervals bench-table3 bench-laptop: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py
 
 bench-resize bench-reviewing bench-jobs bench-copies bench-decisions bench-informed: bench-%: $(INSTALLED)

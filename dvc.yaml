@@ -40,6 +40,7 @@ stages:
       - "scores/reproduction/mini_imagenet/vit-large-augreg/episodic.parquet"
       - "scores/reproduction/cifar_fs/vit-large-augreg/episodic.parquet"
       - "scores/reproduction/fc100/vit-large-augreg/episodic.parquet"
+      - "scores/reproduction/fc100_mtl/vit-large-augreg/episodic.parquet"
     outs:
       - "results/sweep.csv": { persist: true, cache: false }
       - "results/all_way.csv": { persist: true, cache: false }

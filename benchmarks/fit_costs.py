@@ -1,10 +1,10 @@
 """The time and memory of `fit`, `predict` and `add` as whole commands, on made-up images: `make bench-fit`.
 
 The backbone sees only 28 px, so that the embedding hides as little of the other work as it can. Only the
-smallest model also runs `predict` and `add`. Given numbers of images, it measures only those rows.
+smallest model also runs `predict` and `add`. Given numbers of images, it measures only those rows, by `--method`.
 """
 
-import sys
+import argparse
 import tempfile
 from pathlib import Path
 
@@ -27,14 +27,14 @@ def write_images(folder: Path, images: int, classes: int, seed: int) -> None:
         Image.fromarray(squares.clip(0, 255).astype(np.uint8)).resize((SIZE, SIZE)).save(path)
 
 
-def costs(images: int, classes: int) -> dict:
+def costs(images: int, classes: int, method: str) -> dict:
     commands = {
-        "fit": ["labelled", "-o", "my.model", "--image-size", SIZE],
+        "fit": ["labelled", "-o", "my.model", "--image-size", SIZE, "--method", method],
         "predict": ["my.model", "labelled"],
         "add": ["my.model", "one"],
     }
     with tempfile.TemporaryDirectory() as scratch:
-        folder, row = Path(scratch), {"images": images, "classes": classes}
+        folder, row = Path(scratch), {"images": images, "classes": classes, "method": method}
         write_images(folder / "labelled", images, classes, seed=1)
         write_images(folder / "one", 1, classes, seed=2)
         for name in commands if images == min(CLASSES_BY_IMAGES) else ["fit"]:
@@ -45,9 +45,12 @@ def costs(images: int, classes: int) -> dict:
 
 
 if __name__ == "__main__":
-    path, sizes = RESULTS / "fit_costs.csv", list(map(int, sys.argv[1:])) or CLASSES_BY_IMAGES
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", type=int, nargs="*", default=list(CLASSES_BY_IMAGES))
+    parser.add_argument("--method", default="informed")
+    path, options = RESULTS / "fit_costs.csv", parser.parse_args()
     kept = pd.read_csv(path, dtype=object).to_dict("records") if path.exists() else []
     rows = {int(row["images"]): row for row in kept}
-    measured = {images: costs(images, CLASSES_BY_IMAGES[images]) for images in sizes}
+    measured = {images: costs(images, CLASSES_BY_IMAGES[images], options.method) for images in options.sizes}
     rows |= {images: row | {"hardware": hardware()} for images, row in measured.items()}
     publish("fit_costs", pd.DataFrame(rows.values(), dtype=object))

@@ -28,7 +28,7 @@ episodic:
   views: 4
 
 comparison:
-  methods: [blend, blend_turns, logistic, nearest_mean, knn]
+  methods: [{ method: informed, given: [copies] }, blend, blend_turns, logistic, nearest_mean, knn]
   validation: false
 
 datasets:

@@ -20,7 +20,7 @@ comparison:
   methods:
     - { method: informed, given: [copies], backbones: [siglip2] }
     - { method: informed, given: [copies, names], backbones: [siglip2] }
-  baseline: informed
+  baseline: informed (with siglip2)
   validation: false
 
 backbones:

@@ -12,11 +12,11 @@ all_way:
   labelled_per_class: 128
 
 episodic:
-  datasets: [mini_imagenet, cifar_fs, fc100]
+  datasets: [mini_imagenet, cifar_fs, fc100, fc100_mtl]
   backbones: [vit-large-augreg]
   images_per_class: 30
   every_layer: true
-  tied_layers: [cifar_fs]
+  tied_layers: [mini_imagenet, cifar_fs, fc100_mtl]
 
 comparison:
   methods: [knn, nearest_mean, logistic, ours]

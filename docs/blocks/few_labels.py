@@ -4,16 +4,11 @@ import pandas as pd
 from blocks.tables import measured, pivoted
 
 
-def by_examples(frame: pd.DataFrame, rows: list[str], cells: pd.Series) -> str:
-    wide = frame.assign(cell=cells, column=frame["per_class"].astype(str) + " a class")
-    return pivoted(wide.pivot_table("cell", rows, "column", "first", sort=False), "{}")
-
-
 def mean_leads(frame: pd.DataFrame, rows: list[str], probe: str) -> pd.DataFrame:
     """Average the lead over tasks. Their errors are independent."""
     groups = frame.groupby([*rows, "per_class"], sort=False)
     margins = groups[f"lead_{probe}_ci95"].agg(lambda each: (each**2).sum() ** 0.5 / len(each))
-    cells = groups[f"lead_{probe}"].mean().map("{:+.1f}".format) + margins.map(" ± {:.1f}".format)
+    cells = groups[f"lead_{probe}"].mean().map("{:+z.1f}".format) + margins.map(" ± {:.1f}".format)
     return cells.rename("lead").reset_index()
 
 
@@ -21,23 +16,27 @@ def main_backbone() -> pd.DataFrame:
     return measured("few_labels").query("backbone == 'dinov2-small'").rename(columns={"kind": "tasks"})
 
 
-def leads() -> str:
-    probes = {"logistic": "logistic regression", "tuned": "the tuned probe"}
-    means = [mean_leads(main_backbone(), ["tasks"], key).assign(**{"lead over": name}) for key, name in probes.items()]
-    frame = pd.concat(means, ignore_index=True)
-    return by_examples(frame, ["lead over", "tasks"], frame["lead"])
-
-
-def few_labels() -> str:
-    frame = main_backbone()
-    cells = [f"{row.blend:.1f} ({row.lead_logistic:+.1f} ± {row.lead_logistic_ci95:.1f})" for row in frame.itertuples()]
-    return by_examples(frame, ["task"], pd.Series(cells, frame.index))
-
-
-def other_backbones() -> str:
-    others = measured("few_labels").query("backbone != 'dinov2-small'").rename(columns={"kind": "tasks"})
-    frame = mean_leads(others, ["backbone", "tasks"], "logistic")
-    return by_examples(frame, ["backbone", "tasks"], frame["lead"])
+def informed() -> str:
+    titles = {
+        "a class altered": "the default over logistic regression, one class's examples altered",
+        "a class altered, blend": "`blend`, the same",
+        "scored images altered": "the default over logistic regression, scored images altered",
+        "clean": "the default over `blend`",
+        "preset": "`--preset accurate` over `blend`",
+        "preset, over logistic": "over logistic regression on both backbones",
+        "wrong names": "wrong names over none",
+        "unlabelled": "`--unlabelled` over none, shifted tasks",
+    }
+    frame = measured("informed").rename(columns={"lead": "lead_ours", "lead_ci95": "lead_ours_ci95"})
+    frame = pd.concat(frame[frame["comparison"] == name].assign(**{"lead of": title}) for name, title in titles.items())
+    frame = frame.sort_values("per_class", kind="stable")
+    means, worst = (
+        mean_leads(frame, ["lead of"], "ours"),
+        frame.groupby(["lead of", "per_class"], sort=False)["lead_ours"],
+    )
+    means["lead"] += worst.min().map(" ({:+z.1f})".format).to_numpy()
+    wide = means.pivot(index="lead of", columns="per_class", values="lead").loc[list(titles.values())]
+    return pivoted(wide.add_suffix(" a class"), "{}")
 
 
 def calibration() -> str:

@@ -11,12 +11,6 @@ def _lead(row: object, rival: str) -> str:
     return f"{getattr(row, f'lead_{rival}'):+z.1f} ± {getattr(row, f'lead_{rival}_ci95'):.1f}"
 
 
-def resize() -> str:
-    ways = ["crop", "pad", "stretch"]
-    rows = [[row.task, row.examples_a_class, *(f"{getattr(row, way):.1f}" for way in ways)] for row in _rows("resize")]
-    return table(["task", "examples a class", *ways], rows)
-
-
 def reviewing() -> str:
     audit, suggest = (next(row for row in _rows(name) if row.task == "mean") for name in ("audit", "suggest"))
     ranking, picking = ["`audit`, average precision", audit.audit], ["`suggest`, balanced accuracy", suggest.suggest]

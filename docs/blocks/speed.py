@@ -6,9 +6,14 @@ from blocks.tables import measured, table
 
 
 def as_measured(name: str, without: tuple[str, ...] = ()) -> str:
-    """Format a benchmark's table. If all rows share their hardware, name it once below."""
+    """Format a benchmark's table. If all rows share their hardware, or all but its instructions, name that once."""
     frame = measured(name, dtype=str, keep_default_na=False).drop(columns=list(without))
-    shared = f"\n\nMeasured on {frame.pop('hardware')[0]}." if frame["hardware"].nunique() == 1 else ""
+    machines, instructions = (each for _, each in frame["hardware"].str.extract(r"(.*?)(?:, (\w+)\))?$").items())
+    shared = ""
+    if frame["hardware"].nunique() == 1:
+        shared = f"\n\nMeasured on {frame.pop('hardware')[0]}."
+    elif machines.nunique() == 1:
+        frame["hardware"], shared = instructions, f"\n\nMeasured on {machines[0]})."
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
 

@@ -19,6 +19,13 @@ def cell_summary() -> str:
     return f"**{summary.cell_counts(cells)}**\n\n{table(header, rows)}"
 
 
+def nearest_layers() -> str:
+    frame = results("nearest_layers", "reproduction")
+    cells = "`" + frame["afterwards_layer"] + "`: " + frame["afterwards_within"].astype(str)
+    wide = frame.assign(cell=cells).pivot_table("cell", "dataset", "stage", "first", sort=False)
+    return pivoted(wide.add_prefix("Stage "), "{}")
+
+
 def all_way() -> str:
     scores = results("all_way", "reproduction").query("metric == 'euclidean' and trial == 1")
     rows = [
@@ -37,9 +44,8 @@ def claims() -> str:
 
 
 def coverage() -> str:
-    frame = measured("intervals").drop(columns="hardware").astype(str)
-    header = ["images a class", "shots", "true accuracy", "the paper's interval covers (%)", "ours covers (%)"]
-    return table(header, frame.to_numpy().tolist())
+    paper, ours = (f"{each.min():.0f} to {each.max():.0f}%" for _, each in measured("intervals").iloc[:, 3:5].items())
+    return f"[It covers](../../results/benchmarks/intervals.csv) {ours} of the time, and the paper's {paper}."
 
 
 def by_protocol(frame: pd.DataFrame, label: str, values: str, style: str) -> str:
@@ -50,14 +56,19 @@ def by_protocol(frame: pd.DataFrame, label: str, values: str, style: str) -> str
 
 
 def compared_methods() -> pd.DataFrame:
-    frame = results("comparison", *STUDIES)
+    frame = results("comparison", *STUDIES).query("dataset != 'FC100-MTL'")
     frame.loc[frame["selection"] == "test", "method"] += ", chosen on test"
     frame.loc[frame["source"] == "published", "method"] += " (published)"
     return frame
 
 
 def comparison() -> str:
-    return by_protocol(compared_methods().query("source != 'published'"), "method", "accuracy", "{:.1f}")
+    return by_protocol(
+        compared_methods().query("source != 'published' and not method.str.startswith('knn')"),
+        "method",
+        "accuracy",
+        "{:.1f}",
+    )
 
 
 def ablations() -> str:
@@ -68,8 +79,14 @@ def ablations() -> str:
 
 
 def domains() -> str:
-    frame = results("comparison", "domains")
+    frame = results("comparison", "domains", "names").query("method != 'paper' or study != 'names'")
+    frame = frame[~frame["method"].str.match(r"knn|.*\(mean\)|.*not fine-tuned|CLIP-LoRA,")]
     frame.loc[frame["source"] == "published", "method"] += " (published)"
     frame = frame.assign(task=tasks(frame)).sort_values("source", ascending=False, kind="stable")
     episodes = frame.query("protocol != 'all_way'").pivot_table("accuracy", "method", "task", sort=False)
     return pivoted(episodes)
+
+
+def laptop() -> str:
+    wide = measured("laptop").pivot_table("accuracy", "method", "setting", sort=False)
+    return pivoted(wide[["all-way", "1-shot", "5-shot"]])

@@ -81,10 +81,10 @@ def test_tables_say_which_results_used_names_or_unlabelled_images_whatever_their
     files = studies.render(graph_of(*entries, **{"all_way": None}), "comparison")
     assert set(pd.read_csv(files["csv"])["method"]) == {
         "paper",
-        "informed",
-        "informed (mine, class names, unlabelled images)",
+        "informed (with clip)",
+        "informed (mine, with clip, class names, unlabelled images)",
     }
-    assert "For informed: with clip; altered copies." in files["md"].read_text()
+    assert "For informed (with clip): altered copies." in files["md"].read_text()
 
 
 def test_a_new_description_reruns_only_the_names_and_their_method():

@@ -11,7 +11,7 @@ from aristotelian.study.config.schema import MethodEntry, Study
 PAPER = "paper"
 # The fields of an entry that decide its scores, beside its method.
 SETTINGS = {"params", "choose", "backbones", "given"}
-# A result that used these is of another kind, and its name always says so.
+# A result that used these, or a further backbone, is of another kind, and its name always says so.
 _SAID = {"names": "class names", "unlabelled": "unlabelled images"}
 
 
@@ -34,10 +34,12 @@ def tag_of(study: Study, entry: MethodEntry) -> str:
     """Give an entry's label, or else the settings in which it differs from the other entries of its method.
 
     A method that appears once has no tag, so that it keeps its name in `metrics.json` while its parameters are tuned.
+    Further backbones, class names and unlabelled images are always named.
     """
     others = [_settings(other) for other in study.comparison.methods if other.method == entry.method]
     differing = [text for text in _settings(entry) if any(text not in other for other in others)]
-    said = [words for name, words in _SAID.items() if name in entry.given]
+    said = [f"with {name}" for name in entry.backbones]
+    said += [words for name, words in _SAID.items() if name in entry.given]
     return ", ".join([*([entry.label] if entry.label else differing), *said])
 
 
@@ -58,8 +60,8 @@ def assignments(params: Mapping[str, Any]) -> list[str]:
 
 
 def inputs_of(entry: MethodEntry) -> list[str]:
-    """Word an entry's further backbones and its copies."""
-    return [*(f"with {name}" for name in entry.backbones), *["altered copies"] * ("copies" in entry.given)]
+    """Word what an entry is given that its name need not always show."""
+    return ["altered copies"] * ("copies" in entry.given)
 
 
 def _settings(entry: MethodEntry) -> list[str]:
