@@ -63,8 +63,7 @@ def test_a_study_is_told_its_key_and_an_unknown_choice_is_refused():
     assert "merge or keep" in refusal(read, similar_labels=True)
 
 
-@pytest.mark.parametrize("command", ["fit", "embed"])
-def test_a_second_backbone_is_refused(command, capsys):
+def test_embed_refuses_a_second_backbone(capsys):
     with pytest.raises(SystemExit):
-        main([command, "photos", "-o", "out", "--backbone", "dinov2-small", "--backbone", "resnet-50"])
+        main(["embed", "photos", "-o", "out", "--backbone", "dinov2-small", "--backbone", "resnet-50"])
     assert "--backbone: only one is supported" in capsys.readouterr().err

@@ -28,6 +28,16 @@ class _Once(argparse.Action):
         setattr(namespace, self.dest, value)
 
 
+class _Repeated(argparse.Action):
+    """Gather a flag's values in a list. Unlike `append`, it drops the default."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        earlier = getattr(namespace, self.dest)
+        setattr(namespace, self.dest, [*earlier, value] if isinstance(earlier, list) else [value])
+
+
 def add_classifier_commands(command: Command) -> None:
     def on_model(name: str, summary: str, weights: bool = True) -> argparse.ArgumentParser:
         added = command(name, summary)
@@ -119,11 +129,11 @@ def add_classifier_commands(command: Command) -> None:
 
 
 def _add_backbone_flags(parser: argparse.ArgumentParser, several: bool) -> None:
-    action, more = ("append", "; repeatable") if several else (_Once, "")
-    name = f"or a Hub repository (default dinov2-small){more}"
-    parser.add_argument("--backbone", metavar="NAME", action=action, default=argparse.SUPPRESS, help=name)
+    action, more = (_Repeated, "; repeatable") if several else (_Once, "")
+    name = f"or a Hub repository ({_DEFAULT}){more}"
+    parser.add_argument("--backbone", metavar="NAME", action=action, default="dinov2-small", help=name)
     offline = f"a folder of the backbone's files, for use offline{more and '; give one, or hub, for each backbone'}"
-    parser.add_argument("--weights", metavar="DIR", action=action, default=argparse.SUPPRESS, help=offline)
+    parser.add_argument("--weights", metavar="DIR", action=action, default="hub", help=offline)
     parser.add_argument("--image-size", metavar="PIXELS", type=int, default=224, help=_DEFAULT)
     square = f"how a picture is made square ({_DEFAULT})"
     parser.add_argument("--resize", choices=("crop", "pad", "stretch"), default="stretch", help=square)
