@@ -37,7 +37,7 @@ def run(*words: object) -> None:
 def job(name: str, folders: Path) -> dict[str, object]:
     (source, fitting, scoring), folder = JOBS[name], KEPT / "jobs" / name.split()[0].lower()
     model, suspects, changes = folder / "my.model", folder / "suspects.csv", folder / "changes.csv"
-    run("fit", folders / source, "-o", model, *shlex.split(fitting))
+    run("fit", folders / source, "-o", model, "--method", "blend", *shlex.split(fitting))
     fitted = ImageClassifier.load(model)
     run("evaluate", model, folders / source, "-o", folder, *shlex.split(scoring))
     scores = json.loads((folder / "metrics.json").read_text())
