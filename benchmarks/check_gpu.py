@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from functools import cache, partial
+from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,17 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch._dynamo
-from extracting import AGREEMENT, GPU_IMAGES, SIDE, agree, in_memory, store_of_crops, to_parquet, usual_loop
+from extracting import (
+    AGREEMENT,
+    GPU_IMAGES,
+    SIDE,
+    agree,
+    in_memory,
+    pixel_values,
+    store_of_crops,
+    to_parquet,
+    usual_loop,
+)
 from PIL import Image
 from torch.utils.data import DataLoader
 from transformers import BitImageProcessor, Dinov2Config, Dinov2Model
@@ -30,6 +41,8 @@ from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.backbones.cost import cost_of
 from aristotelian.backbones.devices.choice import choose_device
 from aristotelian.backbones.devices.hardware import compiling_pays
+from aristotelian.backbones.fused.kernels import Convolution
+from aristotelian.backbones.fused.vit import Block
 from aristotelian.storage import write_text
 
 LAST_START_SECONDS, VIEWS = 360, 8
@@ -69,7 +82,15 @@ def compare(backbone: Backbone) -> dict:
     pairs = [(torch.tensor(ours[column]), torch.tensor(array)) for column, array in expected.items() if array.any()]
     cosine = min(torch.cosine_similarity(*pair, eps=1e-30).min().item() for pair in pairs)
     assert cosine >= AGREEMENT[backbone.precision], f"The least cosine to the CPU's features is {cosine}."
-    return {"least_cosine": cosine}
+    return {"least_cosine": cosine, "path": path_of(backbone)}
+
+
+def path_of(backbone: Backbone) -> str:
+    """Say whose layers ran: ours, compiled or not, or the library's own, which we fall back on."""
+    network = backbone._network
+    if not any(isinstance(module, Block | Convolution) for module in network.modules()):
+        return "library"
+    return "fused, compiled" if getattr(network, "compiled", ()) else "fused"
 
 
 def features(load: Callable[..., Backbone], precision: str, compiled: bool) -> dict:
@@ -117,7 +138,7 @@ def extraction(device: str, sizes: Sizes) -> dict:
         output = model(pixels, output_hidden_states=True)
         return [tokens[:, 1:].mean(1) for tokens in (*output.hidden_states[1:], output.last_hidden_state)]
 
-    prepare = partial(_pixel_values, processor)
+    prepare = partial(pixel_values, processor)
     loader = DataLoader(in_memory(images), 256, num_workers=sizes.workers, collate_fn=prepare, pin_memory=sizes is GPU)
     started = time.perf_counter()
     if compiling_pays(backbone.device, sizes.images * cost_of(spec, sizes.size).flops):
@@ -127,11 +148,8 @@ def extraction(device: str, sizes: Sizes) -> dict:
     theirs = usual_loop(loader, states, "fp32" if backbone.device.type == "cpu" else "bf16", backbone.device.type)
     ours, peer = middle - started, time.perf_counter() - middle
     agree(first_shard(), theirs, "bf16")
-    return {"backbone": spec.name, "images": sizes.images, "ours": ours, "peer": peer, "ratio": peer / ours}
-
-
-def _pixel_values(processor: Callable, images: list[np.ndarray]) -> torch.Tensor:
-    return processor(images, return_tensors="pt")["pixel_values"]
+    about = {"backbone": spec.name, "precision": backbone.precision, "path": path_of(backbone), "images": sizes.images}
+    return about | {"ours": ours, "peer": peer, "ratio": peer / ours}
 
 
 def checks(device: str) -> Iterator[tuple[str, Callable[[], dict]]]:
@@ -161,6 +179,7 @@ def main() -> None:
     except AristotelianError as error:
         sys.exit(f"{error} To try the checks without a GPU, run `make check-gpu DEVICE=cpu`.")
     hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    versions = {name: version(name) for name in ("torch", "transformers", "timm")} | {"cuda": torch.version.cuda}
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for name, check in checks(options.device):
             try:
@@ -170,7 +189,7 @@ def main() -> None:
                 traceback.print_exc()
                 outcomes[name] = {"passed": False, "error": f"{type(error).__name__}: {error}"}
             print(f"{name}: {outcomes[name]}", flush=True)
-            about = {"hardware": hardware, "torch": torch.__version__, "seconds": time.perf_counter() - started}
+            about = {"hardware": hardware, **versions, "seconds": time.perf_counter() - started}
             write_text(output, json.dumps(about | {"checks": outcomes}, indent=1) + "\n")
     if failed := [name for name, outcome in outcomes.items() if not outcome["passed"]]:
         sys.exit(f"These checks failed: {'; '.join(failed)}. See {output}.")
