@@ -40,6 +40,7 @@ LAYERS = [
     "digests",
     "storage",
     "locks",
+    "overlap",
     "overrides",
     "startup",
     "termination",

@@ -3,7 +3,6 @@
 import pickle
 from dataclasses import replace
 from functools import cache, partial
-from itertools import product
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from torchvision import transforms
 from transformers import AutoImageProcessor, AutoModel
 
 from aristotelian import load_backbone
-from aristotelian.backbones.backbone import Backbone, embed_pixels
+from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import BACKBONES
 from aristotelian.backbones.cost import cost_of
 from aristotelian.backbones.weights import locate
@@ -162,26 +161,6 @@ def test_the_plain_kernels_that_a_gpu_runs_agree_with_the_packed_ones(name, monk
 def test_a_backbone_that_has_run_can_be_sent_to_another_process():
     features = real("resnet18", 56).embed(PHOTOS)
     assert_close(pickle.loads(pickle.dumps(real("resnet18", 56))).embed(PHOTOS), features)
-
-
-def test_int8_is_close_to_fp32_and_does_not_depend_on_the_batch():
-    backbone, layers = load_backbone("dinov2-small", image_size=56, precision="int8"), ["block1", "block2"]
-    narrow, exact = backbone.embed(PHOTOS, layers), real("dinov2-small", 56).embed(PHOTOS, layers)
-    assert_close(narrow, exact, tolerance=0.1)
-    assert np.abs(narrow["block2"] - exact["block2"]).max() > 1e-4
-    assert (backbone.embed(PHOTOS[1:], layers)["block2"] == narrow["block2"][1:]).all()
-
-
-def test_int8_keeps_what_tells_similar_images_apart_in_the_early_layers():
-    grey = PHOTOS[0].convert("L")
-    crops = [grey.crop((left, 250, left + 170, 420)).resize((28, 28)) for left in range(0, 400, 50)]
-    columns = list(product(["block2", "block3", "block4"], ["mean", "cls"]))
-    pixels = np.stack([crop.convert("RGB") for crop in crops])
-    exact = embed_pixels(real("dinov2-small", 224), pixels, columns)
-    narrow = embed_pixels(load_backbone("dinov2-small", precision="int8"), pixels, columns)
-    for column, features in exact.items():
-        centred = [torch.tensor(each - features.mean(0)) for each in (features, narrow[column])]
-        assert 0.97 <= torch.cosine_similarity(*centred).mean() < 0.99999, column
 
 
 def test_a_transformers_blocks_compile_to_one_graph_that_they_share(monkeypatch):

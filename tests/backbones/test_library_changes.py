@@ -8,12 +8,12 @@ import pytest
 import timm
 import torch
 from torch import nn
-from transformers import Dinov2Model, ViTModel
+from transformers import Dinov2Config, Dinov2Model, ViTModel
 
 from aristotelian import AristotelianError, load_backbone
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.backbones.catalog import BACKBONES
-from aristotelian.backbones.fused import kernels
+from aristotelian.backbones.fused import kernels, transformer
 from aristotelian.backbones.weights import locate
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8)
@@ -107,7 +107,7 @@ def test_without_a_private_operation_plain_torch_gives_the_same(
     assert_same_with_one_notice(name, expected, caplog, "torch")
 
 
-@pytest.mark.parametrize("attribute", ["q_proj", "scaling", "fc1", "layernorm", "patch_embeddings"])
+@pytest.mark.parametrize("attribute", ["q_proj", "fc1", "layernorm", "patch_embeddings"])
 def test_with_a_renamed_attribute_transformers_own_vit_gives_the_same(monkeypatch, caplog, attribute):
     expected = features("vit-base")
     if attribute == "patch_embeddings":  # The model reads this from another module, so only our use of it can fail.
@@ -115,6 +115,15 @@ def test_with_a_renamed_attribute_transformers_own_vit_gives_the_same(monkeypatc
     else:
         after(monkeypatch, ViTModel, "__init__", lambda model: rename(model, attribute, "renamed"))
     assert_same_with_one_notice("vit-base", expected, caplog, "transformers")
+
+
+def test_blocks_whose_layers_are_grouped_and_named_as_in_transformers_5_17_are_still_fused():
+    block = Dinov2Model(Dinov2Config(hidden_size=128, num_attention_heads=2, num_hidden_layers=1)).encoder.layer[0]
+    tokens = torch.rand(1, 5, 128)
+    expected, own = block(tokens), block.attention
+    inner = nn.ModuleDict({"query": own.q_proj, "key": own.k_proj, "value": own.v_proj})
+    block.attention = nn.ModuleDict({"attention": inner, "output": nn.ModuleDict({"dense": own.o_proj})})
+    assert torch.allclose(transformer._fused(block, heads=2)(tokens), expected, atol=1e-5)
 
 
 def test_a_renamed_layer_scale_is_never_left_out(monkeypatch, caplog):

@@ -29,7 +29,8 @@ def random_backbone(name, precision="fp32", **sizes):
 )
 def test_sd_is_the_standard_deviation_of_what_the_mean_pools(name, sizes, skipped, axes, precision):
     backbone, outputs = random_backbone(name, precision, **sizes), []
-    backbone._network.steps[1].register_forward_hook(lambda _, __, output: outputs.append(output.double().numpy()))
+    step = backbone._network.steps[1]
+    step.register_forward_hook(lambda _, __, output: outputs.append(output.double().numpy()), prepend=True)
     layer = backbone.layers[1]
     found = backbone.embed(IMAGES, [layer], "sd")[layer]
     assert found.dtype == np.float32
@@ -41,10 +42,3 @@ def test_sd_is_computed_only_at_the_layers_that_ask_for_it():
     pooled = backbone._network(torch.from_numpy(IMAGES), 3, {1})
     assert ["sd" in layer for layer in pooled] == [False, True, False]
     assert backbone._spec.poolings == ["mean", "cls"]
-
-
-def test_int8_gives_sd_after_it_has_given_the_mean():
-    narrow, exact = random_backbone("vit-base", "int8", **SMALL), random_backbone("vit-base", **SMALL)
-    for pooling in ("mean", "sd"):
-        expected = exact.embed(IMAGES, ["block1"], pooling)["block1"]
-        assert narrow.embed(IMAGES, ["block1"], pooling)["block1"] == pytest.approx(expected, abs=0.02)

@@ -78,3 +78,17 @@ def test_what_is_missing_is_named_with_the_command_that_makes_it(graph, capsys):
     assert "Unknown layer 'block9'" in refusal("mine", "toy-vit", layers=["block9"])
     shutil.rmtree("data/images")
     assert refusal("mine", "toy-vit").endswith(graph.store("mine").path)
+
+
+def test_the_int8_features_of_an_earlier_release_still_open_and_are_never_used_with_new_ones(tmp_path, monkeypatch):
+    studies.enter(tmp_path, monkeypatch)
+    changes = {"precision": "int8", "episodic.datasets": []}
+    Path("study.yaml").write_text(yaml.safe_dump(studies.tiny(changes)))
+    earlier = studies.graph_of(changes)
+    earlier.int8_version = 2
+    extract(earlier)
+    with pytest.warns(UserWarning, match="An earlier release rounded these features"):
+        assert len(read_features("study.yaml", "breastmnist", "toy-vit"))
+    target_files(Status(graph := studies.graph_of(changes)), "features")
+    old, new = (each.feature_sets["breastmnist", "toy-vit"].keys() for each in (earlier, graph))
+    assert new and not old & new

@@ -16,9 +16,9 @@ from aristotelian import AristotelianError
 from aristotelian.backbones.backbone import Backbone
 from aristotelian.datasets.store import ImageStore
 from aristotelian.features import extract, shards
-from aristotelian.features.overlap import overlapped
 from aristotelian.features.parts import discard_other_copies, finished_parts, keep_shards, manifest_of, stored_shards
 from aristotelian.features.reader import FeatureSet
+from aristotelian.overlap import overlapped
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat
 from aristotelian.study.dag.score_nodes import all_scores

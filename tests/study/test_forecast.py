@@ -138,3 +138,27 @@ def test_help_loads_no_torch():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "plan" in done.stdout
     assert "torch" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("speedup", "has_cnn", "words"),
+    [
+        (2, False, "about 50 minutes less. Set `precision: int8` in the study"),
+        (2, True, "in a study of the transformers alone"),
+        (1.05, False, "little or no quicker than fp32"),
+    ],
+)
+def test_the_plan_says_what_int8_would_save(monkeypatch, speedup, has_cnn, words):
+    monkeypatch.setattr(preflight, "_trial", lambda *_: speedup)
+    machine = {"device": "cpu", "precision": "fp32", "hardware": "two cores", "flops": 1e11}
+    left = Forecast(passes=1, flops=9.6e14, int8_flops=4.8e14, has_cnn=has_cnn)
+    *_, line = preflight.describe_by_line(load_study(studies.tiny()), left, machine, with_int8=True)
+    assert words in line
+
+
+def test_a_study_in_int8_is_forecast_at_this_machines_speed_in_int8():
+    study, left = load_study(studies.tiny({"precision": "int8"})), Forecast(passes=1, flops=1e14, int8_flops=1e14)
+    machine = preflight.machine_for(study, left)
+    speedup = machine.pop("int8_speedup")
+    in_int8 = preflight.seconds_of(left, machine | {"int8_speedup": speedup})
+    assert in_int8 == pytest.approx(preflight.seconds_of(left, machine) / speedup)

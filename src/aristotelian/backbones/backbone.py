@@ -5,6 +5,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from importlib.util import find_spec
 from itertools import islice
 
 import numpy as np
@@ -16,15 +18,19 @@ from aristotelian.backbones.building import build_network
 from aristotelian.backbones.catalog import HUB, AnyPooling, BackboneSpec, HubSpec, Precision, find_backbone
 from aristotelian.backbones.devices.choice import choose_device, is_out_of_memory
 from aristotelian.backbones.devices.hardware import choose_precision, computing_in
-from aristotelian.backbones.fused.quantized import Quantized
+from aristotelian.backbones.devices.lanes import in_lanes
+from aristotelian.backbones.fused.vit import TransformerNetwork
+from aristotelian.backbones.network import Forward, Pooled, joined_batches
 from aristotelian.backbones.preprocessing import square
 from aristotelian.backbones.weights import locate
 from aristotelian.errors import AristotelianError
 
 Column = tuple[str, str]
 
-# Larger batches gain nothing on a CPU, where they only overflow its caches.
-_BATCH_SIZES = {"cpu": 8, "mps": 32, "cuda": 256}
+_BATCH_SIZES = {"cpu": 64, "mps": 32, "cuda": 256}
+# A core takes about this many pixels at once. Fewer would not repay reading the weights, and more overflow its caches.
+_LANE_PIXELS, _MOST_IN_A_LANE = 224**2, 8
+_MANY_IMAGES, _NARROW = 32, 384
 
 log = logging.getLogger(__name__)
 
@@ -48,16 +54,37 @@ class Backbone:
         self._spec = replace(spec, found=self._network.found) if isinstance(spec, HubSpec) else spec
         self.layers, self.has_text_tower = self._spec.layers, self._network.project is not None
         self._batch_size = _BATCH_SIZES[self.device.type]
-        # A forward pass sets hooks and packs weights, so two must never run on one network at once.
+        # One batch already takes all the cores, or the whole GPU.
         self._lock = threading.Lock()
-        self._forward = Quantized(self._network) if self.precision == "int8" else self._network
-        if self.precision != "int8":
-            try:
-                self._network.prepare(self.device, torch.bfloat16 if self.precision == "bf16" else torch.float32)
-            except (RuntimeError, MemoryError) as error:
-                if not is_out_of_memory(error):
-                    raise
-                raise _no_room(self) from error
+        try:
+            self._forward = self._prepared()
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            raise _no_room(self) from error
+
+    def _prepared(self) -> Forward:
+        if self.precision == "int8":
+            from aristotelian.backbones.openvino.int8 import in_int8  # It needs an extra.
+
+            return in_int8(self._network)
+        self._network.prepare(self.device, torch.bfloat16 if self.precision == "bf16" else torch.float32)
+        return self._network
+
+    @cached_property
+    def _forward_many(self) -> Forward:
+        """What runs a large batch. On x86, OpenVINO is a fifth quicker for a narrow transformer in float32.
+
+        Attention takes more of the time there. On a wide one it gains nothing, and a few images do not repay compiling.
+        """
+        network = self._network
+        if isinstance(network, TransformerNetwork) and network.blocks and self.precision == "fp32":
+            narrow, on_x86 = self._spec.width <= _NARROW, network.blocks[0].split.onednn
+            if narrow and on_x86 and self.image_size**2 >= _LANE_PIXELS and find_spec("openvino"):
+                from aristotelian.backbones.openvino.transformer import GraphTransformer
+
+                return GraphTransformer(network, int8=False)
+        return self._forward
 
     def __reduce__(self) -> tuple[type["Backbone"], tuple[object, ...]]:
         # Packed weights cannot be copied, so a copy loads its own.
@@ -149,6 +176,20 @@ def joined(pieces: Sequence[dict[Column, np.ndarray]]) -> dict[Column, np.ndarra
     return {column: np.concatenate([piece[column] for piece in pieces]) for column in pieces[0]}
 
 
+def _pooled(backbone: Backbone, squares: torch.Tensor, depth: int, sd: set[int]) -> list[Pooled]:
+    """Run the network on a batch. On a CPU each core takes its own images."""
+    network = backbone._forward_many if len(squares) >= _MANY_IMAGES else backbone._forward
+
+    def forward(some: torch.Tensor) -> list[Pooled]:
+        with torch.inference_mode(), computing_in(backbone.precision, backbone.device):
+            return network(some, depth, sd)
+
+    fewest = 2 if backbone.precision == "int8" else 1
+    together = min(max(fewest, _LANE_PIXELS // backbone.image_size**2), _MOST_IN_A_LANE)
+    with backbone._lock:
+        return joined_batches(in_lanes(forward, squares.split(together))) if squares.is_cpu else forward(squares)
+
+
 @torch.inference_mode()
 def _embed_batch(
     backbone: Backbone, pixels: np.ndarray, columns: Sequence[Column], views: np.ndarray
@@ -156,8 +197,7 @@ def _embed_batch(
     device, places = backbone.device, [(backbone.layers.index(layer), pooling) for layer, pooling in columns]
     squares = dihedral(square_batch(torch.from_numpy(pixels).to(device), backbone.image_size), views)
     sd = {position for position, pooling in places if pooling == "sd"}
-    with backbone._lock, computing_in(backbone.precision, device):
-        pooled = backbone._forward(squares, max(places)[0] + 1, sd)
+    pooled = _pooled(backbone, squares, max(places)[0] + 1, sd)
     wanted = [pooled[position][pooling] for position, pooling in places]
     # One copy to the host, because each makes the host wait for the GPU.
     arrays = torch.cat(wanted, 1).cpu().split([tensor.shape[1] for tensor in wanted], 1)

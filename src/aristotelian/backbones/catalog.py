@@ -75,9 +75,14 @@ class BackboneSpec:
         if pooling not in (known := [*self.poolings, "sd"]):
             raise unknown("pooling", pooling, known)
 
+    @property
+    def is_cnn(self) -> bool:
+        """Say whether it is one of the catalogue's CNNs."""
+        return bool(self.depth and not self.patch)
+
     def check_precision(self, precision: str) -> None:
-        if precision == "int8" and self.depth and not self.patch:
-            raise AristotelianError(f"int8 is for transformers, and {self.name} is a CNN. Set precision to 'auto'.")
+        if precision == "int8" and self.is_cnn:
+            raise AristotelianError(f"int8 is for transformers, and {self.name} is a CNN. Choose another precision.")
 
     def check_image_size(self, size: int) -> None:
         smallest = self.patch or 32  # Our CNNs halve an image five times.

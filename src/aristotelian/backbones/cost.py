@@ -10,6 +10,7 @@ from aristotelian.backbones.catalog import BACKBONES, BackboneSpec, HubSpec
 USUAL_LAYERS = 24
 
 _FLOAT_BYTES = 4
+_WIDEST_WITHOUT_HUGE_PATCHES = 384
 
 # checkpoint: (GFLOP for an image of 224 px, its layers' widths summed, millions of parameters)
 _CNNS = {
@@ -45,6 +46,22 @@ def cost_of(spec: BackboneSpec, image_size: int) -> Cost:
     tokens, parameters = (image_size // spec.patch) ** 2 + 1, 12 * spec.depth * spec.width**2
     flops = 2 * tokens * parameters + 4 * spec.depth * tokens**2 * spec.width
     return Cost(flops, _FLOAT_BYTES * len(spec.poolings) * len(spec.layers) * spec.width, _FLOAT_BYTES * parameters)
+
+
+def exact_blocks(depth: int, width: int) -> int:
+    """Count the first blocks of one of our transformers that stay in float32 when it runs in int8.
+
+    Those wider than DINOv2-S give a few patches huge values, which then make up most of the pooling `sd`. Which
+    patches get them is settled early, and a small error there can change it.
+    """
+    return depth // 6 if width > _WIDEST_WITHOUT_HUGE_PATCHES else 0
+
+
+def int8_share(spec: BackboneSpec) -> float:
+    """Give the share of the FLOP that can run in int8."""
+    if isinstance(spec, HubSpec):
+        return 0.5
+    return 0 if spec.is_cnn else 1 - exact_blocks(spec.depth, spec.width) / spec.depth
 
 
 def shares_by_depth(spec: BackboneSpec, layers: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from aristotelian.backbones.catalog import Pooling
 from aristotelian.backbones.fused.kernels import Kernel
 
 Pooled = dict[str, Tensor]
+Forward = Callable[[Tensor, int, Collection[int]], list[Pooled]]
 
 
 def moments(activations: Tensor, axes: tuple[int, ...], sd: bool) -> Pooled:
@@ -18,6 +19,12 @@ def moments(activations: Tensor, axes: tuple[int, ...], sd: bool) -> Pooled:
     if sd:
         pooled["sd"] = (activations.float() - mean).square().mean(axes).sqrt()
     return pooled
+
+
+def joined_batches(batches: Sequence[list[Pooled]]) -> list[Pooled]:
+    """Join what a network gave for several batches, as if they had been one."""
+    layers = zip(*batches, strict=True)
+    return [{pooling: torch.cat([each[pooling] for each in layer]) for pooling in layer[0]} for layer in layers]
 
 
 class Network(nn.Module):

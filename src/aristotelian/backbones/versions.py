@@ -14,6 +14,8 @@ from aristotelian.backbones.hub.timm_config import clip_checkpoint
 from aristotelian.backbones.weights import folder_files
 
 VERSION = 2
+# Raise it when `openvino/` rounds in another way. Features in other precisions keep their keys.
+INT8_VERSION = 3
 
 # timm's own list would take seconds to import, and a key must not change with it.
 QUICK_GELU = re.compile(

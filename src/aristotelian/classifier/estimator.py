@@ -82,6 +82,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         The name of a method, as for `aristotelian fit --method`.
     resize : {"stretch", "pad", "crop"}
         How a picture is made square.
+    precision : {"fp32", "bf16", "int8"}
+        What the backbones compute in. The model keeps it, so that its features are never of two kinds.
 
     Attributes
     ----------
@@ -110,6 +112,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         method: str = DEFAULT_METHOD,
         resize: str = "stretch",
         preset: str | None = None,
+        precision: str = "fp32",
     ) -> None:
         self.backbone = backbone
         self.image_size = image_size
@@ -118,6 +121,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self.method = method
         self.resize = resize
         self.preset = preset
+        self.precision = precision
 
     def fit(
         self,
@@ -431,7 +435,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
                 model = model.summarised()
                 self._warn(["This model flags images by its examples. The ONNX file does so by its classes' means."])
             self._warn(stored_examples(model))
-            export(replace(model, device="cpu"), file)
+            if (own := model.config.precision) != "fp32":
+                self._warn([f"This model computes in {own}. The ONNX file does so in fp32, and may differ slightly."])
+            export(replace(model, config=model.config.in_fp32(), device="cpu"), file)
 
     def save(self, path: PathInput) -> None:
         """Write the model to `path`, which is safe to share, and its examples to `path` + ".examples".
@@ -471,6 +477,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             weights=[each.weights for each in config.members] if config.others else config.weights,
             method=model.fit_method.name,
             resize=config.resize,
+            precision=config.precision,
         )
         loaded._origin = origin
         return loaded._set_model(model)
@@ -594,7 +601,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             yield from map(Path, filter(os.path.isfile, examples.names))
 
     def _config(self) -> BackboneConfig:
-        return BackboneConfig.of_several(self.backbone, self.weights, self.preset, self.image_size, self.resize)
+        return BackboneConfig.of_several(
+            self.backbone, self.weights, self.preset, self.image_size, self.resize, self.precision
+        )
 
     def _lock(self, file: Path) -> AbstractContextManager[None]:
         return nullcontext() if file == self._locked else sole_writer(file)

@@ -16,13 +16,11 @@ from aristotelian.classifier.inputs.pictures import (
     Picture,
     Preparation,
     UnreadableImages,
-    name_of,
-    read_pixels,
+    pictures_or_faults,
 )
 from aristotelian.classifier.inputs.sources import as_images, files_among, find_images
 from aristotelian.classifier.outputs import writable
 from aristotelian.errors import AristotelianError
-from aristotelian.images.decoding.bit_depth import Scale, Unreadable
 from aristotelian.images.labels.listing import Listing
 from aristotelian.locks import sole_writer
 from aristotelian.progress import progress
@@ -126,17 +124,10 @@ def _write_rows(model: Predictor, images: Iterable[ImageInput], layout: Layout, 
 
 def _outcomes(model: Predictor, images: Iterable[ImageInput]) -> Iterator[tuple[str, Prediction | str]]:
     """Yield each image's name, in order, with its prediction or the reason why it cannot be read."""
-    pictures = (_read(model.preparation, image, number) for number, image in enumerate(images))
+    pictures = pictures_or_faults(images, model.preparation)
     while batch := list(islice(pictures, _BATCH)):
         predictions = model.predict(each for each in batch if isinstance(each, Picture))
         yield from ((each.name, next(predictions)) if isinstance(each, Picture) else each for each in batch)
-
-
-def _read(preparation: Preparation, image: ImageInput, number: int) -> Picture | tuple[str, str]:
-    try:
-        return Picture(name_of(image, number), read_pixels(image, preparation, Scale(preparation.ranges)))
-    except Unreadable as reason:
-        return name_of(image, number), str(reason)
 
 
 def _header(model: Predictor, layout: Layout) -> list[str]:

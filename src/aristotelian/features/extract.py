@@ -27,7 +27,6 @@ from aristotelian.backbones.weights import locate
 from aristotelian.datasets.store import ImageStore
 from aristotelian.errors import AristotelianError
 from aristotelian.features.origin import check_same, record_origin
-from aristotelian.features.overlap import overlapped
 from aristotelian.features.parts import manifest_of, unfinished
 from aristotelian.features.reuse import CachedRows, cached_rows
 from aristotelian.features.shards import (
@@ -40,6 +39,7 @@ from aristotelian.features.shards import (
     shards_of,
     write_shard,
 )
+from aristotelian.overlap import overlapped
 from aristotelian.progress import progress
 from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.storage import NewerFormat

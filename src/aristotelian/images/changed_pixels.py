@@ -1,6 +1,5 @@
 """Recognise the files that release 0.1.0 decoded otherwise, so that what was made from them is made again."""
 
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from aristotelian.images.decoding.bit_depth import eight_bits
-from aristotelian.images.decoding.photos import FORMATS, format_of, open_heic
+from aristotelian.images.decoding.photos import FORMATS, QUIET, format_of, open_heic
 from aristotelian.images.decoding.profiles import conversion
 from aristotelian.progress import progress
 from aristotelian.storage import content_digest
@@ -34,7 +33,7 @@ def any_changed(folder: Path, digests: Mapping[str, str]) -> bool:
 def has_changed(path: Path, profiles: bool = True) -> bool:
     """Say whether `read_photo` gives other pixels than it did. For most files only the header is read."""
     try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        with path.open("rb") as file, QUIET:
             if (kind := format_of(file)) == "DICOM":
                 return _dicom_has_changed(file, profiles)
             if kind == "TIFF":

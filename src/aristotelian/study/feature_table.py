@@ -3,7 +3,7 @@
 import os
 import shlex
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from aristotelian.backbones.versions import INT8_VERSION
 from aristotelian.datasets.store import ImageStore
 from aristotelian.errors import AristotelianError, unknown
 from aristotelian.features.origin import check_same
@@ -21,6 +22,7 @@ from aristotelian.protocols.sampling.plan import Plan
 from aristotelian.study.config import scope
 from aristotelian.study.config.load import read_study
 from aristotelian.study.config.packaged import WORKFLOW, study_file
+from aristotelian.study.config.schema import Study
 from aristotelian.study.dag.graph import Graph
 from aristotelian.study.dag.raw_data import check_raw_data
 from aristotelian.study.dag.records import index_copy
@@ -76,16 +78,32 @@ def _extracted_sets(graph: Graph, study: str, dataset: str, backbone: str) -> li
     check_raw_data(graph, shlex.quote(study))
     if backbone not in (backbones := [name for each, name in graph.feature_sets if each == dataset]):
         raise unknown(f"backbone for {dataset},", backbone, backbones)
-    sets = graph.feature_sets[dataset, backbone]
-    done = [
-        (parts, Plan.load(Path(plan)))
-        for folder, plan in sets.items()
-        if (parts := finished_parts(Path(folder), with_sd=False)) and Path(plan).exists()
-    ]
-    command = shlex.join(["aristotelian", "run", study, "features"])
+    sets, command = graph.feature_sets[dataset, backbone], shlex.join(["aristotelian", "run", study, "features"])
+    done = _finished(sets)
+    if not done and graph.study.precision == "int8" and (done := _earlier_int8(graph.study, dataset, backbone)):
+        warnings.warn(f"An earlier release rounded these features. To extract them afresh: {command}", stacklevel=4)
     if not done:
         raise AristotelianError(f"This folder has no features of {backbone} on {dataset}. Extract them: {command}")
     if len(done) < len(sets):
         message = f"Only {len(done)} of {len(sets)} feature sets have been extracted. For the rest, run: {command}"
         warnings.warn(message, stacklevel=4)
     return done
+
+
+def _finished(sets: Mapping[str, str]) -> list[tuple[list[Path], Plan]]:
+    return [
+        (parts, Plan.load(Path(plan)))
+        for folder, plan in sets.items()
+        if (parts := finished_parts(Path(folder), with_sd=False)) and Path(plan).exists()
+    ]
+
+
+def _earlier_int8(study: Study, dataset: str, backbone: str) -> list[tuple[list[Path], Plan]]:
+    """List the finished feature sets of the latest earlier version of int8 that has any."""
+    for version in reversed(range(1, INT8_VERSION)):
+        graph = Graph(study, WORKFLOW)
+        graph.int8_version = version
+        all_scores(graph)
+        if done := _finished(graph.feature_sets[dataset, backbone]):
+            return done
+    return []

@@ -72,7 +72,7 @@ def test_the_two_files_keep_their_layout():
     )
     assert details["method"] | {"name": ""} == {"name": "", "columns": [["block2", "mean"]], "views": 1}
     assert json.loads(arrays["method/classifier/settings"].tobytes())["parameters"]["metric"] == "cosine"
-    assert " ".join(details["backbone"]) == "image_size name others ranges resize revision version weights"
+    assert " ".join(details["backbone"]) == "image_size name others precision ranges resize revision version weights"
 
 
 @pytest.mark.parametrize(("method", "views"), [("informed", 1), ("blend", 1), ("search", 8), ("paper", 8)])

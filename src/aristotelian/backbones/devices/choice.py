@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import torch
 from filelock import FileLock, Timeout
@@ -58,6 +59,8 @@ def choose_device(requested: str, precision: str = "auto") -> torch.device:
             raise AristotelianError(
                 f"int8 runs on the CPU alone. Set device to 'cpu', or for {requested} another precision."
             )
+        if not find_spec("openvino"):
+            raise AristotelianError('int8 needs OpenVINO. In a clone of this project, run: pip install ".[openvino]"')
         requested = "cpu"
     if requested == "cpu":
         return torch.device("cpu")

@@ -6,6 +6,7 @@ float32 goes through MKL, which makes poor use of AVX-512 on AMD's processors. T
 torch, so they are tried once before use, and the layers stay plain if they fail.
 """
 
+from collections.abc import Callable
 from copy import deepcopy
 from functools import cache
 
@@ -49,6 +50,11 @@ class Kernel(nn.Module):
     def rounded(self, inputs: Tensor) -> Tensor:
         return inputs.to(self.dtype).to(self.bias.dtype)
 
+    def pack(self, reorder: Callable[..., Tensor], *arguments: object) -> None:
+        """Put the weights in oneDNN's layout, unless they are. Two lanes that do so at once get the same."""
+        if not (weight := self.weight).is_mkldnn:
+            self.weight = reorder(weight, *arguments)
+
 
 class Dense(Kernel):
     """A linear layer, and a GELU if asked for."""
@@ -66,15 +72,13 @@ class Dense(Kernel):
             return (functional.gelu(outputs) if self.activation == "gelu" else outputs).to(self.dtype)
         if avx2:
             return self._as_convolution(inputs).to(self.dtype)
-        if not self.weight.is_mkldnn:
-            self.weight = _ONEDNN._reorder_linear_weight(self.weight, inputs.shape[:-1].numel())
+        self.pack(_ONEDNN._reorder_linear_weight, inputs.shape[:-1].numel())
         return _ONEDNN._linear_pointwise(inputs, self.weight, self.bias, self.activation, [], "none").to(self.dtype)
 
     def _as_convolution(self, inputs: Tensor) -> Tensor:
         """Run the layer as oneDNN's 1 by 1 convolution, which with AVX2 alone is a fifth faster."""
         maps, geometry = inputs.contiguous().unsqueeze(2).permute(0, 3, 1, 2), ((0, 0), (1, 1), (1, 1), 1)
-        if not self.weight.is_mkldnn:
-            self.weight = _ONEDNN._reorder_convolution_weight(self.weight[..., None, None], *geometry, maps.shape)
+        self.pack(lambda weight: _ONEDNN._reorder_convolution_weight(weight[..., None, None], *geometry, maps.shape))
         outputs = _ONEDNN._convolution_pointwise(maps, self.weight, self.bias, *geometry, self.activation, [], "none")
         return outputs.permute(0, 2, 3, 1).squeeze(2)
 
@@ -95,8 +99,7 @@ class Convolution(Kernel):
             outputs = functional.conv2d(inputs, self.weight, self.bias, stride, padding, dilation, groups)
             outputs = outputs if shortcut is None else outputs.add_(shortcut)
             return outputs.relu_() if self.relu else outputs
-        if not self.weight.is_mkldnn:
-            self.weight = _ONEDNN._reorder_convolution_weight(self.weight, *self.geometry, inputs.shape)
+        self.pack(_ONEDNN._reorder_convolution_weight, *self.geometry, inputs.shape)
         arguments, activation = (self.weight, self.bias, *self.geometry), "relu" if self.relu else "none"
         if shortcut is None:
             return _ONEDNN._convolution_pointwise(inputs, *arguments, activation, [], None).to(self.dtype)
@@ -115,6 +118,7 @@ def onednn_works() -> bool:
         (Dense(layer.weight.flatten(1), None, gelu=True), (maps.flatten(2).mT,)),
         (Convolution(layer), (maps,)),
         (Convolution(layer), (maps, maps)),
+        (Convolution(layer), (maps[..., :1, :1],) * 2),
     ]
     try:
         _ONEDNN._is_mkldnn_bf16_supported()

@@ -19,21 +19,20 @@ _OPSET = 20  # The first with GELU.
 _EXPORTING = threading.RLock()
 
 
-def require_onnx(purpose: str) -> None:
+def require_onnx() -> None:
     if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
-        raise AristotelianError(f'{purpose} needs ONNX. Install it: pip install "aristotelian-manifolds[onnx]"')
+        raise AristotelianError('Exporting needs ONNX. In a clone of this project, run: pip install ".[onnx]"')
 
 
 def as_graph(module: nn.Module, pixels: Tensor, outputs: Sequence[str]) -> Any:
-    """Export a module as a `ModelProto`. It takes batches of any size, unless the example `pixels` hold one image."""
-    shapes = [{0: torch.export.Dim("images")}] if len(pixels) > 1 else None
-    with quiet():
+    """Export a module as a `ModelProto` that takes batches of any size. `pixels` must hold several images."""
+    with _quiet():
         program = torch.onnx.export(
             module.eval(),
             (pixels,),
             input_names=[INPUT],
             output_names=list(outputs),
-            dynamic_shapes=shapes,
+            dynamic_shapes=[{0: torch.export.Dim("images")}],
             opset_version=_OPSET,
             verbose=False,
         )
@@ -45,8 +44,8 @@ def as_graph(module: nn.Module, pixels: Tensor, outputs: Sequence[str]) -> Any:
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Hide the exporter's and the quantiser's warnings, which are meant for whoever wrote the model."""
+def _quiet() -> Iterator[None]:
+    """Hide the exporter's warnings, which are meant for whoever wrote the model."""
     with _EXPORTING, warnings.catch_warnings(action="ignore"):
         before = logging.root.manager.disable
         logging.disable(logging.WARNING)

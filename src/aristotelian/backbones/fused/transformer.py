@@ -41,14 +41,14 @@ def _embedding(embeddings: Any, image_size: int) -> Embedding:
     )
 
 
-def _fused(block: Any) -> Block:
+def _fused(block: Any, heads: int) -> Block:
     """Rebuild a ViT's or DINOv2's block, with each of its scales folded into a weight."""
-    attention, mlp = block.attention, block.mlp
+    # Their names differ between releases of transformers, and their order does not.
+    query, key, value, output, widen, narrow = (each for each in block.modules() if isinstance(each, nn.Linear))
     norms = [module for module in block.children() if isinstance(module, nn.LayerNorm)]
-    split = joined_projections(attention.q_proj, attention.k_proj, attention.v_proj, attention.scaling)
+    split = joined_projections(query, key, value, (query.out_features // heads) ** -0.5)
     scales = [module.lambda1 for module in block.children() if hasattr(module, "lambda1")] or [1.0, 1.0]
-    merge, narrow = scaled(attention.o_proj, scales[0]), scaled(mlp.fc2, scales[1])
-    return Block(attention.num_attention_heads, norms, split, merge, mlp.fc1, narrow)
+    return Block(heads, norms, split, scaled(output, scales[0]), widen, scaled(narrow, scales[1]))
 
 
 def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
@@ -67,13 +67,13 @@ def build(spec: BackboneSpec, tensors: Path | None, image_size: int) -> Network:
 
 def _steps(model: Any, image_size: int) -> list[nn.Module]:
     """Build our own steps from the model's weights. If this raises, the model is still whole."""
-    embedding, norm = _embedding(model.embeddings, image_size), model.layernorm
+    embedding, norm, heads = _embedding(model.embeddings, image_size), model.layernorm, model.config.num_attention_heads
     blocks = next(module for module in model.modules() if isinstance(module, nn.ModuleList))
     # Any other kind of block runs as the library wrote it.
     if model.config.hidden_act == "gelu" and not getattr(model.config, "use_swiglu_ffn", False):
-        check_fused(_fused(blocks[0]), blocks[0])
+        check_fused(_fused(blocks[0], heads), blocks[0])
         for position in range(len(blocks)):
-            blocks[position] = _fused(blocks[position])  # In place, so that the weights are not held twice.
+            blocks[position] = _fused(blocks[position], heads)  # In place, so that the weights are not held twice.
     first, *rest = blocks
     return [nn.Sequential(embedding, first), *rest, norm]
 

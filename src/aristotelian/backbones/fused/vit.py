@@ -21,12 +21,17 @@ LIBRARY_CHANGES = (AttributeError, TypeError, IndexError, ValueError, RuntimeErr
 class TransformerNetwork(Network):
     compiled: Sequence["Block"] = ()
 
+    @property
+    def blocks(self) -> list["Block"]:
+        """Our own blocks. There are none if the library's run in their place."""
+        return [module for module in self.modules() if isinstance(module, Block)]
+
     def pool(self, activations: Tensor, sd: bool = False) -> Pooled:
         # A copy, or the slice would keep every token of every layer alive.
         return moments(activations[:, 1:], (1,), sd) | {"cls": activations[:, 0].clone()}
 
     def compile_blocks(self) -> None:
-        self.compiled = [module for module in self.modules() if isinstance(module, Block)]
+        self.compiled = self.blocks
         for block in self.compiled:
             block.forward = torch.compile(block.forward)  # type: ignore[method-assign]
 

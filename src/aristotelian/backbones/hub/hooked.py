@@ -1,6 +1,7 @@
 """A model that runs as its library wrote it, with forward hooks that pool each block's output."""
 
 import math
+import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, get_args
@@ -13,6 +14,8 @@ from aristotelian.backbones.hub.normalisation import Normalisation
 from aristotelian.backbones.network import Network, Pooled, moments
 
 _PROBES = 3
+# Lanes share a model and its hooks, so each keeps here what the hooks are to call.
+_LANE = threading.local()
 
 
 class _DeepEnough(Exception):
@@ -38,6 +41,8 @@ class HookedNetwork(Network):
         super().__init__(blocks, *normalisation)
         self.model, self._features, self._prefix = model.eval(), features, prefix
         self._has_cls = any(name.endswith(cls_name) for name, _ in model.named_parameters())
+        for block in blocks:
+            block.register_forward_hook(_report)
 
     @property
     def depth(self) -> int:
@@ -96,10 +101,13 @@ class HookedNetwork(Network):
                 raise ValueError("it has learned tokens after its patches")
 
     def _run(self, pixels: Tensor, on_output: Callable[[Tensor], None]) -> Tensor:
-        def hook(_: object, __: object, output: Any) -> None:
-            on_output(output[0] if isinstance(output, tuple) else output)
-
-        with ExitStack() as hooks:
-            for block in self.steps:
-                hooks.enter_context(block.register_forward_hook(hook))
+        _LANE.on_output = on_output
+        try:
             return self._features(self.normalise(pixels))
+        finally:
+            del _LANE.on_output
+
+
+def _report(_: object, __: object, output: Any) -> None:
+    if on_output := getattr(_LANE, "on_output", None):
+        on_output(output[0] if isinstance(output, tuple) else output)

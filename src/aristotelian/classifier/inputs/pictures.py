@@ -1,7 +1,11 @@
 """Decode a classifier's input, and name every image that cannot be read."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import starmap
+from operator import call
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +19,15 @@ from aristotelian.images.decoding.bit_depth import Range, Scale, Unreadable
 from aristotelian.images.decoding.photos import as_photo, read_photo
 from aristotelian.images.labels.listing import counted
 from aristotelian.images.labels.packed import PackedImage
+from aristotelian.overlap import overlapped
 
 ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray | PackedImage
+
+# Each may hold a photo several times over.
+DECODING_THREADS = min(8, os.cpu_count() or 1)
+_AHEAD = 32
+# A JPEG is decoded at no less than this many times the size that the backbone sees.
+_OVERSAMPLING = 1.5
 
 
 class Preparation(NamedTuple):
@@ -58,22 +69,44 @@ class UnreadableImages(AristotelianError):
         super().__init__("\n  ".join([f"{counted(len(faults), 'image')} cannot be read. Replace or remove:", *faults]))
 
 
-def read_pictures(
-    images: Iterable[ImageInput], preparation: Preparation, skipped: list[str] | None = None
-) -> Iterator[Picture]:
-    """Decode images one at a time. Unreadable ones are added to `skipped`, or else listed in one error."""
-    faults = [] if skipped is None else skipped
-    for number, source in enumerate(images):
-        name = name_of(source, number)
-        try:
-            pixels = read_pixels(source, preparation, Scale(preparation.ranges))
-        except Unreadable as reason:
-            faults.append(f"{name}: {reason}")
-            continue
-        if skipped is not None or not faults:
-            yield Picture(name, pixels)
-    if faults and skipped is None:
+def read_pictures(images: Iterable[ImageInput], preparation: Preparation) -> Iterator[Picture]:
+    """Decode images to classify, and at the end list the unreadable ones in one error."""
+    faults = []
+    for outcome in pictures_or_faults(images, preparation):
+        if not isinstance(outcome, Picture):
+            faults.append(": ".join(outcome))
+        elif not faults:
+            yield outcome
+    if faults:
         raise UnreadableImages(faults)
+
+
+def pictures_or_faults(images: Iterable[ImageInput], preparation: Preparation) -> Iterator[Picture | tuple[str, str]]:
+    """Yield each image to classify, or its name and why it cannot be read. Files are decoded in the background.
+
+    A large JPEG is decoded at a fraction of its size. That changes its digest, so these pictures are never stored.
+    """
+    least_side = None if preparation.version == 1 else math.ceil(_OVERSAMPLING * preparation.image_size)
+
+    def read(source: ImageInput, number: int) -> Picture | tuple[str, str]:
+        try:
+            photo = open_image(source, preparation, Scale(preparation.ranges), least_side)
+        except Unreadable as reason:
+            return name_of(source, number), str(reason)
+        return Picture(name_of(source, number), to_square(photo, preparation.image_size, preparation.resize))
+
+    def task(number: int, source: ImageInput) -> Callable[[], Picture | tuple[str, str]]:
+        if is_file(source):
+            return partial(read, source, number)
+        outcome = read(source, number)
+        return lambda: outcome
+
+    return overlapped(call, starmap(task, enumerate(images)), DECODING_THREADS, _AHEAD)
+
+
+def is_file(source: ImageInput) -> bool:
+    """Say whether another thread may read the image. One in memory may change or close once the next is asked for."""
+    return isinstance(source, str | os.PathLike)
 
 
 def name_of(source: ImageInput, number: int) -> str:
@@ -88,14 +121,16 @@ def read_pixels(source: ImageInput, preparation: Preparation, scale: Scale) -> n
     return to_square(open_image(source, preparation, scale), preparation.image_size, preparation.resize)
 
 
-def open_image(source: ImageInput, preparation: Preparation, scale: Scale) -> Image.Image:
+def open_image(
+    source: ImageInput, preparation: Preparation, scale: Scale, least_side: int | None = None
+) -> Image.Image:
     """Decode a path, PIL image or array as upright 8-bit RGB, or raise `Unreadable`.
 
     A model of an earlier release gets the pixels that it got then, or none.
     """
     earlier = preparation.version == 1
     if isinstance(source, str | os.PathLike):
-        photo = read_photo(Path(source), scale, profiles=not earlier)
+        photo = read_photo(Path(source), scale, not earlier, least_side)
         if earlier and has_changed(Path(source), profiles=False):
             raise Unreadable("the release that fitted this model misread such files. Fit the model again")
         return photo

@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from aristotelian.classifier.inputs.cameras import measure_camera
-from aristotelian.classifier.inputs.pictures import NewImage, UnreadableImages, name_of, open_image, read_pixels
+from aristotelian.classifier.inputs.pictures import (
+    DECODING_THREADS,
+    NewImage,
+    UnreadableImages,
+    is_file,
+    name_of,
+    open_image,
+    read_pixels,
+)
 from aristotelian.classifier.inputs.resizing import crop_warnings, to_square
 from aristotelian.classifier.inputs.sources import Sources
 from aristotelian.classifier.model.backbone_config import BackboneConfig
@@ -56,7 +64,8 @@ def read_training_set(
         camera = measure_camera(source, photo.size, pixels)
         return NewImage(name_of(source, first + row), label, group or "", pixel_digest(pixels), read, reopen, camera)
 
-    decoded = DecodedImages(range(len(sources.images)), decode, "Reading", config.ranges)
+    threads = DECODING_THREADS if all(map(is_file, sources.images)) else 0
+    decoded = DecodedImages(range(len(sources.images)), decode, "Reading", config.ranges, threads)
     unreadable = [f"{name_of(sources.images[row], row)}: {reason}" for row, reason in decoded.unreadable.items()]
     notes = [f"Skipped {fault}" for fault in unreadable]
     if config.resize == "crop":

@@ -18,6 +18,8 @@ Weights = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 DEFAULT_BACKBONE = "dinov2-small"
 PRESETS = {"accurate": (DEFAULT_BACKBONE, "google/siglip2-base-patch16-224")}
+# There is no `auto`, so that a model gives the same labels on every machine.
+PRECISIONS = ("fp32", "bf16", "int8")
 _LARGEST_SIZE = 1024
 
 
@@ -27,7 +29,7 @@ def as_list(weights: Weights) -> list[str | os.PathLike[str]]:
 
 @dataclass(frozen=True)
 class BackboneConfig:
-    """A backbone's name, weights and input size. It runs in float32, so that every machine gives the same labels."""
+    """A backbone's name, weights, input size and precision."""
 
     name: str
     weights: str
@@ -41,10 +43,17 @@ class BackboneConfig:
     """The version of our networks and decoding that made the features. Files of version 1 do not record it."""
     others: tuple["BackboneConfig", ...] = ()
     """Further backbones, which see the same pixels."""
+    precision: str = "fp32"
 
     @classmethod
     def of_several(
-        cls, names: str | Sequence[str], weights: Weights, preset: str | None, image_size: int, resize: str
+        cls,
+        names: str | Sequence[str],
+        weights: Weights,
+        preset: str | None,
+        image_size: int,
+        resize: str,
+        precision: str,
     ) -> Self:
         """Check the settings of one backbone or more, or of a preset. `weights` has an entry for each, or is `HUB`."""
         names = [names] if isinstance(names, str) else list(names)
@@ -59,19 +68,24 @@ class BackboneConfig:
             raise AristotelianError("Name one backbone or more, and each only once.")
         if len(places) != len(names):
             raise AristotelianError(f"Give weights for each of {', '.join(names)}, in that order: a folder, or hub.")
-        first, *others = (cls.of(*each, image_size, resize) for each in zip(names, places, strict=True))
+        first, *others = (cls.of(*each, image_size, resize, precision) for each in zip(names, places, strict=True))
         return replace(first, others=tuple(others))
 
     @classmethod
-    def of(cls, name: str, weights: str | os.PathLike[str], image_size: int, resize: str) -> Self:
+    def of(
+        cls, name: str, weights: str | os.PathLike[str], image_size: int, resize: str, precision: str = "fp32"
+    ) -> Self:
         """Check the user's settings, and make a folder of weights absolute."""
         find_backbone(name).check_image_size(image_size)
         if image_size > _LARGEST_SIZE:
             raise AristotelianError(f"image_size {image_size} is more than the limit of {_LARGEST_SIZE}.")
         if resize not in RESIZE_RULES:
             raise unknown("resize", resize, RESIZE_RULES)
+        if precision not in PRECISIONS:
+            raise unknown("precision", precision, PRECISIONS)
+        find_backbone(name).check_precision(precision)
         place = str(weights if weights in (HUB, RANDOM) else Path(weights).expanduser().absolute())
-        return cls(name, place, image_size, resize=resize, version=VERSION)
+        return cls(name, place, image_size, resize=resize, version=VERSION, precision=precision)
 
     @property
     def members(self) -> list["BackboneConfig"]:
@@ -91,6 +105,9 @@ class BackboneConfig:
         first, *others = (replace(each, weights=next(paths)) if each.folders else each for each in self.members)
         return replace(first, others=tuple(others))
 
+    def in_fp32(self) -> "BackboneConfig":
+        return replace(self, precision="fp32", others=tuple(each.in_fp32() for each in self.others))
+
     @property
     def spec(self) -> BackboneSpec:
         spec = find_backbone(self.name).with_weights(self.weights)
@@ -101,4 +118,4 @@ class BackboneConfig:
         return Preparation(self.image_size, self.resize, self.ranges, self.version)
 
     def load(self, device: str) -> Backbone:
-        return Backbone(self.spec, self.image_size, device, "fp32")
+        return Backbone(self.spec, self.image_size, device, self.precision)

@@ -38,6 +38,7 @@ class _Backbone(BaseModel):
     version: StrictInt
     ranges: list[tuple[str, StrictFloat, StrictFloat]] = []
     others: list["_Backbone"] = []
+    precision: str = "fp32"
 
 
 class _Method(BaseModel):
@@ -178,9 +179,10 @@ def _validate(schema: type[BaseModel], details: Mapping[str, Any]) -> None:
 
 def _check_backbone(model: Model) -> None:
     config, names = model.config, [each.name for each in model.config.members]
-    BackboneConfig.of_several(names, [each.weights for each in config.members], None, config.image_size, config.resize)
-    if any(each.image_size != config.image_size for each in config.others):
-        raise ValueError("its backbones take different sizes")
+    weights = [each.weights for each in config.members]
+    BackboneConfig.of_several(names, weights, None, config.image_size, config.resize, config.precision)
+    if any((each.image_size, each.precision) != (config.image_size, config.precision) for each in config.others):
+        raise ValueError("its backbones take different sizes or precisions")
     widths = {(layer, pooling): width for (layer, pooling), width in model.widths.items() if layer not in names}
     if any(each.width < 0 for each in config.ranges):
         raise ValueError("its scale for deep images runs backwards")

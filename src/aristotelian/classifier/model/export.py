@@ -55,7 +55,7 @@ def outputs_of(model: Model) -> list[str]:
 
 def export(model: Model, path: Path) -> None:
     """Write the model as ONNX, after checking that ONNX Runtime gives its probabilities for a few made-up images."""
-    require_onnx("Exporting")
+    require_onnx()
     import onnx
     import onnxruntime
 

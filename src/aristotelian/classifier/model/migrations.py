@@ -57,7 +57,7 @@ def from_version_3(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, A
     arrays = {name if name.startswith("method/") else f"examples/{name}": array for name, array in arrays.items()}
     arrays |= {"prototypes/centres": centres, "prototypes/radii": np.full(len(centres), details.pop("reach"), float)}
     details |= {"logit_scale": details.pop("sharpness"), "calibrated": True, "edited": True, "rule": None}
-    details["backbone"] |= {"version": 1, "others": []}
+    details["backbone"] |= {"version": 1, "others": [], "precision": "fp32"}
     classes, sizes = np.unique(about["labels"], return_counts=True)
     details |= {"classes": classes.tolist(), "sizes": sizes.tolist(), "lone": classes[sizes == 1].tolist()}
     details["columns"] = [[*column, array.shape[2]] for column, array in features.items()]

@@ -28,9 +28,8 @@ def summary(model: Model, held_out: HeldOut) -> list[str]:
 def origin(model: Model) -> list[str]:
     """Say what the model was fitted on, and how."""
     config, count = model.config, sum(model.counts.sizes)
-    lines = [
-        f"{count:,} images in {len(model.classes):,} classes, embedded by {config.title} at {config.image_size} px."
-    ]
+    how = f"{config.title} at {config.image_size} px" + f" in {config.precision}" * (config.precision != "fp32")
+    lines = [f"{count:,} images in {len(model.classes):,} classes, embedded by {how}."]
     if any(each.weights == RANDOM for each in config.members):
         lines.append("Its weights are RANDOM, so the labels mean nothing.")
     return [*lines, _method(model), *_informed_by(model)]

@@ -137,6 +137,8 @@ def _add_backbone_flags(parser: argparse.ArgumentParser, several: bool) -> None:
     parser.add_argument("--image-size", metavar="PIXELS", type=int, default=224, help=_DEFAULT)
     square = f"how a picture is made square ({_DEFAULT})"
     parser.add_argument("--resize", choices=("crop", "pad", "stretch"), default="stretch", help=square)
+    quicker = f"int8 is quicker on most CPUs, and bf16 on a GPU or a CPU that has it ({_DEFAULT})"
+    parser.add_argument("--precision", choices=("fp32", "bf16", "int8"), default="fp32", help=quicker)
 
 
 def _add_reading_flags(parser: argparse.ArgumentParser) -> None:

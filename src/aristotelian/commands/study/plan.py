@@ -18,6 +18,6 @@ def main(study: str, targets: Sequence[str] = (), committed_choices: bool = Fals
     files = files_behind(status, with_pieces_expanded(graph, targets, committed_choices))
     check_raw_data(graph, shlex.quote(study))
     left = forecast(status, status.pending(files))
-    for line in describe_by_line(graph.study, left):
+    for line in describe_by_line(graph.study, left, with_int8=True):
         print(line, flush=True)
     check_disk(left)

@@ -1,6 +1,7 @@
-"""Read a JPEG that lacks its end marker but none of its picture."""
+"""Read a JPEG at a smaller size, or one that lacks its end marker but none of its picture."""
 
 import io
+import math
 import re
 
 from PIL import Image
@@ -10,6 +11,15 @@ from aristotelian.images.decoding.bit_depth import Unreadable
 _START_OF_SCAN, _END = b"\xff\xda", b"\xff\xd9"
 _FILLERS = (b"\0" * 32, b"\xb5" * 32)
 _COEFFICIENTS = 64
+
+
+def shrink_jpeg(image: Image.Image, least_side: int) -> None:
+    """Have an opened JPEG decode at a half, a quarter or an eighth of its size. Other images stay as they are."""
+    # A factor that left a remainder would shift the picture.
+    factor = math.gcd(8, *image.size)
+    while factor > 1 and min(image.size) < factor * least_side:
+        factor //= 2
+    image.draft(None, (image.width // factor, image.height // factor))
 
 
 def read_unfinished_jpeg(content: bytes) -> Image.Image:

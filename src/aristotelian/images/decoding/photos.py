@@ -4,6 +4,8 @@ import io
 import re
 import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,8 +14,9 @@ from PIL import ExifTags, Image
 
 from aristotelian.errors import first_line
 from aristotelian.images.decoding.bit_depth import MOST_PIXELS, Scale, Unreadable, check_size, from_samples
-from aristotelian.images.decoding.jpeg import read_unfinished_jpeg
+from aristotelian.images.decoding.jpeg import read_unfinished_jpeg, shrink_jpeg
 from aristotelian.images.decoding.profiles import in_srgb
+from aristotelian.overrides import SharedOverride
 
 # Pillow knows more formats, but it runs other programs for some, and mistakes text files for others.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
@@ -40,12 +43,25 @@ _TURNS = {
 }
 
 
-def read_photo(source: Path | bytes, scale: Scale | None = None, profiles: bool = True) -> Image.Image:
-    """Decode a file or its content, and give it as `as_photo` does."""
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Hide what the decoders say of odd files. Other threads go on meanwhile, so their warnings must still show."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL|pi_heif|pydicom|tifffile|imagecodecs|numpy|aristotelian\.images")
+        yield
+
+
+QUIET = SharedOverride(_without_warnings)
+
+
+def read_photo(
+    source: Path | bytes, scale: Scale | None = None, profiles: bool = True, least_side: int | None = None
+) -> Image.Image:
+    """Decode a file or its content, and give it as `as_photo` does. A JPEG may shrink to as little as `least_side`."""
     try:
         file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
-        with file, warnings.catch_warnings(action="ignore"):
-            return as_photo(_decode(file, scale), scale, profiles)
+        with file, QUIET:
+            return as_photo(_decode(file, scale, least_side), scale, profiles)
     except Unreadable:
         raise
     except Image.DecompressionBombError as error:
@@ -88,7 +104,8 @@ def as_photo(image: Image.Image | np.ndarray, scale: Scale | None = None, profil
     if image.has_transparency_data:
         photo.putalpha(image.getchannel("A"))
         photo = Image.alpha_composite(Image.new("RGBA", image.size, "white"), photo).convert("RGB")
-    return Image.fromarray(np.asarray(photo))  # Without its EXIF and profile, so that neither is applied again.
+    photo.info = {}  # Without its EXIF and profile, so that neither is applied again.
+    return photo
 
 
 def _orientation(image: Image.Image) -> int:
@@ -106,7 +123,7 @@ def format_of(file: IO[bytes]) -> str | None:
     return next((name for name, mark in _MARKS.items() if re.match(mark, start, re.DOTALL)), None)
 
 
-def _decode(file: IO[bytes], scale: Scale | None) -> Image.Image:
+def _decode(file: IO[bytes], scale: Scale | None, least_side: int | None) -> Image.Image:
     # Each library is imported for the first file that needs it, since most datasets need none.
     if (kind := format_of(file)) == "DICOM":
         from aristotelian.images.decoding.dicom import read_dicom
@@ -121,6 +138,8 @@ def _decode(file: IO[bytes], scale: Scale | None) -> Image.Image:
             return deep
     image = Image.open(file, formats=FORMATS)
     check_size(*image.size)
+    if least_side:
+        shrink_jpeg(image, least_side)
     if not (kind == "deep PNG" or (image.format == "JPEG2000" and image.mode.startswith("RGB"))):
         return _loaded_jpeg(image, file) if image.format == "JPEG" else image
     import imagecodecs  # Pillow keeps only the high byte of deep colour, where 12 bits are nearly black.

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from aristotelian.backbones.catalog import as_folder
+from aristotelian.backbones.versions import INT8_VERSION
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.features.parts import part_name
 from aristotelian.storage import content_digest
@@ -26,9 +27,6 @@ from aristotelian.study.dag.sources import Source, ways_of_split
 from aristotelian.study.dag.steps import STEPS
 from aristotelian.study.methods.sources import MethodSource
 
-# Raise it when `backbones/fused/quantized.py` rounds in another way. Features in other precisions keep their keys.
-_INT8_VERSION = 2
-
 
 class Graph:
     """Each method gives the node of one rule, and records it in `nodes` together with all that it needs.
@@ -38,6 +36,7 @@ class Graph:
 
     def __init__(self, study: Study, basedir: Path, outline: bool = False) -> None:
         self.study, self.basedir, self.outline = study, basedir, outline
+        self.int8_version = INT8_VERSION
         self.workdir = f"data/studies/{study.name}"
         self._scored_split = study.episodic.split  # A variant keeps it.
         self.nodes: dict[str, Node] = {}
@@ -130,7 +129,9 @@ class Graph:
         store, plan, weights = upstream = [self.store(dataset), self.plan(dataset, experiment), self.weights(backbone)]
         # Scores record the precision that `auto` came to, so it is not noted with the config.
         computed = read("", "image_size") | {"precision": study.precision}
-        identity = computed | ({"int8": _INT8_VERSION} if study.precision == "int8" else {})
+        # The keys of int8's first version do not name it.
+        rounding = {"int8": self.int8_version} if study.precision == "int8" and self.int8_version > 1 else {}
+        identity = computed | rounding
         settings = computed | {
             "backbone": weights.settings["backbone"],
             "device": study.device,

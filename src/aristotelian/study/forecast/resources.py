@@ -47,6 +47,8 @@ def needs(graph: Graph, node: Node) -> Needs:
 def memory_bytes(graph: Graph, node: Node) -> float:
     """Estimate the memory of a job on a CPU. A method is taken to read one layer, since many read no more."""
     size, memory = graph.study.image_size, _LIBRARY_BYTES
+    # OpenVINO keeps a packed copy of the weights beside the rounded ones.
+    weights = 3 if graph.study.precision == "int8" else 1.5
     if node.rule in ("image_store", "sampling_plan", "extract", "given"):
         dataset = graph.datasets[name := node.wildcards["dataset"]]
         memory += 600 * sum(dataset.images)  # The store's index.
@@ -55,9 +57,11 @@ def memory_bytes(graph: Graph, node: Node) -> float:
             memory += 3.5 * pixel_bytes(graph, name) * max(dataset.images) / sum(dataset.images)
         elif node.rule == "extract":
             spec = node.settings["backbone"]
-            memory += 1.5 * cost_of(spec, size).weight_bytes + 4 * ROWS * row_bytes(spec, size, True) + 1e4 * size**2
+            memory += (
+                weights * cost_of(spec, size).weight_bytes + 4 * ROWS * row_bytes(spec, size, True) + 1e4 * size**2
+            )
         elif node.rule == "given":
-            memory += 1.5 * cost_of(node.settings["backbone"], size).weight_bytes + _TEXT_TOWER_BYTES
+            memory += weights * cost_of(node.settings["backbone"], size).weight_bytes + _TEXT_TOWER_BYTES
     elif "plan" in node.inputs:
         # Copies of one layer in float64. Encoding it takes four, and fitting a classifier on many rows takes more.
         width, copies = _width(graph, node), 4.5 if node.rule in ("encoders", "episodic", "tied_layers") else 10

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +27,39 @@ _UNKNOWN = {"device": "cpu", "flops": 1e11}
 # The estimates are rough, and those of memory are generous, so a run is refused only when it clearly cannot fit.
 _DISK_MARGIN, _MEMORY_MARGIN = 0.8, 0.5
 _DAY = 86400
+# Below this many FLOP, timing int8 would take about as long as the work.
+_WORTH_TIMING = 1e12
+_LEAST_SAVING = 0.1
 
 
 def seconds_of(left: Forecast, machine: dict[str, Any] = _UNKNOWN) -> float:
     """Estimate the time of the jobs, on all cores."""
     scoring = (left.jobs * _JOB_SECONDS + left.scored_rows * _ROW_SECONDS) / joblib.cpu_count()
-    return float(scoring + left.flops / _EFFICIENCY[machine["device"]] / machine["flops"])
+    flops = left.flops - left.int8_flops * (1 - 1 / machine.get("int8_speedup", 1))
+    return float(scoring + flops / _EFFICIENCY[machine["device"]] / machine["flops"])
 
 
 def machine_for(study: Study, left: Forecast, on_this_machine: bool = True) -> dict[str, Any]:
     """Time this machine's device, if the work needs one. `on_this_machine` is False for a cluster."""
-    return _probe(study) if on_this_machine and left.passes else _UNKNOWN
+    if not (on_this_machine and left.passes):
+        return _UNKNOWN
+    machine = _probe(study)
+    return _with_int8(machine) if study.precision == "int8" and left.int8_flops >= _WORTH_TIMING else machine
+
+
+def _describe_int8(left: Forecast, machine: dict[str, Any]) -> Iterator[str]:
+    """Yield a line that says what int8 would save, if it could run here and does not already."""
+    if left.int8_flops < _WORTH_TIMING or machine["device"] != "cpu" or machine["precision"] == "int8":
+        return
+    if not find_spec("openvino"):
+        yield "  With int8:      not timed, since the extra `openvino` is not installed"
+        return
+    saved = (seconds := seconds_of(left, machine)) - seconds_of(left, _with_int8(machine))
+    if saved < _LEAST_SAVING * seconds:
+        yield f"  With int8:      little or no quicker than {machine['precision']} on this machine"
+    else:
+        where = "in a study of the transformers alone" if left.has_cnn else "in the study"
+        yield f"  With int8:      {duration_in_words(saved)} less. Set `precision: int8` {where}"
 
 
 def describe(study: Study, left: Forecast, machine: dict[str, Any] | None = None) -> str:
@@ -44,7 +67,9 @@ def describe(study: Study, left: Forecast, machine: dict[str, Any] | None = None
     return "\n".join(describe_by_line(study, left, machine))
 
 
-def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | None = None) -> Iterator[str]:
+def describe_by_line(
+    study: Study, left: Forecast, machine: dict[str, Any] | None = None, with_int8: bool = False
+) -> Iterator[str]:
     """Yield the description by line. Timing this machine takes a few seconds, so the lines that need it come last."""
     yield f"Study {study.name}: what is left to do, roughly"
     data, weights = size_in_words(left.dataset_bytes), size_in_words(left.weight_bytes)
@@ -68,6 +93,8 @@ def describe_by_line(study: Study, left: Forecast, machine: dict[str, Any] | Non
         seconds = seconds_of(left, machine)
         yield f"  Device:         {machine['device']} in {machine['precision']}: {machine['hardware']}"
         yield f"  Time:           {duration_in_words(seconds)}, downloads aside"
+        if with_int8:
+            yield from _describe_int8(left, machine)
         yield from machine.get("notes", [])
         if seconds > _DAY:
             yield f"This would take over a day.{_quick_advice(left)}"
@@ -113,17 +140,29 @@ def _nearest(folder: Path) -> Path:
 
 
 def _probe(study: Study) -> dict[str, Any]:
-    command = [PYTHON, "-P", "-m", "aristotelian.backbones.devices.probe", study.device, study.precision]
+    machine = _trial(f"torch on the device {study.device!r}", "devices.probe", study.device, study.precision)
+    if "error" in machine:
+        raise AristotelianError(machine["error"])
+    return machine
+
+
+def _with_int8(machine: dict[str, Any]) -> dict[str, Any]:
+    """Add how many times as fast int8 is as the product that was timed."""
+    return machine | {
+        "int8_speedup": _trial("int8", "openvino.probe", "bf16" if machine["precision"] == "bf16" else "fp32")
+    }
+
+
+def _trial(subject: str, module: str, *arguments: str) -> Any:
+    """Run a module of `backbones` in a process of its own, and give the JSON that it prints last."""
+    command = [PYTHON, "-P", "-m", f"aristotelian.backbones.{module}", *arguments]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         # A traceback's frames are indented. What is left is the error itself, which may have several lines.
         lines = [line for line in done.stderr.splitlines() if line.strip() and not line.startswith((" ", "Traceback"))]
-        summary = f"A trial run of torch on the device {study.device!r} failed with exit status {done.returncode}."
+        summary = f"A trial run of {subject} failed with exit status {done.returncode}."
         raise AristotelianError("\n".join([summary, *lines]))
-    machine = json.loads(done.stdout.strip().rpartition("\n")[2])
-    if "error" in machine:
-        raise AristotelianError(machine["error"])
-    return machine
+    return json.loads(done.stdout.strip().rpartition("\n")[2])
 
 
 def _free_bytes(folder: Path) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aristotelian.backbones.catalog import HUB
-from aristotelian.backbones.cost import cost_of
+from aristotelian.backbones.catalog import HUB, BackboneSpec
+from aristotelian.backbones.cost import cost_of, int8_share
 from aristotelian.features.parts import stored_shards
 from aristotelian.features.shards import sd_file, shards_of
 from aristotelian.protocols.sampling.plan import Plan
@@ -20,6 +20,7 @@ class Forecast:
     """`passes` is an upper limit, since a CPU copies the rows that another feature set already has.
 
     `sd_passes` are those of them that only add the pooling `sd`. `scored_rows` are the features that scoring jobs read.
+    `int8_flops` are those of the `flops` that can run in int8.
     `memory_bytes` is the need of the largest job. `may_be_quicker` says that `quick: true` would save passes.
     """
 
@@ -32,11 +33,18 @@ class Forecast:
     passes: int = 0
     sd_passes: int = 0
     flops: float = 0
+    int8_flops: float = 0
+    has_cnn: bool = False
     scored_rows: int = 0
     image_bytes: float = 0
     feature_bytes: float = 0
     memory_bytes: float = 0
     may_be_quicker: bool = False
+
+    def add_flops(self, passes: int, spec: BackboneSpec, image_size: int) -> None:
+        self.flops += (flops := passes * cost_of(spec, image_size).flops)
+        self.int8_flops += flops * int8_share(spec)
+        self.has_cnn |= spec.is_cnn
 
     @property
     def disk_bytes(self) -> dict[str, float]:
@@ -64,12 +72,12 @@ def forecast(status: Status, nodes: Collection[Node]) -> Forecast:
             total.passes += passes
             total.sd_passes += for_sd
             total.may_be_quicker |= node.wildcards["experiment"] == "episodic" and not graph.study.quick
-            total.flops += passes * cost_of(spec, size).flops
+            total.add_flops(passes, spec, size)
             total.feature_bytes += passes * row_bytes(spec, size, node.settings["with_sd"])
             total.feature_bytes -= for_sd * row_bytes(spec, size, False)
         elif node.rule == "given":
             total.passes += given_passes(node)
-            total.flops += given_passes(node) * cost_of(node.settings["backbone"], size).flops
+            total.add_flops(given_passes(node), node.settings["backbone"], size)
         elif "plan" in node.inputs:
             total.scored_rows += drawn_passes(graph, node)
     return total

@@ -1,4 +1,4 @@
-"""Reading and writing while the GPU computes."""
+"""Reading and writing while the backbone computes."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,8 +9,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def overlapped(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, but in threads and at most `threads` items ahead. `Executor.map` would start all items at once."""
+def overlapped(work: Callable[[Item], Result], items: Iterable[Item], threads: int, ahead: int = 0) -> Iterator[Result]:
+    """Like `map`, but in threads that are each one item ahead, or `ahead` items in all.
+
+    `Executor.map` would start all items at once.
+    """
     if not threads:
         yield from map(work, items)
         return
@@ -18,6 +21,6 @@ def overlapped(work: Callable[[Item], Result], items: Iterable[Item], threads: i
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(executor.submit(work, item))
-            if len(pending) > threads:
+            if len(pending) > max(threads, ahead):
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
