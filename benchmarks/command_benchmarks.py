@@ -6,10 +6,15 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from benchmark import Benchmark
 from fit_costs import write_images
 from measuring import ARISTOTELIAN, ROOT
+from PIL import Image
+from sklearn.datasets import load_sample_image
+
+PHOTOS = 500
 
 
 def predict_one(backbone: str, model: str = "my.model") -> Benchmark:
@@ -28,6 +33,29 @@ def predict_one(backbone: str, model: str = "my.model") -> Benchmark:
 
 def predict_onnx(backbone: str) -> Benchmark:
     return predict_one(backbone, "model.onnx")
+
+
+def predict_photos(backbone: str) -> Benchmark:
+    """Label JPEGs of 12 megapixels, against copies of 224 px. They are tiled from real photos, for their detail."""
+    run, random = partial(subprocess.run, check=True), np.random.default_rng(0)
+    for number in range(PHOTOS):
+        name = ("china", "flower")[number % 2]
+        large, small = (Path(folder, name, f"{number}.jpg") for folder in ("large", "small"))
+        for path in (large, small):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        tiled = np.roll(np.tile(load_sample_image(f"{name}.jpg"), (8, 7, 1)), random.integers(0, 400, 2), (0, 1))
+        (photo := Image.fromarray(tiled[:3024, :4032])).save(large, quality=90)
+        photo.resize((224, 224), Image.Resampling.BICUBIC).save(small, quality=90)
+    run([ARISTOTELIAN, "fit", "large", "--per-class", "4", "-o", "my.model", "--backbone", backbone])
+
+    def labels(folder: str) -> list[str]:
+        run([ARISTOTELIAN, "predict", "my.model", folder])
+        return pd.read_csv("predictions.csv")["label"].tolist()
+
+    def check(large: list[str], small: list[str]) -> None:
+        assert large == small == sorted(["china", "flower"] * (PHOTOS // 2))
+
+    return Benchmark(partial(labels, "large"), partial(labels, "small"), check, warm=False)
 
 
 def demo(commit: str) -> Benchmark:

@@ -15,7 +15,7 @@ from aristotelian.protocols.sampling.plan import Plan
 
 GPU_IMAGES, SIDE = 50_000, 84
 # The least cosine between the two sides' features of any image at any layer.
-AGREEMENT = {"fp32": 0.9999, "bf16": 0.99, "int8": 0.95}
+AGREEMENT = {"fp32": 0.9999, "bf16": 0.99, "int8": 0.99}
 
 
 def store_of_crops(photo: np.ndarray, count: int) -> ImageStore:
@@ -43,6 +43,10 @@ def usual_loop(loader: DataLoader, model: Callable, precision: str, device: str 
     with torch.autocast(device, torch.bfloat16, precision == "bf16"):
         batches = [[each.float().cpu() for each in model(pixels.to(device, non_blocking=True))] for pixels in loader]
     return [torch.cat(layer) for layer in zip(*batches, strict=True)]
+
+
+def pixel_values(processor: Callable, images: list[np.ndarray]) -> torch.Tensor:
+    return processor(images, return_tensors="pt")["pixel_values"]
 
 
 def in_memory(images: ImageStore) -> list[np.ndarray]:

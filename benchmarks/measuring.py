@@ -17,11 +17,11 @@ RESULTS = ROOT / "results/benchmarks"
 ARISTOTELIAN = Path(sys.executable).with_name("aristotelian")
 
 
-def measure(command: Sequence[object], folder: Path) -> dict[str, float]:
+def measure(command: Sequence[object], folder: Path, environment: dict[str, str] | None = None) -> dict[str, float]:
     """The wall time of a command, and the peak memory of the largest process in it."""
     started = time.perf_counter()
     with (folder / "output.txt").open("w") as output:
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=output, stderr=output)
+        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit((folder / "output.txt").read_text())

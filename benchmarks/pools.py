@@ -11,6 +11,7 @@ from measuring import ROOT
 from aristotelian import load_backbone
 from aristotelian.backbones.backbone import Backbone, Column, embed_pixels
 from aristotelian.backbones.preprocessing import square
+from aristotelian.backbones.versions import INT8_VERSION
 from aristotelian.datasets.build import build_store
 from aristotelian.datasets.catalog import DATASETS
 from aristotelian.datasets.download.fetch import download
@@ -52,8 +53,8 @@ def first_of_each(labels: np.ndarray, rows: np.ndarray, count: int) -> np.ndarra
     return np.concatenate([rows[labels[rows] == label][:count] for label in np.unique(labels[rows])])
 
 
-def from_store(name: str, rows: np.ndarray, precision: str = "fp32") -> Pool:
-    return embedded(store(name).read(rows), store(name).labels[rows], precision)
+def from_store(name: str, rows: np.ndarray, precision: str = "fp32", network: str = "dinov2-small") -> Pool:
+    return embedded(store(name).read(rows), store(name).labels[rows], precision, network)
 
 
 def embedded(
@@ -66,7 +67,8 @@ def embedded(
 ) -> Pool:
     """Every layer and pooling of the backbone `name`, for one dihedral view of each image."""
     pixels = np.stack([square(image, size) for image in images])
-    key = content_digest({"precision": precision, "backbone": name, "view": view}, {"pixels": pixels})
+    rounding = f"int8 {INT8_VERSION}" if precision == "int8" else precision
+    key = content_digest({"precision": rounding, "backbone": name, "view": view}, {"pixels": pixels})
     path = KEPT / f"{key[:16]}.safetensors"
     if not path.exists():
         network = backbone(name, precision, size)

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from pkgutil import resolve_name
 
+import engines
 import pandas as pd
 from measuring import RESULTS, hardware, measure, publish
 
@@ -17,25 +18,15 @@ from aristotelian.study.jobs.machine import count_gpus
 
 # (case, backbone): (the function that makes its benchmark, that function's argument)
 BENCHMARKS = {
-    **{
-        (case, name): (f"extraction_benchmarks:{case}", name)
-        for case, names in {
-            "extract": ("resnet50", "dinov2-small"),
-            "extract_bf16": ("resnet50", "dinov2-small"),
-            "extract_peak": ("dinov2-large",),
-            "extract_peak_fp32": ("dinov2-large",),
-            "extract_int8": ("dinov2-small",),
-            "early_exit": ("dinov2-small",),
-            "extract_gpu": ("dinov2-large",),
-        }.items()
-        for name in names
-    },
+    ("early_exit", "dinov2-small"): ("extraction_benchmarks:early_exit", "dinov2-small"),
+    ("extract_gpu", "dinov2-large"): ("extraction_benchmarks:extract_gpu", "dinov2-large"),
     **{
         (f"episodes_{name}", ""): ("scoring_benchmarks:episodes", name)
         for name in ("euclidean", "cosine", "mahalanobis")
     },
     ("predict_one", "dinov2-small"): ("command_benchmarks:predict_one", "dinov2-small"),
     ("predict_onnx", "dinov2-small"): ("command_benchmarks:predict_onnx", "dinov2-small"),
+    ("predict_photos", "dinov2-small"): ("command_benchmarks:predict_photos", "dinov2-small"),
     ("demo", ""): ("command_benchmarks:demo", "d147f92"),
     ("sweep", ""): ("scoring_benchmarks:sweep", 2),
     ("sweep_one_core", ""): ("scoring_benchmarks:sweep", 1),
@@ -59,7 +50,7 @@ def has_bf16() -> bool:
 
 
 def main(cases: list[str]) -> None:
-    if strange := set(cases) - (known := {case for case, _ in BENCHMARKS}):
+    if strange := set(cases) - (known := {"engines", *(case for case, _ in BENCHMARKS)}):
         sys.exit(f"There is no case {strange.pop()}. Choose from: {', '.join(sorted(known))}.")
     path = RESULTS / "speed.csv"
     kept = pd.read_csv(path, keep_default_na=False).to_dict("records") if path.exists() else []
@@ -69,12 +60,11 @@ def main(cases: list[str]) -> None:
             if case == "extract_gpu" and not count_gpus():
                 print("extract_gpu: not measured, for want of a GPU")
                 continue
-            if case == "extract_bf16" and not has_bf16():
-                print("extract_bf16: not measured, because this processor has no bf16 units")
-                continue
             row = run(case, backbone)
             rows[case, backbone, row["hardware"]] = row
             publish("speed", pd.DataFrame(rows[key] for each in BENCHMARKS for key in sorted(rows) if key[:2] == each))
+    if "engines" in (cases or known):
+        engines.main(has_bf16())
 
 
 if __name__ == "__main__":
