@@ -58,7 +58,7 @@ def race(name: str, precision: str) -> dict[str, float]:
     ratios = times[times[others].median().idxmin()] / times["ours"]
     times["limit"] /= share
     low, ratio, high = np.percentile(ratios, [25, 50, 75])
-    rates = (len(pixels) / times.median()).round(1).to_dict()
+    rates = (len(pixels) / times.median()).round(2).to_dict()
     return rates | {"ratio": round(ratio, 2), "ratio_q1": round(low, 2), "ratio_q3": round(high, 2)}
 
 
