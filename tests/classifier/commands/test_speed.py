@@ -63,7 +63,7 @@ def test_a_jpeg_shrinks_only_as_far_as_allowed_and_by_a_factor_of_both_sides(siz
 def test_a_large_jpeg_is_classified_from_nearly_the_pixels_of_a_whole_decoding(resize):
     path, preparation = save_photo((640, 400), orientation=6), PREPARATION._replace(resize=resize)
     (picture,) = read_pictures([path], preparation)
-    assert 0 < np.abs(picture.pixels.astype(int) - read_pixels(path, preparation, Scale(()))).mean() < 1.5
+    assert 0 < np.abs(picture.pixels.astype(int) - read_pixels(path, preparation, Scale(()))).mean() < 0.5
 
 
 def test_a_model_of_the_first_release_gets_exactly_the_pixels_that_it_got():

@@ -1,6 +1,5 @@
 """Decode a classifier's input, and name every image that cannot be read."""
 
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -26,8 +25,9 @@ ImageInput = str | os.PathLike[str] | Image.Image | np.ndarray | PackedImage
 # Each may hold a photo several times over.
 DECODING_THREADS = min(8, os.cpu_count() or 1)
 _AHEAD = 32
-# A JPEG is decoded at no less than this many times the size that the backbone sees.
-_OVERSAMPLING = 1.5
+# A JPEG is decoded at no less than this many times the size that the backbone sees. At half of it, labels
+# changed that were no near ties.
+_OVERSAMPLING = 3
 
 
 class Preparation(NamedTuple):
@@ -86,7 +86,7 @@ def pictures_or_faults(images: Iterable[ImageInput], preparation: Preparation) -
 
     A large JPEG is decoded at a fraction of its size. That changes its digest, so these pictures are never stored.
     """
-    least_side = None if preparation.version == 1 else math.ceil(_OVERSAMPLING * preparation.image_size)
+    least_side = None if preparation.version == 1 else _OVERSAMPLING * preparation.image_size
 
     def read(source: ImageInput, number: int) -> Picture | tuple[str, str]:
         try:
