@@ -20,4 +20,4 @@ dependencies:
       # The pair that the committed figures were measured with.
       - torch==2.14.1
       - torchvision==0.29.1
-      - --editable .[dvc,slurm,onnx]
+      - --editable .[dvc,slurm,onnx,openvino]

@@ -41,7 +41,7 @@ def copies() -> str:
 
 
 def decisions() -> str:
-    names = ["made", "held", "accuracy", "calibration_error", "recall", "answered", "error"]
+    names = ["made", "held", "calibration_error", "recall", "answered", "error"]
     rules = measured("decisions").query(
         "rule != 'priors, recall' and rule != 'priors, max-error' or task == 'HAM10000'"
     )

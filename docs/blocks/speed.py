@@ -2,12 +2,16 @@
 
 from functools import partial
 
+import pandas as pd
 from blocks.tables import measured, table
 
 
 def as_measured(name: str, without: tuple[str, ...] = ()) -> str:
+    return _with_hardware(measured(name, dtype=str, keep_default_na=False).drop(columns=list(without)))
+
+
+def _with_hardware(frame: pd.DataFrame) -> str:
     """Format a benchmark's table. If all rows share their hardware, or all but its instructions, name that once."""
-    frame = measured(name, dtype=str, keep_default_na=False).drop(columns=list(without))
     machines, instructions = (each for _, each in frame["hardware"].str.extract(r"(.*?)(?:, (\w+)\))?$").items())
     shared = ""
     if frame["hardware"].nunique() == 1:
@@ -17,8 +21,18 @@ def as_measured(name: str, without: tuple[str, ...] = ()) -> str:
     return table([name.replace("_mb", " MB").replace("_", " ") for name in frame], frame.to_numpy().tolist()) + shared
 
 
-speed = partial(as_measured, "speed", without=("our_precision", "peer_precision", "peak_mb"))
-precision, fit_costs = (partial(as_measured, name) for name in ("precision", "fit_costs"))
+speed = partial(as_measured, "speed", without=("backbone", "our_precision", "peer_precision", "peak_mb"))
+precision = partial(as_measured, "precision", without=("fp32_accuracy", "accuracy"))
+fit_costs = partial(as_measured, "fit_costs", without=("predict_peak_mb", "add_peak_mb"))
+
+
+def engines() -> str:
+    """Give a row for each backbone in fp32 or bf16, with the ratios of int8 beside that in fp32."""
+    rows = measured("engines", dtype=str, keep_default_na=False)
+    rounded = rows["precision"].str.startswith("int8")
+    gains = rows[rounded].pivot(index=["backbone", "hardware"], columns="precision", values="ratio").reset_index()
+    joined = rows[~rounded].merge(gains.assign(precision="fp32"), how="left").fillna("")
+    return _with_hardware(joined.drop(columns=["our_fp32", "ratio_q1", "ratio_q3"]))
 
 
 def table3_memory() -> str:
