@@ -89,11 +89,11 @@ def pictures_or_faults(images: Iterable[ImageInput], preparation: Preparation) -
     least_side = None if preparation.version == 1 else _OVERSAMPLING * preparation.image_size
 
     def read(source: ImageInput, number: int) -> Picture | tuple[str, str]:
+        name = name_of(source, number)
         try:
-            photo = open_image(source, preparation, Scale(preparation.ranges), least_side)
+            return Picture(name, read_pixels(source, preparation, Scale(preparation.ranges), least_side))
         except Unreadable as reason:
-            return name_of(source, number), str(reason)
-        return Picture(name_of(source, number), to_square(photo, preparation.image_size, preparation.resize))
+            return name, str(reason)
 
     def task(number: int, source: ImageInput) -> Callable[[], Picture | tuple[str, str]]:
         if is_file(source):
@@ -116,9 +116,11 @@ def name_of(source: ImageInput, number: int) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else f"image {number}"
 
 
-def read_pixels(source: ImageInput, preparation: Preparation, scale: Scale) -> np.ndarray:
+def read_pixels(
+    source: ImageInput, preparation: Preparation, scale: Scale, least_side: int | None = None
+) -> np.ndarray:
     """Give the uint8 square that the backbone sees."""
-    return to_square(open_image(source, preparation, scale), preparation.image_size, preparation.resize)
+    return to_square(open_image(source, preparation, scale, least_side), preparation.image_size, preparation.resize)
 
 
 def open_image(

@@ -76,14 +76,15 @@ class BackboneConfig:
         cls, name: str, weights: str | os.PathLike[str], image_size: int, resize: str, precision: str = "fp32"
     ) -> Self:
         """Check the user's settings, and make a folder of weights absolute."""
-        find_backbone(name).check_image_size(image_size)
+        spec = find_backbone(name)
+        spec.check_image_size(image_size)
         if image_size > _LARGEST_SIZE:
             raise AristotelianError(f"image_size {image_size} is more than the limit of {_LARGEST_SIZE}.")
         if resize not in RESIZE_RULES:
             raise unknown("resize", resize, RESIZE_RULES)
         if precision not in PRECISIONS:
             raise unknown("precision", precision, PRECISIONS)
-        find_backbone(name).check_precision(precision)
+        spec.check_precision(precision)
         place = str(weights if weights in (HUB, RANDOM) else Path(weights).expanduser().absolute())
         return cls(name, place, image_size, resize=resize, version=VERSION, precision=precision)
 
